@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string_view>
+
+namespace pactline {
+
+/// What went wrong, broadly. The values are the program's exit codes.
+enum class Failure {
+  internal = 1,
+  usage = 2,
+  invalid_project = 10,
+  no_plan = 12,
+  execution = 13,
+  uncertain = 14,
+  environment = 16,
+  bad_data = 17,
+};
+
+struct Code {
+  std::string_view id;
+  Failure failure;
+
+  bool operator==(const Code&) const = default;
+};
+
+/// Users search and filter by these ids, so one is never reused. docs/diagnostics.md lists them.
+namespace code {
+using enum Failure;
+
+constexpr Code wrong_usage{"PMCFG001", usage};
+constexpr Code bad_syntax{"PMCFG101", invalid_project};
+constexpr Code unknown_key{"PMCFG102", invalid_project};
+constexpr Code repeated_name{"PMCFG103", invalid_project};
+constexpr Code missing_key{"PMCFG104", invalid_project};
+constexpr Code bad_value{"PMCFG105", invalid_project};
+constexpr Code over_limit{"PMCFG106", invalid_project};
+constexpr Code bad_profile{"PMCFG107", invalid_project};
+constexpr Code missing_asset{"PMCFG108", invalid_project};
+constexpr Code not_available{"PMCFG109", invalid_project};
+constexpr Code missing_file{"PMCFG201", environment};
+constexpr Code missing_variable{"PMCFG202", environment};
+
+constexpr Code unknown_name{"PMPIPE101", invalid_project};
+constexpr Code unbound_input{"PMPIPE102", invalid_project};
+constexpr Code cycle{"PMPIPE103", invalid_project};
+constexpr Code bad_parameter{"PMPIPE104", invalid_project};
+
+constexpr Code unknown_type{"PMTYPE101", invalid_project};
+constexpr Code type_mismatch{"PMTYPE102", invalid_project};
+constexpr Code contract_mismatch{"PMTYPE103", invalid_project};
+constexpr Code bad_rule{"PMTYPE104", invalid_project};
+constexpr Code unused_column{"PMTYPE105", invalid_project};
+
+constexpr Code sql_syntax{"PMSQL101", invalid_project};
+constexpr Code sql_unknown_name{"PMSQL102", invalid_project};
+constexpr Code sql_ambiguous_name{"PMSQL103", invalid_project};
+constexpr Code sql_unsupported{"PMSQL104", invalid_project};
+constexpr Code sql_grouping{"PMSQL105", invalid_project};
+constexpr Code inexact_decimal{"PMSQL204", execution};
+
+constexpr Code needs_fallback{"PMPLAN101", no_plan};
+constexpr Code missing_capability{"PMPLAN102", no_plan};
+constexpr Code conflicting_loads{"PMPLAN103", no_plan};
+
+constexpr Code broken_contract{"PMDATA101", bad_data};
+constexpr Code invalid_row{"PMDATA102", bad_data};
+constexpr Code wrong_shape{"PMDATA103", bad_data};
+constexpr Code skipped_input{"PMDATA104", bad_data};
+
+constexpr Code internal_error{"PMEXEC001", internal};
+constexpr Code statement_failed{"PMEXEC101", execution};
+constexpr Code table_exists{"PMEXEC102", execution};
+constexpr Code referenced_rows{"PMEXEC103", execution};
+constexpr Code lock_timeout{"PMEXEC104", execution};
+constexpr Code commit_uncertain{"PMEXEC105", uncertain};
+constexpr Code cannot_connect{"PMEXEC201", environment};
+constexpr Code missing_table{"PMEXEC202", environment};
+
+}  // namespace code
+}  // namespace pactline

@@ -1,0 +1,53 @@
+#include "base/diagnostic.hpp"
+
+#include <algorithm>
+
+namespace pactline {
+
+const char* Error::what() const noexcept {
+  return diagnostics.empty() ? "failed" : diagnostics.front().message.c_str();
+}
+
+void fail(Code code, const Span& span, std::string message, std::string hint) {
+  throw Error(Diagnostic{code, std::move(message), std::move(hint), span});
+}
+
+void fail_internally(std::string message) {
+  fail(code::internal_error, {}, std::move(message), "this is a bug in Pactline: please report it");
+}
+
+void Diagnostics::add(Diagnostic diagnostic) {
+  const auto repeats = [&](const Diagnostic& other) {
+    return other.span.begin == diagnostic.span.begin && other.span.file == diagnostic.span.file &&
+           other.message == diagnostic.message;
+  };
+  if (std::ranges::none_of(found_, repeats)) found_.push_back(std::move(diagnostic));
+}
+
+void Diagnostics::error(Code code, const Span& span, std::string message, std::string hint) {
+  add({code, std::move(message), std::move(hint), span});
+}
+
+void Diagnostics::warn(Code code, const Span& span, std::string message, std::string hint) {
+  add({code, std::move(message), std::move(hint), span, Severity::warning});
+}
+
+const Diagnostic* Diagnostics::first_error() const {
+  const auto found = std::ranges::find(found_, Severity::error, &Diagnostic::severity);
+  return found == found_.end() ? nullptr : &*found;
+}
+
+void Diagnostics::throw_if_errors() const {
+  if (first_error() != nullptr) throw Error(found_);
+}
+
+std::string to_string(Severity severity) {
+  switch (severity) {
+    case Severity::error: return "error";
+    case Severity::warning: return "warning";
+    case Severity::note: break;
+  }
+  return "note";
+}
+
+}  // namespace pactline

@@ -1,0 +1,49 @@
+#include "base/unicode.hpp"
+
+#include <utf8proc.h>
+
+#include <array>
+
+namespace pactline {
+
+std::int32_t pop_code_point(std::string_view& text) {
+  utf8proc_int32_t point = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     static_cast<utf8proc_ssize_t>(text.size()), &point);
+  text.remove_prefix(size > 0 ? size : 1);
+  return size > 0 ? point : -1;
+}
+
+void append_code_point(std::int32_t point, std::string& out) {
+  constexpr std::int32_t replacement_character = 0xFFFD;
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(point < 0 ? replacement_character : point, bytes.data());
+  out.append(bytes.begin(), bytes.begin() + size);
+}
+
+void append_lower(std::string_view text, std::string& out) {
+  if (is_ascii(text)) {
+    for (const char c : text) out += static_cast<char>(c >= 'A' && c <= 'Z' ? c + 32 : c);
+    return;
+  }
+  while (!text.empty()) append_code_point(utf8proc_tolower(pop_code_point(text)), out);
+}
+
+void append_upper(std::string_view text, std::string& out) {
+  constexpr std::int32_t sharp_s = 0xDF;  // utf8proc maps it to U+1E9E; Unicode leaves it alone.
+  while (!text.empty()) {
+    const auto point = pop_code_point(text);
+    append_code_point(point == sharp_s ? point : utf8proc_toupper(point), out);
+  }
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const auto point = pop_code_point(text);
+    width += point < 0 ? 1 : utf8proc_charwidth(point);
+  }
+  return width;
+}
+
+}  // namespace pactline

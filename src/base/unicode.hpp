@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pactline {
+
+/// Whether every byte is ASCII and none is NUL.
+inline bool is_ascii(std::string_view text) {
+  unsigned seen = 0;
+  for (const unsigned char byte : text) seen |= byte | (byte - 1U);
+  return seen < 0x80;
+}
+
+/// Removes the first code point and returns it. A stray byte is removed alone and gives -1.
+std::int32_t pop_code_point(std::string_view& text);
+void append_code_point(std::int32_t point, std::string& out);
+
+/// Unicode's simple case mappings: one code point to one, whatever the language.
+void append_lower(std::string_view text, std::string& out);
+void append_upper(std::string_view text, std::string& out);
+
+/// How many terminal columns `text` takes.
+std::size_t display_width(std::string_view text);
+
+}  // namespace pactline

@@ -1,0 +1,174 @@
+#include "bind/dataset.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "ir/build.hpp"
+#include "ir/facts.hpp"
+
+namespace pactline {
+namespace {
+
+ir::Facts facts_of(const ir::RelPtr& query, const Datasets& datasets) {
+  return ir::derive_facts(query, [&](std::size_t index) {
+    const auto& contract = datasets[index].contract;
+    std::vector<std::vector<std::size_t>> keys;
+    for (const auto& rule : contract.rules) {
+      if (rule.kind != Rule::Kind::unique || contract.row[rule.columns.front()].nullable) continue;
+      keys.insert(rule.name == "key" ? keys.begin() : keys.end(), rule.columns);
+    }
+    return keys;
+  });
+}
+
+/// The name of an input that holds this same rule on the column that this one is copied from.
+std::string inherited_from(const Rule& rule, const Dataset& dataset, const ir::Facts& facts,
+                           const Datasets& datasets) {
+  const auto at = rule.columns.front();
+  const auto origin = facts.origins.find(dataset.query->columns[at].id);
+  if (origin == facts.origins.end()) return "";
+  const auto& source = datasets[origin->second.dataset];
+  const auto& column = source.contract.row[origin->second.column];
+  const auto wanted = ir::substitute(rule.holds, {{dataset.contract.row[at].id, ir::ref(column)}});
+  const auto is_wanted = [&](const Rule& other) {
+    return other.kind == rule.kind && ir::same(*other.holds, *wanted);
+  };
+  return std::ranges::any_of(source.contract.rules, is_wanted) ? source.name : "";
+}
+
+std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts& facts,
+                       const Datasets& datasets) {
+  const auto& given = dataset.query->columns;
+  switch (rule.kind) {
+    case Rule::Kind::type: {
+      const auto at = rule.columns.front();
+      return always_fits(given[at].type, dataset.contract.row[at].type) ? "by its type" : "";
+    }
+    case Rule::Kind::not_null: return given[rule.columns.front()].nullable ? "" : "by nullability";
+    case Rule::Kind::value: {
+      const auto source = inherited_from(rule, dataset, facts, datasets);
+      return source.empty() ? "" : std::format("by `{}`", source);
+    }
+    case Rule::Kind::unique: {
+      ir::ColumnSet columns;
+      for (const auto at : rule.columns) columns.insert(given[at].id);
+      return facts.is_unique(columns) ? "by a key" : "";
+    }
+    case Rule::Kind::check: break;
+  }
+  return "";
+}
+
+void refuse_repeated_names(const BoundQuery& query, Diagnostics& mistakes) {
+  std::set<std::string> seen;
+  for (std::size_t at = 0; at < query.spans.size(); ++at) {
+    const auto& name = query.rows->columns[at].name;
+    if (name.empty()) {
+      mistakes.error(code::contract_mismatch, query.spans[at], "this column has no name",
+                     "add `AS name`");
+    } else if (!seen.insert(fold(name)).second) {
+      mistakes.error(code::sql_ambiguous_name, query.spans[at],
+                     std::format("two columns are named `{}`", name),
+                     "leave one out, or rename it with `AS`");
+    }
+  }
+}
+
+}  // namespace
+
+bool Dataset::needs_checks() const {
+  return std::ranges::any_of(contract.rules, [](const Rule& rule) { return rule.proof.empty(); });
+}
+
+std::vector<std::size_t> Dataset::inputs() const {
+  std::vector<std::size_t> found;
+  if (!query) return found;
+  ir::walk(query, [&](const ir::Rel& rel) {
+    if (const auto* input = std::get_if<ir::Input>(&rel.node)) found.push_back(input->dataset);
+  });
+  std::ranges::sort(found);
+  return found;
+}
+
+ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias) {
+  return ir::make_rel(ir::Input{index, std::move(alias)},
+                      ir::new_columns(datasets[index].contract.spec.fields()));
+}
+
+ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
+                         const std::string& subject, const Span& span, Diagnostics* warnings) {
+  Diagnostics mistakes;
+  refuse_repeated_names(query, mistakes);
+  mistakes.throw_if_errors();
+  const auto& given = query.rows->columns;
+  auto extra = names_of(given);
+  std::erase_if(extra,
+                [&](const auto& name) { return find_named(contract.columns, name) != nullptr; });
+  const auto span_of = [&](const ir::Column* column) { return query.spans[column - given.data()]; };
+  ir::NamedExprs outputs;
+  for (const auto& wanted : contract.columns) {
+    const auto* column = find_named(given, wanted.name);
+    const Type type = wanted.domain.type;
+    if (column == nullptr) {
+      const auto close = nearest(wanted.name, extra);
+      mistakes.error(code::contract_mismatch, close ? span_of(find_named(given, *close)) : span,
+                     std::format("{} has no column `{}`, which contract {} needs", subject,
+                                 wanted.name, contract.name),
+                     close ? std::format("it has `{}`: is one of them misspelt?", *close)
+                           : "add the column, or change the contract");
+    } else if (!same_family(column->type.kind, type.kind)) {
+      mistakes.error(code::contract_mismatch, span_of(column),
+                     std::format("`{}` of {} is {}, and contract {} needs {}", wanted.name, subject,
+                                 describe(column->type), contract.name, describe(type)),
+                     "cast it in a step, or change the contract");
+    } else {
+      outputs.push_back({wanted.name, ir::ref(*column)});
+    }
+  }
+  mistakes.throw_if_errors();
+  for (const auto& name : warnings != nullptr ? extra : Names{}) {
+    warnings->warn(
+        code::unused_column, span_of(find_named(given, name)),
+        std::format("`{}` is dropped, since contract {} does not have it", name, contract.name),
+        "add it to the contract, or remove it from the query");
+  }
+  return ir::project(query.rows, outputs);
+}
+
+Contract infer_contract(const BoundQuery& query, const Datasets& datasets) {
+  Diagnostics mistakes;
+  refuse_repeated_names(query, mistakes);
+  mistakes.throw_if_errors();
+  Contract contract;
+  const auto& columns = query.rows->columns;
+  for (const auto& column : columns) {
+    contract.columns.push_back({.name = column.name, .domain = {column.type, column.nullable}});
+  }
+  for (const auto& key : facts_of(query.rows, datasets).keys) {
+    Names names;
+    for (const auto& column : columns) {
+      if (key.contains(column.id) && !column.nullable) names.push_back(column.name);
+    }
+    const bool better = contract.key.empty() || names.size() < contract.key.size();
+    if (names.size() == key.size() && !names.empty() && better) contract.key = names;
+  }
+  return contract;
+}
+
+void prove_rules(Dataset& dataset, const Datasets& datasets) {
+  const auto facts = facts_of(dataset.query, datasets);
+  for (auto& rule : dataset.contract.rules) rule.proof = find_proof(rule, dataset, facts, datasets);
+}
+
+std::size_t add_recheck(Datasets& datasets, std::size_t source, Dataset labels) {
+  const auto& name = datasets[source].name;
+  const auto rows = read_dataset(datasets, source, name);
+  const BoundQuery query{rows, std::vector(rows->columns.size(), labels.span)};
+  labels.query =
+      match_columns(query, labels.contract.spec, std::format("`{}`", name), labels.span, nullptr);
+  prove_rules(labels, datasets);
+  datasets.push_back(std::move(labels));
+  return datasets.size() - 1;
+}
+
+}  // namespace pactline

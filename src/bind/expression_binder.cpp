@@ -1,0 +1,196 @@
+#include "bind/expression_binder.hpp"
+
+#include <format>
+
+#include "ir/build.hpp"
+#include "ir/catalog.hpp"
+#include "types/convert.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::ExprPtr;
+using ir::Fn;
+
+constexpr int deepest_expression = 200;
+
+/// The parser calls every number a float unless it fits 32 bits.
+ExprPtr number_literal(std::string_view text, const Span& span) {
+  if (const auto whole = parse_value(text, Kind::integer, Reading::cast)) {
+    return ir::literal(*whole, Kind::integer, span);
+  }
+  const auto numeral = parse_numeral(text);
+  const int scale = numeral ? std::max(-numeral->exponent, 0) : 0;
+  if (numeral && scale <= max_precision) {
+    if (const auto number = to_decimal(*numeral, scale, Rounding::exact)) {
+      const int precision = std::max(count_digits(number->units), scale);
+      return ir::literal(*number, Type::decimal(precision, scale), span);
+    }
+  }
+  if (text.find_first_of("eE") == std::string_view::npos) {
+    fail(code::type_mismatch, span, "this number has more than 38 digits",
+         "shorten it, or write it with an exponent to make it a float");
+  }
+  return ir::cast(ir::text(std::string(text), span), Kind::floating);
+}
+
+std::string_view construct_name(const syntax::Node& node) {
+  switch (node.node_case) {
+    case PG_QUERY__NODE__NODE_SUB_LINK: return "a subquery in an expression";
+    case PG_QUERY__NODE__NODE_ROW_EXPR: return "a row value";
+    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return "an array";
+    case PG_QUERY__NODE__NODE_A_INDIRECTION: return "a subscript or field";
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return "COLLATE";
+    case PG_QUERY__NODE__NODE_GROUPING_SET: return "a grouping set";
+    default: return "this expression";
+  }
+}
+
+}  // namespace
+
+void refuse_construct(const Span& span, std::string_view construct, std::string hint) {
+  fail(code::sql_unsupported, span, std::format("{} is not part of portable SQL", construct),
+       std::move(hint));
+}
+
+void refuse_aggregates(const ExprPtr& expr, std::string_view place) {
+  if (ir::is_aggregate(*expr)) {
+    fail(code::sql_grouping, expr->span, std::format("an aggregate cannot be in {}", place),
+         "use HAVING, or compute it in a CTE first");
+  }
+  for (const auto& child : ir::children(*expr)) refuse_aggregates(child, place);
+}
+
+ExprPtr ExpressionBinder::bind(const syntax::Node& node, std::optional<int> scale) {
+  if (depth_ == deepest_expression) {
+    fail(code::over_limit, tree_.span_of(node.base), "this expression is nested more than 200 deep",
+         "compute some of it in a CTE");
+  }
+  auto deeper = *this;
+  ++deeper.depth_;
+  return deeper.dispatch(node, scale);
+}
+
+ExprPtr ExpressionBinder::bind_plain(const syntax::Node& node, std::string_view clause) {
+  auto expr = bind(node);
+  refuse_aggregates(expr, clause);
+  return expr;
+}
+
+ExprPtr ExpressionBinder::dispatch(const syntax::Node& node, std::optional<int> scale) {
+  switch (node.node_case) {
+    case PG_QUERY__NODE__NODE_COLUMN_REF: return bind_column(*node.column_ref);
+    case PG_QUERY__NODE__NODE_PARAM_REF: return bind_parameter(*node.param_ref);
+    case PG_QUERY__NODE__NODE_A_CONST: return bind_constant(*node.a_const);
+    case PG_QUERY__NODE__NODE_A_EXPR: return bind_operator(*node.a_expr, scale);
+    case PG_QUERY__NODE__NODE_FUNC_CALL: return bind_call(*node.func_call, scale);
+    case PG_QUERY__NODE__NODE_TYPE_CAST: return bind_cast(*node.type_cast, scale);
+    case PG_QUERY__NODE__NODE_CASE_EXPR: return bind_case(*node.case_expr);
+    case PG_QUERY__NODE__NODE_BOOL_EXPR: return bind_connective(*node.bool_expr);
+    case PG_QUERY__NODE__NODE_BOOLEAN_TEST: return bind_truth_test(*node.boolean_test);
+    case PG_QUERY__NODE__NODE_NULL_TEST: {
+      const auto& test = *node.null_test;
+      const bool is_null = test.nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NULL;
+      return ir::call(is_null ? Fn::is_null : Fn::is_not_null, {bind(*test.arg)},
+                      tree_.span(test.location));
+    }
+    case PG_QUERY__NODE__NODE_COALESCE_EXPR: {
+      const auto& call = *node.coalesce_expr;
+      return ir::call(Fn::coalesce, bind_all({call.args, call.n_args}), tree_.span(call.location));
+    }
+    case PG_QUERY__NODE__NODE_MIN_MAX_EXPR: {
+      const auto& call = *node.min_max_expr;
+      const auto function = call.op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? Fn::least : Fn::greatest;
+      return ir::call(function, bind_all({call.args, call.n_args}), tree_.span(call.location));
+    }
+    default: refuse_construct(tree_.span_of(node.base), construct_name(node));
+  }
+}
+
+ir::Exprs ExpressionBinder::bind_all(syntax::Nodes nodes) {
+  return map_to_vector(nodes, [&](const syntax::Node* node) { return bind(*node); });
+}
+
+ExprPtr ExpressionBinder::bind_column(const PgQuery__ColumnRef& column) {
+  const auto span = tree_.span(column.location);
+  const auto parts = syntax::strings({column.fields, column.n_fields});
+  if (parts.size() > 2 ||
+      column.fields[parts.size() - 1]->node_case == PG_QUERY__NODE__NODE_A_STAR) {
+    refuse_construct(span, std::format("`{}` as a value", join(parts, ".")),
+                     "write `column` or `table.column`");
+  }
+  return ir::ref(scope_.resolve(parts.size() == 2 ? parts[0] : "", parts.back(), span).column,
+                 span);
+}
+
+ExprPtr ExpressionBinder::bind_parameter(const PgQuery__ParamRef& parameter) {
+  const auto span = tree_.span(parameter.location);
+  const auto name = tree_.parameter_at(parameter.location);
+  if (name.empty()) refuse_construct(span, "a numbered parameter", "write `:name`");
+  return environment_.parameter(name, span);
+}
+
+ExprPtr ExpressionBinder::bind_constant(const PgQuery__AConst& constant) {
+  const auto span = tree_.span(constant.location);
+  if (constant.isnull != 0) return ir::literal(Null{}, Kind::unknown, span);
+  switch (constant.val_case) {
+    case PG_QUERY__A__CONST__VAL_IVAL: return ir::integer(constant.ival->ival, span);
+    case PG_QUERY__A__CONST__VAL_FVAL: return number_literal(constant.fval->fval, span);
+    case PG_QUERY__A__CONST__VAL_BOOLVAL: return ir::boolean(constant.boolval->boolval != 0, span);
+    case PG_QUERY__A__CONST__VAL_SVAL:
+      return ir::literal(std::string(constant.sval->sval), Kind::unknown, span);
+    default: refuse_construct(span, "a bit string");
+  }
+}
+
+ExprPtr ExpressionBinder::bind_case(const PgQuery__CaseExpr& choice) {
+  const auto subject = choice.arg != nullptr ? bind(*choice.arg) : nullptr;
+  std::vector<ir::Branch> branches;
+  for (const auto* node : syntax::Nodes(choice.args, choice.n_args)) {
+    const auto& when = *node->case_when;
+    auto test = bind(*when.expr);
+    if (subject) test = ir::call(Fn::equal, {subject, test}, test->span);
+    branches.push_back({test, bind(*when.result)});
+  }
+  return ir::case_when(std::move(branches),
+                       choice.defresult != nullptr ? bind(*choice.defresult) : nullptr,
+                       tree_.span(choice.location));
+}
+
+ExprPtr ExpressionBinder::bind_connective(const PgQuery__BoolExpr& connective) {
+  const auto function = connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR  ? Fn::all_of
+                        : connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__OR_EXPR ? Fn::any_of
+                                                                                 : Fn::negation;
+  return ir::call(function, bind_all({connective.args, connective.n_args}),
+                  tree_.span(connective.location));
+}
+
+ExprPtr ExpressionBinder::bind_truth_test(const PgQuery__BooleanTest& test) {
+  const auto span = tree_.span(test.location);
+  const auto subject = ir::condition(bind(*test.arg), "IS");
+  const auto is = [&](Fn function, bool truth) {
+    return ir::call(function, {subject, ir::boolean(truth)}, span);
+  };
+  switch (test.booltesttype) {
+    case PG_QUERY__BOOL_TEST_TYPE__IS_TRUE: return is(Fn::not_distinct, true);
+    case PG_QUERY__BOOL_TEST_TYPE__IS_NOT_TRUE: return is(Fn::distinct, true);
+    case PG_QUERY__BOOL_TEST_TYPE__IS_FALSE: return is(Fn::not_distinct, false);
+    case PG_QUERY__BOOL_TEST_TYPE__IS_NOT_FALSE: return is(Fn::distinct, false);
+    case PG_QUERY__BOOL_TEST_TYPE__IS_UNKNOWN: return ir::call(Fn::is_null, {subject}, span);
+    default: return ir::call(Fn::is_not_null, {subject}, span);
+  }
+}
+
+std::string ExpressionBinder::default_name(const syntax::Node& node) {
+  switch (node.node_case) {
+    case PG_QUERY__NODE__NODE_COLUMN_REF:
+      return syntax::strings({node.column_ref->fields, node.column_ref->n_fields}).back();
+    case PG_QUERY__NODE__NODE_FUNC_CALL:
+      return syntax::builtin_name({node.func_call->funcname, node.func_call->n_funcname});
+    case PG_QUERY__NODE__NODE_TYPE_CAST: return default_name(*node.type_cast->arg);
+    case PG_QUERY__NODE__NODE_COALESCE_EXPR: return "coalesce";
+    default: return "";
+  }
+}
+
+}  // namespace pactline

@@ -1,0 +1,302 @@
+#include "bind/pipeline.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "base/overloaded.hpp"
+
+namespace pactline {
+namespace {
+
+/// Stops the binding of a node that reads one which is still to do.
+struct NotYetBound {
+  const Node* node;
+  Span span;
+};
+
+/// Stops the binding of something that depends on a mistake which has been reported.
+[[noreturn]] void give_up() { throw Error(std::vector<Diagnostic>{}); }
+
+class PipelineBinder {
+ public:
+  PipelineBinder(const Project& project, const std::vector<Override>& overrides,
+                 Diagnostics& diagnostics)
+      : project_(project), overrides_(overrides), diagnostics_(diagnostics) {
+    for (const auto& node : project.nodes) nodes_.emplace(fold(node.name), &node);
+  }
+
+  Pipeline bind() {
+    pipeline_.name = project_.name;
+    if (diagnostics_.first_error() == nullptr) check_overrides(project_, overrides_, diagnostics_);
+    for (const auto& contract : project_.contracts) {
+      diagnostics_.attempt(
+          [&] { contracts_.emplace(fold(contract.name), bind_contract(contract)); });
+    }
+    for (const auto& transformation : project_.transformations) check_alone(transformation);
+    for (const auto& node : project_.nodes) bind_with_inputs(node);
+    return std::move(pipeline_);
+  }
+
+ private:
+  struct Result {
+    std::string name;
+    std::size_t dataset;
+  };
+  using Results = std::vector<Result>;
+
+  /// Nodes come in any order, and chains can be long, so this keeps a stack of its own.
+  void bind_with_inputs(const Node& wanted) {
+    for (std::vector stack{&wanted}; !stack.empty();) {
+      const Node* node = stack.back();
+      const auto dataset_count = pipeline_.datasets.size();
+      try {
+        if (!results_.contains(node)) results_[node] = bind_node(*node);
+      } catch (const NotYetBound& needed) {
+        pipeline_.datasets.resize(dataset_count);
+        if (!std::ranges::contains(stack, needed.node)) {
+          stack.push_back(needed.node);
+          continue;
+        }
+        report_cycle({std::ranges::find(stack, needed.node), stack.end()}, needed.span);
+        results_[node] = {};
+      } catch (Error& error) {
+        for (auto& diagnostic : error.diagnostics) {
+          diagnostic.node = node->name;
+          diagnostics_.add(std::move(diagnostic));
+        }
+        results_[node] = {};
+      }
+      stack.pop_back();
+    }
+  }
+
+  void report_cycle(std::span<const Node* const> circle, const Span& span) {
+    auto names = map_to_vector(circle, [](const Node* node) { return node->name; });
+    names.push_back(names.front());
+    diagnostics_.add(
+        {.code = code::cycle,
+         .message = "nodes depend on each other in a circle: " + join(names, " reads "),
+         .hint =
+             "a node cannot read its own result; to read a table that is also loaded, extract it",
+         .span = span,
+         .node = circle.back()->name});
+  }
+
+  Results bind_node(const Node& node) {
+    return match(
+        node.body, [&](const ExtractNode& extract) { return bind_extract(node, extract); },
+        [&](const StepNode& step) { return bind_step(node, step); },
+        [&](const InlineStepNode& step) { return bind_inline_step(node, step); },
+        [&](const LoadNode& load) { return bind_load(node, load); });
+  }
+
+  Results bind_extract(const Node& node, const ExtractNode& extract) {
+    return {
+        {"", add({node.name, node.name, node.span, contract(extract.contract), extract.asset})}};
+  }
+
+  Results bind_load(const Node& node, const LoadNode& load) {
+    auto dataset = resolve(load.from);
+    if (load.contract)
+      dataset = under(*load.contract, dataset, {node.name, node.name, load.from.span});
+    pipeline_.loads.push_back({node.name, node.span, load.asset, dataset});
+    return {};
+  }
+
+  Results bind_inline_step(const Node& node, const InlineStepNode& step) {
+    const Parameters parameters(node.name, project_.parameters, {}, overrides_);
+    const Environment environment{
+        .table =
+            [&](const auto& name, const auto& alias, const Span& span, const Names& others) {
+              return table(pipeline_.datasets, resolve({name, span}, others), alias);
+            },
+        .parameter =
+            [&](const auto& name, const Span& span) {
+              if (project_.broken.parameters.contains(fold(name))) give_up();
+              return parameters.use(name, span, pipeline_.unset_parameters);
+            }};
+    const auto query = bind_query(step.sql, environment);
+    Dataset dataset{node.name, node.name, node.span};
+    dataset.contract = step.contract ? contract(*step.contract)
+                                     : bind_contract(infer_contract(query, pipeline_.datasets));
+    dataset.query =
+        match_columns(query, dataset.contract.spec, "the query", step.sql.whole(), &diagnostics_);
+    return {{"", add(std::move(dataset))}};
+  }
+
+  Results bind_step(const Node& node, const StepNode& step) {
+    const auto& used = lookup(project_.transformations, project_.broken.transformations,
+                              step.transformation, "transformation");
+    Diagnostics mistakes;
+    bool whole = !unsound_.contains(&used);
+    for (const auto& wire : step.inputs) {
+      if (find_named(used.inputs, wire.name) != nullptr) continue;
+      mistakes.error(code::unknown_name, wire.span,
+                     std::format("{} has no input `{}`", used.name, wire.name),
+                     suggest(wire.name, names_of(used.inputs), "inputs"));
+    }
+    Results inputs;
+    for (const auto& port : used.inputs) {
+      whole &= mistakes.attempt([&] { inputs.push_back({port.name, connect(node, step, port)}); });
+    }
+    std::optional<Parameters> parameters;
+    mistakes.attempt(
+        [&] { parameters.emplace(node.name, used.parameters, step.arguments, overrides_); });
+    mistakes.throw_if_errors();
+    if (!whole) give_up();
+    Results results;
+    for (const auto& output : used.outputs) {
+      const auto name = used.outputs.size() == 1 ? node.name : node.name + "." + output.name;
+      auto query =
+          bind_output(output, pipeline_.datasets, inputs, *parameters, pipeline_.unset_parameters);
+      results.push_back({output.name, add({name,
+                                           node.name,
+                                           node.span,
+                                           contract(output.contract),
+                                           {},
+                                           std::move(query),
+                                           output.name})});
+    }
+    return results;
+  }
+
+  std::size_t connect(const Node& node, const StepNode& step, const Port& port) {
+    const auto* wire = find_named(step.inputs, port.name);
+    const auto key = fold(port.name);
+    const bool has_namesake =
+        key != fold(node.name) && (nodes_.contains(key) || project_.broken.nodes.contains(key));
+    if (wire == nullptr && !has_namesake) {
+      fail(code::unbound_input, step.transformation.span,
+           std::format("nothing feeds the input `{}` of `{}`", port.name, node.name),
+           std::format("add `inputs: {{{}: NODE}}`, or name another node `{}`", port.name,
+                       port.name));
+    }
+    const auto from = wire != nullptr ? wire->from : Reference{port.name, step.transformation.span};
+    return under(port.contract, resolve(from), {node.name + "." + port.name, node.name, from.span});
+  }
+
+  /// Binds a transformation against its own declarations, so that its mistakes show even if it is
+  /// not used, and show once if it is used often.
+  void check_alone(const Transformation& transformation) {
+    Datasets datasets;
+    Results inputs;
+    bool sound = true;
+    for (const auto& port : transformation.inputs) {
+      sound &= diagnostics_.attempt([&] {
+        datasets.push_back({.contract = contract(port.contract)});
+        inputs.push_back({port.name, datasets.size() - 1});
+      });
+    }
+    const Parameters parameters("", transformation.parameters, {}, {});
+    std::vector<Diagnostic> unset;
+    for (const auto& output : transformation.outputs) {
+      sound &= diagnostics_.attempt([&] {
+        if (inputs.size() == transformation.inputs.size())
+          bind_output(output, datasets, inputs, parameters, unset);
+        contract(output.contract);
+      });
+    }
+    if (!sound) unsound_.insert(&transformation);
+  }
+
+  ir::RelPtr bind_output(const Output& output, const Datasets& datasets, const Results& inputs,
+                         const Parameters& parameters, std::vector<Diagnostic>& unset) {
+    const Environment environment{
+        .table =
+            [&](const auto& name, const auto& alias, const Span& span, Names others) {
+              if (const auto* input = find_named(inputs, name))
+                return table(datasets, input->dataset, alias);
+              others.append_range(names_of(inputs));
+              fail(code::sql_unknown_name, span,
+                   std::format("`{}` is not an input of the transformation", name),
+                   suggest(name, others, "inputs"));
+            },
+        .parameter = [&](const auto& name,
+                         const Span& span) { return parameters.use(name, span, unset); }};
+    const auto query = bind_query(output.sql, environment);
+    return match_columns(query, contract(output.contract).spec, "the query", output.sql.whole(),
+                         &diagnostics_);
+  }
+
+  static NamedTable table(const Datasets& datasets, std::size_t index, const std::string& alias) {
+    return {read_dataset(datasets, index, alias), datasets[index].contract.spec.key};
+  }
+
+  /// The dataset that `node` or `node.output` means.
+  std::size_t resolve(const Reference& wanted, Names others = {}) {
+    const auto dot = wanted.name.find('.');
+    const auto name = wanted.name.substr(0, dot);
+    const auto found = nodes_.find(fold(name));
+    if (found == nodes_.end()) {
+      if (project_.broken.nodes.contains(fold(name))) give_up();
+      others.append_range(names_of(project_.nodes));
+      fail(code::unknown_name, wanted.span, std::format("there is no node `{}`", name),
+           suggest(name, others, "nodes"));
+    }
+    const Node* node = found->second;
+    if (const auto* load = std::get_if<LoadNode>(&node->body)) {
+      fail(code::unknown_name, wanted.span,
+           std::format("`{}` is a load, which has no result", name),
+           std::format("read `{}` instead", load->from.name));
+    }
+    if (!results_.contains(node)) throw NotYetBound{node, wanted.span};
+    const auto& results = results_.at(node);
+    if (results.empty()) give_up();
+    if (dot == std::string::npos && results.size() == 1) return results.front().dataset;
+    const auto output = dot == std::string::npos ? "" : wanted.name.substr(dot + 1);
+    if (const auto* result = find_named(results, output)) return result->dataset;
+    const auto choices = map_to_vector(
+        results, [&](const Result& result) { return pipeline_.datasets[result.dataset].name; });
+    fail(code::unknown_name, wanted.span,
+         std::format("`{}` does not name one output of `{}`", wanted.name, name),
+         "write one of: " + join(choices, ", "));
+  }
+
+  /// The dataset itself if it has that contract, or else a new one that holds it to it.
+  std::size_t under(const Reference& wanted, std::size_t dataset, Dataset labels) {
+    labels.contract = contract(wanted);
+    if (pipeline_.datasets[dataset].contract.spec.name == labels.contract.spec.name) return dataset;
+    return add_recheck(pipeline_.datasets, dataset, std::move(labels));
+  }
+
+  std::size_t add(Dataset dataset) {
+    if (dataset.query) prove_rules(dataset, pipeline_.datasets);
+    pipeline_.datasets.push_back(std::move(dataset));
+    return pipeline_.datasets.size() - 1;
+  }
+
+  const BoundContract& contract(const Reference& wanted) {
+    if (const auto found = contracts_.find(fold(wanted.name)); found != contracts_.end())
+      return found->second;
+    lookup(project_.contracts, project_.broken.contracts, wanted, "contract");
+    give_up();
+  }
+
+  template <class Definition>
+  static const Definition& lookup(const std::vector<Definition>& definitions,
+                                  const BrokenNames& broken, const Reference& wanted,
+                                  std::string_view noun) {
+    if (const auto* found = find_named(definitions, wanted.name)) return *found;
+    if (broken.contains(fold(wanted.name))) give_up();
+    fail(code::unknown_name, wanted.span, std::format("there is no {} `{}`", noun, wanted.name),
+         suggest(wanted.name, names_of(definitions), std::format("{}s", noun)));
+  }
+
+  const Project& project_;
+  const std::vector<Override>& overrides_;
+  Diagnostics& diagnostics_;
+  Pipeline pipeline_;
+  std::map<std::string, const Node*> nodes_;
+  std::map<std::string, BoundContract> contracts_;
+  std::set<const Transformation*> unsound_;
+  std::map<const Node*, Results> results_;  // Empty for a load, and after a mistake.
+};
+
+}  // namespace
+
+Pipeline bind_pipeline(const Project& project, const std::vector<Override>& overrides,
+                       Diagnostics& diagnostics) {
+  return PipelineBinder(project, overrides, diagnostics).bind();
+}
+
+}  // namespace pactline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "bind/dataset.hpp"
+#include "bind/parameters.hpp"
+
+namespace pactline {
+
+/// Writes a dataset, as it is, to an asset.
+struct Load {
+  std::string name;
+  Span span;
+  Reference asset;
+  std::size_t dataset;
+};
+
+/// A project with every name resolved and every query typed. It knows nothing of any engine.
+struct Pipeline {
+  std::string name;
+  Datasets datasets;
+  std::vector<Load> loads;
+  /// Parameters with no value. They stop a run, but not a plan.
+  std::vector<Diagnostic> unset_parameters;
+};
+
+/// Reports every independent mistake. The result is whole only if there was none.
+Pipeline bind_pipeline(const Project& project, const std::vector<Override>& overrides,
+                       Diagnostics& diagnostics);
+
+}  // namespace pactline

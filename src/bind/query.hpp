@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+#include "ir/rel.hpp"
+
+namespace pactline {
+
+/// Something that FROM can name.
+struct NamedTable {
+  ir::RelPtr rows;
+  Names key;  // Grouping by it lets a query use the table's other columns too.
+};
+
+/// What the names in a query can mean. Each function throws if a name means nothing.
+struct Environment {
+  /// `name` may be `node.output`. `others` are the CTEs in reach, for a hint.
+  std::function<NamedTable(const std::string& name, const std::string& alias, const Span& span,
+                           const Names& others)>
+      table;
+  std::function<ir::ExprPtr(const std::string& name, const Span& span)> parameter;
+};
+
+struct BoundQuery {
+  ir::RelPtr rows;
+  std::vector<Span> spans;  // Where each column was written.
+};
+
+/// Each throws an Error with all the independent mistakes that it found.
+BoundQuery bind_query(const SourceText& sql, const Environment& environment);
+ir::ExprPtr bind_condition(const SourceText& sql, const ir::Columns& row);
+
+}  // namespace pactline

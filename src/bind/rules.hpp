@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/expr.hpp"
+#include "model/contract.hpp"
+
+namespace pactline {
+
+/// One thing that a contract demands.
+struct Rule {
+  enum class Kind {
+    type,  // The column's values are values of its type.
+    not_null,
+    value,   // A condition on one column, which null passes.
+    check,   // A condition on the row.
+    unique,  // No two rows share these columns' values. Nulls do not count.
+  };
+
+  Kind kind;
+  std::string name;         // `customer_id.gt`, `key`, or a check's name.
+  std::string requirement;  // `must be greater than 0`
+  std::vector<std::size_t> columns;
+  ir::ExprPtr holds;  // For `value` and `check`. Only false fails.
+  std::string proof;  // Why no data can break it. Empty if it must be checked.
+};
+
+/// A contract with its rules as IR.
+struct BoundContract {
+  Contract spec;
+  ir::Columns row;  // What the rules' conditions read.
+  std::vector<Rule> rules;
+};
+
+/// Throws an Error with the mistakes in the contract's checks.
+BoundContract bind_contract(Contract contract);
+
+/// Whether an integer or a decimal is a value of a narrower type. Only false fails.
+ir::ExprPtr fits(const ir::ExprPtr& number, const Type& type);
+
+}  // namespace pactline

@@ -1,0 +1,90 @@
+#include "bind/scope.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "base/diagnostic.hpp"
+
+namespace pactline {
+namespace {
+
+bool is_visible(const Scope::Entry& entry, const std::string& table) {
+  return table.empty() ? !entry.needs_table : same_name(entry.table, table);
+}
+
+}  // namespace
+
+Scope::Scope(const std::string& table, const ir::Columns& columns, const Names& key) {
+  ir::ColumnSet key_ids;
+  for (const auto& name : key) key_ids.insert(find_named(columns, name)->id);
+  for (const auto& column : columns)
+    entries.push_back({table, column.name, column, false, key_ids});
+}
+
+void Scope::append(const Scope& other, const Span& span) {
+  const auto own = tables();
+  for (const auto& table : other.tables()) {
+    if (std::ranges::any_of(own, [&](const auto& name) { return same_name(name, table); })) {
+      fail(code::sql_ambiguous_name, span, std::format("two tables are named `{}`", table),
+           "give one of them an alias");
+    }
+  }
+  entries.append_range(other.entries);
+}
+
+void Scope::refresh(const ir::Rel& rel) {
+  std::map<ir::ColumnId, bool> nullable;
+  for (const auto& column : rel.columns) nullable[column.id] = column.nullable;
+  for (auto& entry : entries) entry.column.nullable = nullable.at(entry.column.id);
+}
+
+const Scope::Entry& Scope::resolve(const std::string& table, const std::string& name,
+                                   const Span& span) const {
+  const Entry* found = nullptr;
+  for (const auto& entry : entries) {
+    if (!same_name(entry.name, name) || !is_visible(entry, table)) continue;
+    if (found != nullptr) {
+      fail(code::sql_ambiguous_name, span, std::format("`{}` could mean two columns", name),
+           found->table == entry.table || found->table.empty() || entry.table.empty()
+               ? "give them different names; case does not tell names apart"
+               : std::format("write `{}.{}` or `{}.{}`", found->table, name, entry.table, name));
+    }
+    found = &entry;
+  }
+  if (found != nullptr) return *found;
+  fail(code::sql_unknown_name, span,
+       table.empty() ? std::format("there is no column `{}`", name)
+                     : std::format("`{}` has no column `{}`", table, name),
+       suggest(name, names_of(expand(table, span)), "columns"));
+}
+
+bool Scope::has(const std::string& name) const { return find_named(entries, name) != nullptr; }
+
+std::vector<Scope::Entry> Scope::expand(const std::string& table, const Span& span) const {
+  std::vector<Entry> visible;
+  for (const auto& entry : entries) {
+    if (is_visible(entry, table)) visible.push_back(entry);
+  }
+  if (visible.empty() && !table.empty()) {
+    fail(code::sql_unknown_name, span, std::format("no table here is named `{}`", table),
+         suggest(table, tables(), "tables"));
+  }
+  return visible;
+}
+
+const Scope::Entry* Scope::find(ir::ColumnId id) const {
+  const auto found =
+      std::ranges::find(entries, id, [](const Entry& entry) { return entry.column.id; });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+Names Scope::tables() const {
+  Names names;
+  for (const auto& entry : entries) {
+    if (!entry.table.empty() && !std::ranges::contains(names, entry.table))
+      names.push_back(entry.table);
+  }
+  return names;
+}
+
+}  // namespace pactline

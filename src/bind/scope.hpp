@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "ir/rel.hpp"
+
+namespace pactline {
+
+/// The columns that the expressions of one SELECT can name.
+class Scope {
+ public:
+  struct Entry {
+    std::string table;  // Empty for the merged column of a USING.
+    std::string name;
+    ir::Column column;
+    bool needs_table = false;  // A USING has hidden it from `*` and from bare names.
+    ir::ColumnSet table_key;   // Empty if the table has none.
+  };
+
+  Scope() = default;
+  Scope(const std::string& table, const ir::Columns& columns, const Names& key = {});
+
+  /// Adds another side's entries. Two tables cannot share a name.
+  void append(const Scope& other, const Span& span);
+  /// Takes each column's nullability from `rel`, after a join has padded some.
+  void refresh(const ir::Rel& rel);
+
+  /// `table` may be empty.
+  [[nodiscard]] const Entry& resolve(const std::string& table, const std::string& name,
+                                     const Span& span) const;
+  [[nodiscard]] bool has(const std::string& name) const;
+  /// The columns of `*` or `table.*`.
+  [[nodiscard]] std::vector<Entry> expand(const std::string& table, const Span& span) const;
+  [[nodiscard]] const Entry* find(ir::ColumnId id) const;
+
+  std::vector<Entry> entries;
+
+ private:
+  [[nodiscard]] Names tables() const;
+};
+
+}  // namespace pactline

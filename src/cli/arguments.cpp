@@ -1,0 +1,166 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <format>
+
+namespace pactline::cli {
+namespace {
+
+constexpr auto main_footer = R"(Examples:
+  pactline init shop                Write a small project that runs
+  pactline run -C shop              Run it
+  pactline show normalized          Look at a node's rows, and publish nothing
+  pactline run --profile production --param included_status=paid
+
+Exit codes:
+  0 success   1 internal error   2 wrong usage   10 invalid project   12 no plan
+  13 execution failed   14 partly published   16 environment   17 broken contract
+
+`pactline VERB --help` says more about each verb.)";
+
+Override parse_override(const std::string& word) {
+  const auto equals = word.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    fail(code::wrong_usage, {}, "--param needs a name and a value",
+         "write `--param NAME=VALUE` or `--param STEP.NAME=VALUE`");
+  }
+  const auto name = word.substr(0, equals);
+  const auto dot = name.find('.');
+  if (dot == std::string::npos) return {"", name, word.substr(equals + 1)};
+  return {name.substr(0, dot), name.substr(dot + 1), word.substr(equals + 1)};
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "pactline " PACTLINE_VERSION, "Print the version");
+    app_.require_subcommand(0, 1);
+    app_.footer(main_footer);
+    app_.get_formatter()->enable_footer_formatting(false);
+    app_.allow_extras();
+    add_common_options(app_);
+
+    auto* init =
+        add_verb(Verb::init, "init", "Write a small project that runs", {"init", "init shop"});
+    init->add_option("DIR", new_folder_, "The folder to create (default: this one)");
+
+    add_project_verb(Verb::validate, "validate",
+                     "Check the project, its SQL and the profile, offline",
+                     {"validate", "validate --profile production --format json"});
+    add_project_verb(Verb::plan, "plan",
+                     "Show where each node runs, what moves, and how rules are checked",
+                     {"plan", "plan --profile production"});
+
+    auto* compile = add_project_verb(Verb::compile, "compile", "Print the SQL of a run, offline",
+                                     {"compile", "compile --existing > run.sql"});
+    compile->add_flag("--existing", arguments_.existing,
+                      "Take the sinks to exist already, as on a second run");
+    compile->add_flag("--show-parameters", arguments_.show_parameters,
+                      "Print the parameters' values");
+
+    auto* show =
+        add_project_verb(Verb::show, "show", "Print a node's checked rows, and publish nothing",
+                         {"show normalized", "show summary --limit 0 --format json"});
+    show->add_option("NODE", arguments_.node, "A node, or NODE.OUTPUT")->required();
+    show->add_option("--limit", arguments_.limit, "How many rows; 0 means all (default: 20)")
+        ->option_text("N");
+
+    add_project_verb(Verb::run, "run",
+                     "Run the pipeline, and publish what passed in one transaction",
+                     {"run", "run --profile production --param summary.included_status=paid"});
+  }
+
+  Arguments parse(std::span<char*> words) {
+    try {
+      app_.parse(static_cast<int>(words.size()), words.data());
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return {};
+    } catch (const CLI::ParseError& error) {
+      refuse(error.what());
+    }
+    refuse_extras();
+    if (arguments_.limit < 0) refuse("--limit cannot be negative");
+    if (!new_folder_.empty()) arguments_.folder /= new_folder_;
+    arguments_.parameters = map_to_vector(parameters_, parse_override);
+    return arguments_;
+  }
+
+ private:
+  void add_common_options(CLI::App& app) {
+    app.add_option("-C", arguments_.folder, "The project's folder")->option_text("DIR");
+    app.add_option("--format", "human (the default), or json: one object on standard output")
+        ->check(CLI::IsMember({"human", "json"}))
+        ->option_text("FORMAT");
+  }
+
+  CLI::App* add_verb(Verb verb, const std::string& name, const std::string& summary,
+                     const Names& examples) {
+    auto* command = app_.add_subcommand(name, summary)->group("VERBS");
+    command->preparse_callback([this, verb, name](std::size_t) {
+      arguments_.verb = verb;
+      verb_name_ = name + " ";
+    });
+    command->footer("Examples:\n  pactline " + join(examples, "\n  pactline "));
+    add_common_options(*command);
+    verbs_.push_back(name);
+    return command;
+  }
+
+  CLI::App* add_project_verb(Verb verb, const std::string& name, const std::string& summary,
+                             const Names& examples) {
+    auto* command = add_verb(verb, name, summary, examples);
+    command
+        ->add_option("--profile", arguments_.profile,
+                     "The profile (default: PACTLINE_PROFILE, then `default_profile`)")
+        ->envname("PACTLINE_PROFILE")
+        ->option_text("NAME");
+    command
+        ->add_option("--param", parameters_,
+                     "A parameter's value, for one step or for all that have it")
+        ->allow_extra_args(false)
+        ->option_text("[STEP.]NAME=VALUE");
+    return command;
+  }
+
+  void refuse_extras() {
+    const auto extras = app_.remaining(true);
+    if (arguments_.verb == Verb::none && (extras.empty() || !extras.front().starts_with('-'))) {
+      fail(code::wrong_usage, {},
+           extras.empty() ? "no verb was given"
+                          : std::format("there is no verb `{}`", extras.front()),
+           suggest(extras.empty() ? "" : extras.front(), verbs_, "verbs"));
+    }
+    if (!extras.empty())
+      refuse(
+          std::format("`{}` was not expected", extras.front().substr(0, extras.front().find('='))));
+  }
+
+  [[noreturn]] void refuse(const std::string& message) const {
+    fail(code::wrong_usage, {}, message, std::format("see `pactline {}--help`", verb_name_));
+  }
+
+  CLI::App app_{"Pactline runs data pipelines under contracts, and publishes only what passed.",
+                "pactline"};
+  Arguments arguments_;
+  Names parameters_;
+  Names verbs_;
+  std::string new_folder_;
+  std::string verb_name_;
+};
+
+}  // namespace
+
+Arguments parse_arguments(std::span<char*> words) { return Parser().parse(words); }
+
+bool wants_json(std::span<char*> words) {
+  std::string_view before;
+  for (const std::string_view word : words) {
+    if (word == "--format=json" || (before == "--format" && word == "json")) return true;
+    before = word;
+  }
+  return false;
+}
+
+}  // namespace pactline::cli

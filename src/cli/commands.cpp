@@ -1,0 +1,135 @@
+#include "cli/commands.hpp"
+
+#include "cli/arguments.hpp"
+#include "cli/init.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "engines/builtin.hpp"
+#include "plan/assets.hpp"
+#include "plan/planner.hpp"
+#include "project/load.hpp"
+#include "run/runner.hpp"
+
+namespace pactline::cli {
+namespace {
+
+class PreviewPrinter final : public ProgressBar {
+ public:
+  explicit PreviewPrinter(Output& output) : output_(output) {}
+  void on_preview(const Batch& rows) override {
+    finish();
+    output_.rows(rows);
+  }
+
+ private:
+  Output& output_;
+};
+
+class Command {
+ public:
+  Command(Arguments arguments, Output& output, Diagnostics& diagnostics)
+      : arguments_(std::move(arguments)), output_(output), diagnostics_(diagnostics) {}
+
+  void execute() {
+    switch (arguments_.verb) {
+      case Verb::none: break;
+      case Verb::init:
+        output_.created(arguments_.folder, write_starter_project(arguments_.folder));
+        break;
+      case Verb::validate: validate(); break;
+      case Verb::plan: output_.plan(plan()); break;
+      case Verb::compile: compile(); break;
+      case Verb::show: show(); break;
+      case Verb::run: run(); break;
+    }
+  }
+
+ private:
+  /// Finds every mistake that needs no plan.
+  void load() {
+    auto loaded = load_project(arguments_.folder, arguments_.profile, diagnostics_);
+    pipeline_ = bind_pipeline(loaded.project, arguments_.parameters, diagnostics_);
+    profile_ = std::move(loaded.profile);
+    if (profile_) check_assets(loaded.project, *profile_, engines_, diagnostics_);
+    diagnostics_.throw_if_errors();
+  }
+
+  const Profile& load_with_profile() {
+    load();
+    if (!profile_)
+      fail(code::bad_profile, {}, "the project has no profile",
+           "add one under `profiles`, to say where the data lives");
+    return *profile_;
+  }
+
+  Plan plan() { return plan_run(pipeline_, load_with_profile(), engines_); }
+
+  void validate() {
+    load();
+    for (auto unset :
+         profile_ ? plan_run(pipeline_, *profile_, engines_).unset : pipeline_.unset_parameters) {
+      unset.severity = Severity::warning;
+      diagnostics_.add(std::move(unset));
+    }
+    output_.valid(pipeline_, profile_ ? profile_->name : "");
+  }
+
+  void compile() {
+    const auto planned = plan();
+    output_.script(planned, compile_script(planned, arguments_.existing),
+                   arguments_.show_parameters);
+  }
+
+  void show() {
+    const auto planned =
+        plan_preview(pipeline_, load_with_profile(), engines_, arguments_.node, arguments_.limit);
+    output_.columns(ir::fields_of(planned.preview->query->columns));
+    PreviewPrinter printer(output_);
+    keep(run_plan(planned, printer).diagnostics);
+  }
+
+  void run() {
+    auto report = blank_report({});
+    if (std::optional<Plan> planned; diagnostics_.attempt([&] { planned = plan(); })) {
+      ProgressBar progress;
+      report = run_plan(*planned, progress);
+    }
+    keep(report.diagnostics);
+    output_.report(report);
+  }
+
+  void keep(const std::vector<Diagnostic>& found) {
+    for (const auto& diagnostic : found) diagnostics_.add(diagnostic);
+  }
+
+  Arguments arguments_;
+  Output& output_;
+  Diagnostics& diagnostics_;
+  Engines engines_ = builtin_engines();
+  Pipeline pipeline_;
+  std::optional<Profile> profile_;
+};
+
+}  // namespace
+
+int run_command(std::span<char*> words) {
+  const auto output = wants_json(words) ? json_output() : human_output();
+  Diagnostics diagnostics;
+  bool only_help = false;
+  diagnostics.attempt([&] {
+    try {
+      auto arguments = parse_arguments(words);
+      only_help = arguments.verb == Verb::none;
+      Command(std::move(arguments), *output, diagnostics).execute();
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail_internally(error.what());
+    }
+  });
+  if (!only_help) output->finish(diagnostics.all());
+  if (const auto* error = diagnostics.first_error()) return static_cast<int>(error->code.failure);
+  return 0;
+}
+
+}  // namespace pactline::cli

@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <format>
+#include <utility>
+
+#include "cli/diagnostic_text.hpp"
+#include "cli/output.hpp"
+
+namespace pactline::cli {
+namespace {
+
+std::string format_time(Seconds time) {
+  return time.count() < 1 ? std::format("{:.0f} ms", time.count() * 1000)
+                          : std::format("{:.1f} s", time.count());
+}
+
+std::string describe_outcome(const LoadReport& load) {
+  return std::format("{}: {} {} in {}", replace_all(to_string(load.outcome), "_", " "),
+                     to_string(load.mode), load.table, load.database);
+}
+
+std::vector<Names> rules_by_enforcement(const PlannedNode& node) {
+  std::map<Enforcement, Names> groups;
+  for (const auto& rule : node.rules) groups[rule.enforcement].push_back(rule.name);
+  std::vector<Names> rows;
+  for (const auto& [enforcement, names] : groups) {
+    constexpr std::size_t line_length = 60;
+    rows.push_back({rows.empty() ? node.name : "", to_string(enforcement), ""});
+    for (const auto& name : names) {
+      if (!rows.back()[2].empty() && rows.back()[2].size() + name.size() > line_length)
+        rows.push_back({"", "", ""});
+      rows.back()[2] += name + (&name == &names.back() ? "" : ", ");
+    }
+  }
+  return rows;
+}
+
+class HumanOutput final : public Output {
+ public:
+  void created(const std::filesystem::path& folder, const Names& files) override {
+    for (const auto& file : files)
+      out_.line("Wrote " + printable((folder / file).lexically_normal().string()));
+    const auto place = folder.lexically_normal().string();
+    out_.line(std::format("Next, {}run `pactline run`.",
+                          place == "." ? "" : "go to " + printable(place) + " and "));
+  }
+
+  void valid(const Pipeline& pipeline, const std::string& profile) override {
+    closing_ =
+        std::format("{} is {}{}.", printable(pipeline.name), out_.paint(Style::green, "valid"),
+                    profile.empty() ? ", but it has no profile to run with"
+                                    : " with profile " + printable(profile));
+  }
+
+  void plan(const Plan& plan) override {
+    out_.line(printable(std::format("Plan for {}, with profile {}", plan.pipeline, plan.profile)));
+    std::vector<Names> regions;
+    for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+      if (const auto nodes = region_nodes(plan, id); !nodes.empty())
+        regions.push_back({plan.databases[id].label(), join(nodes, ", ")});
+    }
+    section("Regions", regions);
+    section("Transfers",
+            map_to_vector(plan.transfers,
+                          [](const Transfer& t) { return Names{t.node, t.from + " → " + t.to}; }),
+            "none: no row leaves its database");
+    section("Fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
+              return Names{f.node, "runs locally, because " + f.reason};
+            }));
+    std::vector<Names> staged;
+    std::vector<Names> checks;
+    for (const auto& node : plan.nodes) {
+      if (node.is_materialized) staged.push_back({node.name});
+      checks.append_range(rules_by_enforcement(node));
+    }
+    section("Materialized steps", staged);
+    section("Checks", checks);
+    print_transactions(plan);
+  }
+
+  void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
+              bool with_values) override {
+    out_.line(printable(std::format("-- {}, with profile {}", plan.pipeline, plan.profile)));
+    std::string heading;
+    for (const auto& [activity, database, statement] : entries) {
+      const auto next =
+          printable(std::format("-- {} [{}]", activity, plan.databases[database].label()));
+      if (std::exchange(heading, next) != next) out_.line("\n" + out_.paint(Style::dim, next));
+      for (std::size_t position = 0; const auto& [name, type, value] : statement.parameters) {
+        const auto shown = !value        ? "not set"
+                           : with_values ? quote_value(view(*value), type.kind)
+                                         : "hidden";
+        out_.line(out_.paint(
+            Style::dim, printable(std::format("-- Parameter {} is {} ({}): {}", ++position, name,
+                                              to_string(type), shown))));
+      }
+      out_.line(statement.text.starts_with("--") ? out_.paint(Style::dim, statement.text)
+                                                 : statement.text + ";");
+    }
+  }
+
+  void columns(const Fields& fields) override {
+    fields_ = fields;
+    std::string alignments;
+    for (const auto& field : fields) alignments += is_number(field.type.kind) ? 'r' : 'l';
+    table_.emplace(alignments);
+  }
+
+  void rows(const Batch& batch) override {
+    std::vector<Names> cells(batch.size());
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      for (const auto& column : batch.columns)
+        cells[row].push_back(is_null(column[row]) ? "NULL"
+                                                  : to_text(column[row], column.type().kind));
+      table_->measure(cells[row]);
+    }
+    if (row_count_ == 0) print_header();
+    for (const auto& row : cells) out_.line(table_->format(row));
+    row_count_ += std::ssize(cells);
+  }
+
+  void report(const RunReport& report) override { report_ = report; }
+
+  void finish(const std::vector<Diagnostic>& diagnostics) override {
+    const auto errors = std::ranges::count(diagnostics, Severity::error, &Diagnostic::severity);
+    if (table_ && errors == 0) {
+      if (row_count_ == 0) print_header();
+      out_.line(out_.paint(Style::dim, "(" + counted(row_count_, "row") + ")"));
+    }
+    std::fflush(stdout);
+    for (const auto& diagnostic : diagnostics) {
+      if (&diagnostic != diagnostics.data()) errors_.line();
+      print_diagnostic(diagnostic, errors_);
+    }
+    if (errors > 1 && !report_) errors_.line("\nFound " + counted(errors, "error") + ".");
+    if (!closing_.empty()) out_.line(closing_);
+    if (report_) print_report(*report_);
+  }
+
+ private:
+  void section(std::string_view title, const std::vector<Names>& rows,
+               std::string_view if_empty = "") const {
+    if (rows.empty() && if_empty.empty()) return;
+    out_.line("\n" + out_.paint(Style::bold, title));
+    for (const auto& line :
+         rows.empty() ? Names{std::string(if_empty)} : Table("lll").lay_out(rows))
+      out_.line("  " + line);
+  }
+
+  void print_transactions(const Plan& plan) const {
+    std::vector<Names> commits;
+    std::vector<Names> lossy;
+    std::size_t count = 0;
+    for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+      auto label = plan.databases[id].label();
+      count += plan.databases[id].sinks.empty() ? 0 : 1;
+      for (const auto& write : plan.writes) {
+        if (write.fill.to != id) continue;
+        commits.push_back(
+            {std::exchange(label, ""), write.node,
+             std::format("{} {}", to_string(write.mode), to_string(write.target.id))});
+        for (const auto& note : lossy_columns(plan, write)) lossy.push_back({write.node, note});
+      }
+    }
+    section("Lossy types (a value that would change fails the run)", lossy);
+    section("Transactions", commits, "none: there is no load");
+    if (count > 1)
+      out_.line(
+          "  These databases cannot share a commit. All are checked first, but a failure between "
+          "the\n  commits leaves a partial run.");
+  }
+
+  void print_header() {
+    const auto names = names_of(fields_);
+    const auto types =
+        map_to_vector(fields_, [](const Field& field) { return to_string(field.type); });
+    table_->measure(names);
+    table_->measure(types);
+    out_.line(out_.paint(Style::bold, table_->format(names)));
+    out_.line(out_.paint(Style::dim, table_->format(types)));
+  }
+
+  void print_report(const RunReport& report) const {
+    if (report.status == Status::failed) return errors_.line("Nothing was published.");
+    std::vector<Names> cells{{"node", "engine", "rows", "rules passed", "time", "result"}};
+    for (const auto& node : report.nodes) {
+      const auto* load = find_named(report.loads, node.name);
+      cells.push_back({node.name, node.engine, node.rows ? with_commas(*node.rows) : "fused",
+                       node.rules > 0 ? std::to_string(node.rules) : "",
+                       node.rows ? format_time(node.time) : "",
+                       load != nullptr ? describe_outcome(*load) : ""});
+    }
+    const auto lines = Table("llrrrl").lay_out(cells);
+    for (const auto& line : lines)
+      out_.line(&line == lines.data() ? out_.paint(Style::bold, line) : line);
+    if (report.status == Status::partial)
+      return out_.line(out_.paint(Style::red, "The run is partly published."));
+    out_.line(
+        std::format("{} in {}.",
+                    out_.paint(Style::green, report.loads.empty() ? "Checked, with nothing to load,"
+                                                                  : "Published"),
+                    format_time(report.time)));
+  }
+
+  Stream out_{stdout};
+  Stream errors_{stderr};
+  std::string closing_;
+  Fields fields_;
+  std::optional<Table> table_;
+  std::int64_t row_count_ = 0;
+  std::optional<RunReport> report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Output> human_output() { return std::make_unique<HumanOutput>(); }
+
+}  // namespace pactline::cli

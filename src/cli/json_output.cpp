@@ -1,0 +1,225 @@
+#include <nlohmann/json.hpp>
+
+#include <format>
+#include <utility>
+
+#include "cli/diagnostic_text.hpp"
+#include "cli/output.hpp"
+
+namespace pactline::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string phase_of(const Code& code) {
+  switch (code.failure) {
+    case Failure::usage:
+    case Failure::invalid_project: return "validation";
+    case Failure::no_plan: return "planning";
+    default: return "execution";
+  }
+}
+
+void set_if_given(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+Json to_json(const Diagnostic& diagnostic) {
+  Json object{{"code", diagnostic.code.id},
+              {"severity", to_string(diagnostic.severity)},
+              {"message", diagnostic.message},
+              {"hint", diagnostic.hint}};
+  if (diagnostic.span.file) {
+    const auto position = position_of(diagnostic.span);
+    const auto [text, underline] = excerpt_of(diagnostic.span);
+    object.update({{"file", diagnostic.span.file->name},
+                   {"line", position.line},
+                   {"column", position.column},
+                   {"excerpt", text + "\n" + underline}});
+  }
+  set_if_given(object, "file", diagnostic.data_file);
+  if (diagnostic.data_line > 0) object["line"] = diagnostic.data_line;
+  set_if_given(object, "node", diagnostic.node);
+  set_if_given(object, "dialect", diagnostic.dialect);
+  set_if_given(object, "backend_code", diagnostic.backend_code);
+  object["phase"] = phase_of(diagnostic.code);
+  for (const auto& [rule, rows] : diagnostic.rules)
+    object["rules"].push_back({{"rule", rule}, {"rows", rows}});
+  return object;
+}
+
+/// Each sample is a diagnostic of its own, so that a tool can go to its line.
+Json to_json(const Sample& sample, const Diagnostic& parent) {
+  const auto place = sample.key.empty() || sample.key == sample.values ? "" : sample.key + ": ";
+  auto object = to_json({.code = code::invalid_row,
+                         .message = std::format("{}{} {}", place, sample.values, sample.problem),
+                         .hint = parent.hint,
+                         .severity = Severity::note,
+                         .node = parent.node,
+                         .data_file = sample.file,
+                         .data_line = sample.line});
+  object["rule"] = sample.rule;
+  set_if_given(object, "key", sample.key);
+  return object;
+}
+
+Json transactions_of(const Plan& plan) {
+  auto transactions = Json::array();
+  for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+    Json loads;
+    for (const auto& write : plan.writes) {
+      if (write.fill.to != id) continue;
+      loads.push_back({{"node", write.node},
+                       {"table", to_string(write.target.id)},
+                       {"write_mode", to_string(write.mode)},
+                       {"lossy_types", lossy_columns(plan, write)}});
+    }
+    if (!loads.empty())
+      transactions.push_back({{"resource", plan.databases[id].name},
+                              {"engine", plan.databases[id].engine_name()},
+                              {"loads", loads}});
+  }
+  return transactions;
+}
+
+class JsonOutput final : public Output {
+ public:
+  void created(const std::filesystem::path& folder, const Names& files) override {
+    put("folder", folder.lexically_normal().string());
+    put("files", files);
+  }
+
+  void valid(const Pipeline& pipeline, const std::string& profile) override {
+    put("name", pipeline.name);
+    put("profile", profile.empty() ? Json() : Json(profile));
+  }
+
+  void plan(const Plan& plan) override {
+    put("name", plan.pipeline);
+    put("profile", plan.profile);
+    auto regions = Json::array();
+    for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+      const auto& database = plan.databases[id];
+      const auto nodes = region_nodes(plan, id);
+      if (!nodes.empty())
+        regions.push_back({{"engine", database.engine_name()},
+                           {"resource", database.is_local ? Json() : Json(database.name)},
+                           {"nodes", nodes}});
+    }
+    put("regions", regions);
+    put("transfers", map_to_vector(plan.transfers, [](const Transfer& t) {
+          return Json{{"node", t.node}, {"from", t.from}, {"to", t.to}};
+        }));
+    put("fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
+          return Json{{"node", f.node}, {"reason", f.reason}};
+        }));
+    Names materialized;
+    auto checks = Json::array();
+    for (const auto& node : plan.nodes) {
+      if (node.is_materialized) materialized.push_back(node.name);
+      for (const auto& rule : node.rules) {
+        checks.push_back(
+            {{"node", node.name}, {"rule", rule.name}, {"how", to_string(rule.enforcement)}});
+        set_if_given(checks.back(), "proof", rule.proof);
+      }
+    }
+    put("materialized", materialized);
+    put("checks", checks);
+    put("transactions", transactions_of(plan));
+  }
+
+  void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
+              bool with_values) override {
+    put("statements", map_to_vector(entries, [&](const ScriptEntry& entry) {
+          const auto parameters =
+              map_to_vector(entry.statement.parameters, [&](const sql::BoundParameter& parameter) {
+                Json object{{"name", parameter.name}, {"type", to_string(parameter.type)}};
+                if (with_values && parameter.value)
+                  object["value"] = cell(view(*parameter.value), parameter.type.kind);
+                return object;
+              });
+          const auto& database = plan.databases[entry.database];
+          return Json{{"task", entry.activity},
+                      {"engine", database.engine_name()},
+                      {"resource", database.name},
+                      {"sql", entry.statement.text},
+                      {"parameters", parameters}};
+        }));
+  }
+
+  void columns(const Fields& fields) override {
+    put("columns", map_to_vector(fields, [](const Field& field) {
+          return Json{{"name", field.name}, {"type", to_string(field.type)}};
+        }));
+    out_.write(",\"rows\":[");
+    row_separator_ = "";
+  }
+
+  void rows(const Batch& batch) override {
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      out_.write(std::exchange(row_separator_, ","));
+      out_.write(dump(map_to_vector(batch.columns, [&](const auto& column) {
+        return cell(column[row], column.type().kind);
+      })));
+    }
+  }
+
+  void report(const RunReport& report) override {
+    put("status", to_string(report.status));
+    put("run_id", report.run_id);
+    put("rows_transferred", report.rows_transferred);
+    put("seconds", report.time.count());
+    auto nodes = Json::object();
+    for (const auto& node : report.nodes) {
+      nodes[node.name] = {{"kind", to_string(node.kind)},
+                          {"engine", node.engine},
+                          {"rows", node.rows ? Json(*node.rows) : Json()},
+                          {"rules", node.rules},
+                          {"passed", node.passed},
+                          {"seconds", node.time.count()}};
+    }
+    put("nodes", nodes);
+    auto loads = Json::object();
+    for (const auto& load : report.loads) {
+      loads[load.name] = {{"rows", load.rows},
+                          {"outcome", to_string(load.outcome)},
+                          {"table", load.table},
+                          {"write_mode", to_string(load.mode)}};
+    }
+    put("loads", loads);
+  }
+
+  void finish(const std::vector<Diagnostic>& diagnostics) override {
+    if (row_separator_ != nullptr) out_.write("]");
+    auto list = Json::array();
+    for (const auto& diagnostic : diagnostics) {
+      list.push_back(to_json(diagnostic));
+      for (const auto& sample : diagnostic.samples) list.push_back(to_json(sample, diagnostic));
+    }
+    put("diagnostics", list);
+    out_.line("}");
+  }
+
+ private:
+  static Json cell(const Cell& value, Kind kind) {
+    return is_null(value) ? Json() : Json(to_text(value, kind));
+  }
+
+  void put(std::string_view key, const Json& value) {
+    out_.write(std::format("{}\"{}\":{}", std::exchange(key_separator_, ","), key, dump(value)));
+  }
+
+  Stream out_{stdout};
+  const char* key_separator_ = "{";
+  const char* row_separator_ = nullptr;  // Null unless a list of rows is open.
+};
+
+}  // namespace
+
+std::unique_ptr<Output> json_output() { return std::make_unique<JsonOutput>(); }
+
+}  // namespace pactline::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "run/report.hpp"
+#include "run/script.hpp"
+
+namespace pactline::cli {
+
+/// Prints one command's results in one format. `finish` comes last, whatever happened.
+class Output {
+ public:
+  Output() = default;
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  virtual ~Output() = default;
+
+  virtual void created(const std::filesystem::path& folder, const Names& files) = 0;
+  /// `profile` is empty if the project has none.
+  virtual void valid(const Pipeline& pipeline, const std::string& profile) = 0;
+  virtual void plan(const Plan& plan) = 0;
+  virtual void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
+                      bool with_values) = 0;
+  /// Rows are printed as they come, so that no result is held whole.
+  virtual void columns(const Fields& fields) = 0;
+  virtual void rows(const Batch& batch) = 0;
+  virtual void report(const RunReport& report) = 0;
+  virtual void finish(const std::vector<Diagnostic>& diagnostics) = 0;
+};
+
+std::unique_ptr<Output> human_output();
+std::unique_ptr<Output> json_output();
+
+/// The nodes that run in one database.
+Names region_nodes(const Plan& plan, DatabaseId database);
+/// A sink's columns whose type cannot hold every value, as `column: reason`.
+Names lossy_columns(const Plan& plan, const Write& write);
+
+}  // namespace pactline::cli

@@ -1,0 +1,49 @@
+#include "cli/progress.hpp"
+
+#include <algorithm>
+#include <format>
+
+namespace pactline::cli {
+
+ProgressBar::ProgressBar() {
+  if (errors_.is_terminal())
+    ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
+}
+
+void ProgressBar::on_task(const std::string& activity, double done) {
+  const std::scoped_lock lock(mutex_);
+  activity_ = activity;
+  rows_ = 0;
+  done_ = done;
+}
+
+void ProgressBar::on_rows(std::int64_t rows, double done) {
+  const std::scoped_lock lock(mutex_);
+  rows_ = rows;
+  done_ = done;
+}
+
+void ProgressBar::tick(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  constexpr std::string_view erase_line = "\r\x1b[K";
+  const auto start = std::chrono::steady_clock::now();
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex_);
+  bool drawn = false;
+  for (; !never.wait_for(lock, stop, drawn ? 100ms : 400ms, [&] { return stop.stop_requested(); });
+       drawn = true) {
+    errors_.write(std::string(erase_line) + render(std::chrono::steady_clock::now() - start));
+  }
+  if (drawn) errors_.write(erase_line);
+}
+
+std::string ProgressBar::render(Seconds elapsed) const {
+  constexpr int cells = 20;
+  const int filled = std::clamp(static_cast<int>(done_ * cells), 0, cells);
+  const auto text = std::format(
+      "[{}{}] {:.0f}s  {}{}", std::string(filled, '#'), std::string(cells - filled, '-'),
+      elapsed.count(), printable(activity_), rows_ > 0 ? ", " + counted(rows_, "row") : "");
+  return std::string(take_code_points(text, errors_.width() - 1));
+}
+
+}  // namespace pactline::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "cli/terminal.hpp"
+#include "run/report.hpp"
+
+namespace pactline::cli {
+
+/// A progress bar on standard error. It appears only on a terminal, and only once work is slow.
+class ProgressBar : public Observer {
+ public:
+  ProgressBar();
+  ~ProgressBar() override = default;
+
+  void on_task(const std::string& activity, double done) override;
+  void on_rows(std::int64_t rows, double done) override;
+  /// Erases the bar for good.
+  void finish() { ticker_ = {}; }
+
+ private:
+  void tick(const std::stop_token& stop);
+  [[nodiscard]] std::string render(Seconds elapsed) const;
+
+  Stream errors_{stderr};
+  std::mutex mutex_;
+  std::string activity_;
+  std::int64_t rows_ = 0;
+  double done_ = 0;
+  std::jthread ticker_;  // A long statement sends no news, but the clock should move.
+};
+
+}  // namespace pactline::cli

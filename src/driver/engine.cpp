@@ -1,0 +1,106 @@
+#include "driver/engine.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+
+namespace pactline {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hint_for(Cause cause) {
+  switch (cause) {
+    case Cause::data: return "fix the data, or guard the expression with CASE or `nullif`";
+    case Cause::collision: return "run again";
+    case Cause::lock:
+      return "wait for the other session to finish, or raise `lock_timeout` in the profile";
+    case Cause::connection: return "check the server and the network, then run again";
+    case Cause::memory: return "raise `memory_limit` in the profile";
+    case Cause::other: break;
+  }
+  return "`pactline compile` prints the statements of the run";
+}
+
+/// `postgresql` for `postgresql+psycopg://…`. Empty unless it is plainly a scheme, and so no
+/// secret.
+std::string scheme_of(const std::string& url) {
+  const auto scheme = url.substr(0, url.find_first_of("+:"));
+  const bool is_word =
+      std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) != 0; });
+  return is_word && url.contains(":/") ? fold(scheme) : "";
+}
+
+std::string identity_of(fs::path file) {
+  if (struct stat status{}; stat(file.c_str(), &status) == 0)
+    return std::format("{}:{}", status.st_dev, status.st_ino);
+  constexpr int most_links = 40;
+  std::error_code ignored;  // Connecting reports what is wrong with the path.
+  for (int i = 0; i < most_links && fs::is_symlink(file, ignored); ++i)
+    file = file.parent_path() / fs::read_symlink(file, ignored);
+  const auto resolved = fs::weakly_canonical(file, ignored);
+  return ignored ? file : resolved;
+}
+
+}  // namespace
+
+EngineError::EngineError(Cause why, const std::string& dialect, const std::string& message,
+                         std::string backend_code)
+    : Error(Diagnostic{.code = why == Cause::lock ? code::lock_timeout : code::statement_failed,
+                       .message = message,
+                       .hint = hint_for(why),
+                       .dialect = dialect,
+                       .backend_code = std::move(backend_code)}),
+      cause(why) {}
+
+const Engine& Engines::for_resource(const Resource& resource) const {
+  const auto scheme = scheme_of(resource.url.reveal());
+  const auto find = [&](const std::string& name, const Span& span) {
+    const auto found = std::ranges::find_if(
+        named, [&](const Engine* e) { return std::ranges::contains(e->schemes(), name); });
+    if (found != named.end()) return *found;
+    const auto known =
+        map_to_vector(named, [](const Engine* engine) { return engine->dialect().name(); });
+    fail(code::bad_value, span, std::format("there is no engine `{}`", name),
+         suggest(name, known, "engines"));
+  };
+  const auto* by_url = scheme.empty() ? nullptr : find(scheme, resource.span);
+  const auto* by_name =
+      resource.dialect ? find(resource.dialect->name, resource.dialect->span) : by_url;
+  if (by_url != nullptr && by_name != by_url) {
+    fail(code::bad_value, resource.dialect->span, std::format("the URL is for `{}`", scheme),
+         "remove `dialect`");
+  }
+  if (by_name != nullptr) return *by_name;
+  if (!resource.unset.empty()) {
+    auto unset = resource.unset.front();
+    unset.hint += ", or add `dialect` to the resource to work without it";
+    throw Error(unset);
+  }
+  fail(code::bad_value, resource.span, "this is not a database URL",
+       "write `sqlite:///file.db`, `duckdb:///file.duckdb` or `postgresql://host/database`");
+}
+
+Address locate_file(const Resource& resource, const fs::path& folder) {
+  const auto& url = resource.url.reveal();
+  if (!resource.unset.empty()) return {url, {}, resource};
+  const auto colon = url.find(':');
+  const bool well_formed = colon != std::string::npos && url.substr(colon).starts_with(":///");
+  const auto path = well_formed ? url.substr(colon + 4) : "";
+  if (path.empty() || path == ":memory:" || path.contains('?')) {
+    fail(code::bad_value, resource.span, "this URL does not name a database file",
+         std::format("write `{0}:///relative.db` or `{0}:////absolute.db`, with no options",
+                     scheme_of(url)));
+  }
+  return {identity_of(folder / path), folder / path, resource};
+}
+
+void fail_to_connect(const Address& address, const std::string& reason, std::string hint) {
+  fail(code::cannot_connect, address.resource.span,
+       std::format("cannot open resource `{}`: {}", address.resource.name, reason),
+       std::move(hint));
+}
+
+}  // namespace pactline

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/diagnostic.hpp"
+#include "model/profile.hpp"
+#include "sql/dialect.hpp"
+#include "sql/statement.hpp"
+#include "types/batch.hpp"
+
+namespace pactline {
+
+/// Why a statement failed, by the engine's own code.
+enum class Cause {
+  data,        // A value broke a constraint, or a computation has no answer.
+  collision,   // Another run made the same table at the same time.
+  lock,        // It waited longer than `lock_timeout`.
+  connection,  // Lost. What became of the statement is unknown.
+  memory,
+  other,
+};
+
+class EngineError : public Error {
+ public:
+  EngineError(Cause why, const std::string& dialect, const std::string& message,
+              std::string backend_code);
+
+  Cause cause;
+};
+
+/// One session, with at most one transaction. Destroying it rolls that back.
+/// Methods throw EngineError. No other may be called while a reader from `query` is in use.
+class Connection {
+ public:
+  Connection() = default;
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  virtual ~Connection() = default;
+
+  /// The engine's dialect, as this server needs it.
+  [[nodiscard]] virtual const sql::Dialect& dialect() const = 0;
+
+  /// Locks `sinks` against other runs, and then takes one snapshot for all reads.
+  virtual void begin(std::span<const ir::TableId> sinks) = 0;
+  virtual std::optional<sql::StoredTable> describe(const ir::TableId& table) = 0;
+  virtual bool has_schema(const std::string& schema) = 0;
+
+  /// Returns the number of rows that it changed.
+  virtual std::int64_t execute(const sql::Statement& statement) = 0;
+  virtual std::unique_ptr<BatchReader> query(const sql::Statement& statement) = 0;
+  /// Bulk-loads a table that this transaction created, and returns the number of rows.
+  virtual std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) = 0;
+
+  /// Checks now what the engine would otherwise check at the commit.
+  virtual void check_deferred() = 0;
+  /// If this fails with Cause::connection, the commit may have landed.
+  virtual void commit() = 0;
+};
+
+/// Where a database is. It can be worked out offline.
+struct Address {
+  std::string identity;        // Equal for two resources that name one database. Never shown.
+  std::filesystem::path file;  // Empty for a server.
+  Resource resource;
+};
+
+enum class Intent { read, write };
+
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual const sql::Dialect& dialect() const = 0;
+  /// The URL schemes that mean this engine.
+  [[nodiscard]] virtual Names schemes() const { return {dialect().name()}; }
+  /// Throws if the URL is malformed. Relative paths start at `folder`.
+  [[nodiscard]] virtual Address locate(const Resource& resource,
+                                       const std::filesystem::path& folder) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Connection> connect(const Address& address, Intent intent,
+                                                            const Limits& limits) const = 0;
+};
+
+/// The engines that a plan can use.
+struct Engines {
+  std::vector<const Engine*> named;
+  /// Reads files and joins across systems. It connects to an empty Address.
+  const Engine* local = nullptr;
+
+  /// Throws if the resource names no engine.
+  [[nodiscard]] const Engine& for_resource(const Resource& resource) const;
+};
+
+/// For engines whose URL is `scheme:///path`.
+Address locate_file(const Resource& resource, const std::filesystem::path& folder);
+[[noreturn]] void fail_to_connect(const Address& address, const std::string& reason,
+                                  std::string hint);
+
+}  // namespace pactline

@@ -1,0 +1,73 @@
+#include "driver/routines.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "types/convert.hpp"
+
+namespace pactline {
+namespace {
+
+void add_casts(std::vector<Routine>& all) {
+  for (const Kind from : contract_kinds()) {
+    for (const Kind to : contract_kinds()) {
+      if (!can_cast(from, to) || (from == to && to != Kind::decimal)) continue;
+      const auto body = [from, to](Routine::Args args, std::string& scratch) {
+        const auto size = [&](std::size_t at) {
+          return static_cast<int>(std::get<std::int64_t>(args[at]));
+        };
+        return cast(args[0], from, to == Kind::decimal ? Type::decimal(size(1), size(2)) : to,
+                    scratch);
+      };
+      all.push_back({std::format("{}_to_{}", to_string(from), to_string(to)),
+                     ir::Fn::cast,
+                     {from},
+                     to,
+                     body,
+                     to == Kind::decimal});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Kind> Routine::all_parameters() const {
+  auto kinds = parameters;
+  if (takes_result_type) kinds.insert(kinds.end(), 2, Kind::integer);
+  return kinds;
+}
+
+const std::vector<Routine>& routines() {
+  static const auto all = [] {
+    std::vector<Routine> built;
+    add_casts(built);
+    add_number_routines(built);
+    add_text_routines(built);
+    for (auto& routine : built) routine.name.insert(0, "pl_");
+    return built;
+  }();
+  return all;
+}
+
+const Routine* find_routine(const ir::Call& call, const Type& result) {
+  const auto kind_of = [](const ir::ExprPtr& arg) { return arg->type.kind; };
+  const auto found = std::ranges::find_if(routines(), [&](const Routine& routine) {
+    return routine.function == call.function && routine.result == result.kind &&
+           std::ranges::equal(routine.parameters, call.args, {}, {}, kind_of);
+  });
+  return found == routines().end() ? nullptr : &*found;
+}
+
+bool has_routine(const ir::Call& call, const Type& result) {
+  return find_routine(call, result) != nullptr;
+}
+
+sql::Sql call_routine(const sql::CallSite& site) {
+  const auto& routine = *find_routine(site.call, site.type);
+  auto args = site.args;
+  if (routine.takes_result_type)
+    args.insert(args.end(), {sql::number(site.type.precision), sql::number(site.type.scale)});
+  return sql::function(routine.name, args);
+}
+
+}  // namespace pactline

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sql/spellings.hpp"
+#include "types/value.hpp"
+
+/// Portable functions written in C++, for engines that run in this process and whose own function
+/// means something else. Each follows PostgreSQL, errors included.
+namespace pactline {
+
+struct Routine {
+  using Args = std::span<const Cell>;
+  /// Never sees null: a null argument makes the result null. Throws ValueError.
+  /// A text result may point into an argument, or into `scratch`, which starts empty.
+  using Body = std::function<Cell(Args args, std::string& scratch)>;
+
+  std::string name;
+  ir::Fn function;
+  std::vector<Kind> parameters;
+  Kind result;
+  Body body;
+  /// The result's precision and scale follow as two more arguments.
+  bool takes_result_type = false;
+
+  [[nodiscard]] std::vector<Kind> all_parameters() const;
+};
+
+const std::vector<Routine>& routines();
+
+/// Null if no routine covers the call.
+const Routine* find_routine(const ir::Call& call, const Type& result);
+/// Whether one does.
+bool has_routine(const ir::Call& call, const Type& result);
+/// Spells a call as the routine that covers it.
+sql::Sql call_routine(const sql::CallSite& site);
+
+void add_number_routines(std::vector<Routine>& all);
+void add_text_routines(std::vector<Routine>& all);
+
+}  // namespace pactline

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "driver/engine.hpp"
+
+namespace pactline {
+
+Engines builtin_engines();
+
+}  // namespace pactline

@@ -1,0 +1,104 @@
+#include "engines/duckdb/catalog.hpp"
+
+#include <format>
+#include <limits>
+#include <map>
+
+#include "engines/duckdb/dialect.hpp"
+
+namespace pactline::duckdb {
+namespace {
+
+constexpr std::string_view in_schema =
+    "database_name = current_database() AND lower(schema_name) = lower($1)";
+
+void classify(sql::StoredColumn& column) {
+  using Range = sql::StoredColumn::Range;
+  constexpr Range unsigned_64{0, std::numeric_limits<std::int64_t>::max()};
+  static const std::map<std::string, Range> narrow{{"TINYINT", {-128, 127}},
+                                                   {"SMALLINT", {-32'768, 32'767}},
+                                                   {"INTEGER", {-2'147'483'648, 2'147'483'647}},
+                                                   {"UTINYINT", {0, 255}},
+                                                   {"USMALLINT", {0, 65'535}},
+                                                   {"UINTEGER", {0, 4'294'967'295}}};
+  const auto& name = column.declared;
+  for (const Kind kind : contract_kinds()) {
+    if (name == type_name(kind)) column.type = kind;
+  }
+  if (name.ends_with(']')) return;
+  if (name.starts_with("DECIMAL")) column.type = parse_type(name);
+  if (narrow.contains(name)) {
+    column.type = Kind::integer;
+    column.range = narrow.at(name);
+  } else if (name == "UBIGINT" || name.ends_with("HUGEINT")) {
+    column.type = Type::decimal(max_precision + 1, 0);
+    if (name.starts_with('U')) column.range = unsigned_64;
+  } else if (name == "FLOAT" || name.starts_with("TIMESTAMP_")) {
+    column.type = name == "FLOAT" ? Kind::floating : Kind::timestamp;
+    column.alters_values = name != "TIMESTAMP_NS";
+  } else if (name.starts_with("ENUM")) {
+    column.type = Kind::string;
+    column.compares_exactly = false;
+  }
+}
+
+void add_constraints(Session& session, sql::StoredTable& table) {
+  const Names id{table.id.schema, table.id.name};
+  const auto query = std::format(
+      "SELECT table_name, constraint_index, constraint_type, unnest(constraint_column_names),"
+      " unnest(referenced_column_names) FROM duckdb_constraints() WHERE {} AND CASE constraint_type"
+      " WHEN 'FOREIGN KEY' THEN lower(referenced_table) = lower($2)"
+      " ELSE table_name = $2 AND constraint_type IN ('PRIMARY KEY', 'UNIQUE') END",
+      in_schema);
+  std::map<Names, sql::ForeignKey> references;
+  std::map<std::string, Names> keys;
+  for (const auto& row : session.rows(query, id, 5)) {
+    if (row[2] == "FOREIGN KEY") {
+      auto& key = references[{row[0], row[1]}];
+      key.child = {table.id.schema, row[0]};
+      key.child_columns.push_back(row[3]);
+      key.parent_columns.push_back(row[4]);
+    } else {
+      keys[row[1]].push_back(row[3]);
+      table.unique_columns.push_back(row[3]);
+    }
+  }
+  for (const auto& [index, key] : references) table.referenced_by.push_back(key);
+  for (const auto& [index, columns] : keys) table.keys.push_back(columns);
+  // The catalog does not list an index's columns.
+  const auto indexes = std::format(
+      "SELECT 1 FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique", in_schema);
+  if (!session.rows(indexes, id, 1).empty()) table.unique_columns = names_of(table.columns);
+}
+
+}  // namespace
+
+std::optional<sql::StoredTable> describe_table(Session& session, const ir::TableId& id) {
+  const auto query = std::format(
+      "SELECT schema_name, table_name, false, sql ILIKE '%collate%' FROM duckdb_tables()"
+      " WHERE {0} AND lower(table_name) = lower($2) UNION ALL"
+      " SELECT schema_name, view_name, true, true FROM duckdb_views() WHERE {0} AND "
+      "lower(view_name) = lower($2) AND NOT internal",
+      in_schema);
+  const auto found = session.rows(query, {id.schema.empty() ? "main" : id.schema, id.name}, 4);
+  if (found.empty()) return std::nullopt;
+  sql::StoredTable table{.id = {found[0][0], found[0][1]}, .is_view = found[0][2] == "true"};
+  const bool may_collate = found[0][3] == "true";
+  // Unlike the catalog, DESCRIBE gives a view's columns as they are now.
+  const auto database = session.rows("SELECT current_database()", {}, 1)[0][0];
+  const auto columns = std::format(
+      "SELECT column_name, column_type, \"null\", \"default\" IS NOT NULL FROM (DESCRIBE {}.{}.{})",
+      enclose(database, '"'), enclose(table.id.schema, '"'), enclose(table.id.name, '"'));
+  for (const auto& row : session.rows(columns, {}, 4)) {
+    table.columns.push_back({.name = row[0],
+                             .declared = row[1],
+                             .compares_exactly = !may_collate || row[1] != "VARCHAR",
+                             .not_null = row[2] == "NO",
+                             .has_default = row[3] == "true"});
+    classify(table.columns.back());
+  }
+  if (!table.is_view) add_constraints(session, table);
+  return table;
+}
+
+}  // namespace pactline::duckdb

@@ -1,0 +1,120 @@
+#include "engines/duckdb/dialect.hpp"
+
+#include <format>
+
+namespace pactline::duckdb {
+namespace {
+
+using sql::Sql;
+
+Sql by_code_point(const Sql& text) { return sql::collate(text, "\"binary\""); }
+
+std::optional<Sql> range_check(const Sql& value, Kind kind) {
+  const auto between = [&](std::string_view least, std::string_view most) {
+    return Sql{std::format("{} BETWEEN '{}' AND '{}'", value.text, least, most),
+               sql::Precedence::comparison};
+  };
+  switch (kind) {
+    case Kind::string:
+      return sql::compared(sql::function("strpos", {value, {"chr(0)"}}), "=", sql::number(0));
+    case Kind::date: return between("0001-01-01", "9999-12-31");
+    case Kind::timestamp:
+    case Kind::timestamptz: return between("0001-01-01", "9999-12-31 23:59:59.999999");
+    case Kind::time: return between("00:00:00", "23:59:59.999999");
+    default: return std::nullopt;
+  }
+}
+
+class Dialect final : public sql::Dialect {
+ public:
+  explicit Dialect(std::string database) : sql::Dialect("duckdb"), database_(std::move(database)) {
+    capabilities_.deletes_parent_after_child = false;
+    add_functions(spellings_);
+  }
+
+  [[nodiscard]] std::string table_name(const ir::TableId& table) const override {
+    return (table.schema.empty() || database_.empty() ? "" : quote(database_) + ".") +
+           sql::Dialect::table_name(table);
+  }
+
+  [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
+    if (is_null(value)) return sql::cast({"NULL"}, type_name(type));
+    const auto text = input_text(value, type.kind);
+    switch (type.kind) {
+      case Kind::string: return {enclose(text, '\'')};
+      case Kind::boolean: return {std::get<bool>(value) ? "TRUE" : "FALSE"};
+      case Kind::integer: return sql::cast({text}, "BIGINT");
+      default: return sql::cast({enclose(text, '\'')}, type_name(type));
+    }
+  }
+
+  [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {
+    return sql::cast({std::format("${}", position)}, type_name(type));
+  }
+
+  [[nodiscard]] sql::TypeMapping map_type(const Type& type,
+                                          DecimalStorage /*decimals*/) const override {
+    return {type_name(type)};
+  }
+
+  [[nodiscard]] sql::ColumnReading read(const Sql& column, const sql::StoredColumn& stored,
+                                        const Type& type) const override {
+    const auto name = type_name(type);
+    const auto value = stored.declared == name ? column : sql::cast(column, name);
+    std::vector<Sql> terms;
+    if (const auto in_range = range_check(value, type.kind)) terms.push_back(*in_range);
+    if (!always_fits(*stored.type, type) || stored.declared.ends_with("_NS")) {
+      const Sql round_trip{
+          std::format("TRY_CAST(TRY_CAST({} AS {}) AS {})", column.text, name, stored.declared)};
+      terms.push_back(sql::compared(round_trip, "IS NOT DISTINCT FROM", column));
+    }
+    return {type.kind == Kind::string && !stored.compares_exactly ? by_code_point(value) : value,
+            terms.empty() ? std::nullopt : std::optional(sql::conjunction(terms))};
+  }
+
+  [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
+    return stored.compares_exactly && stored.type->kind != Kind::json
+               ? column
+               : by_code_point(sql::cast(column, "VARCHAR"));
+  }
+
+ private:
+  std::string database_;
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Dialect> make_dialect(std::string database) {
+  return std::make_unique<Dialect>(std::move(database));
+}
+
+// These are the names that `duckdb_columns` gives, so that a stored column can be compared with
+// them.
+std::string type_name(const Type& type) {
+  switch (type.kind) {
+    case Kind::integer: return "BIGINT";
+    case Kind::decimal: return std::format("DECIMAL({},{})", type.precision, type.scale);
+    case Kind::floating: return "DOUBLE";
+    case Kind::boolean: return "BOOLEAN";
+    case Kind::date: return "DATE";
+    case Kind::time: return "TIME";
+    case Kind::timestamp: return "TIMESTAMP";
+    case Kind::timestamptz: return "TIMESTAMP WITH TIME ZONE";
+    case Kind::uuid: return "UUID";
+    case Kind::json: return "JSON";
+    case Kind::binary: return "BLOB";
+    case Kind::string:
+    case Kind::unknown: break;
+  }
+  return "VARCHAR";
+}
+
+std::string input_text(const Value& value, Kind kind) {
+  if (kind != Kind::binary) return to_text(view(value), kind);
+  std::string escaped;
+  for (const unsigned char byte : std::get<std::string>(value))
+    escaped += std::format("\\x{:02X}", byte);
+  return escaped;
+}
+
+}  // namespace pactline::duckdb

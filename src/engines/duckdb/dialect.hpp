@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "sql/dialect.hpp"
+
+namespace pactline::duckdb {
+
+/// DuckDB names a database after its file, and finds `sales.t` ambiguous in `sales.duckdb`.
+/// With `database` given, a name that has a schema gets that too.
+std::unique_ptr<sql::Dialect> make_dialect(std::string database = "");
+
+std::string type_name(const Type& type);
+/// DuckDB's text for a value, as a parameter or inside a literal.
+std::string input_text(const Value& value, Kind kind);
+void add_functions(sql::Spellings& spellings);
+
+}  // namespace pactline::duckdb

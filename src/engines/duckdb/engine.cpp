@@ -1,0 +1,123 @@
+#include "engines/duckdb/engine.hpp"
+
+#include "engines/duckdb/catalog.hpp"
+#include "engines/duckdb/dialect.hpp"
+
+namespace pactline::duckdb {
+namespace {
+
+class Appender {
+ public:
+  Appender(duckdb_connection connection, const std::string& database, const ir::TableId& table) {
+    duckdb_appender made = nullptr;
+    const auto* schema = table.schema.empty() ? "main" : table.schema.c_str();
+    const auto state =
+        duckdb_appender_create_ext(connection, database.c_str(), schema, table.name.c_str(), &made);
+    appender_.reset(made);
+    check(state);
+  }
+
+  void append(const Chunk& chunk) { check(duckdb_append_data_chunk(appender_.get(), chunk.get())); }
+  void flush() { check(duckdb_appender_flush(appender_.get())); }
+
+ private:
+  void check(duckdb_state state) const {
+    if (state == DuckDBSuccess) return;
+    const Owned<duckdb_error_data, duckdb_destroy_error_data> error(
+        duckdb_appender_error_data(appender_.get()));
+    raise(duckdb_error_data_error_type(error.get()), duckdb_error_data_message(error.get()));
+  }
+
+  Owned<duckdb_appender, duckdb_appender_destroy> appender_;
+};
+
+Chunk make_chunk(const Fields& fields) {
+  const auto types =
+      map_to_vector(fields, [](const Field& field) { return logical_type(field.type); });
+  auto handles = map_to_vector(types, &LogicalType::get);
+  return Chunk(duckdb_create_data_chunk(handles.data(), handles.size()));
+}
+
+class DuckDbConnection final : public Connection {
+ public:
+  DuckDbConnection(const Address& address, Intent intent, const Limits& limits)
+      : session_(address, intent, limits),
+        database_(session_.rows("SELECT current_database()", {}, 1)[0][0]),
+        dialect_(make_dialect(database_)) {}
+
+  [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+
+  // Having the file open for writing already keeps every other process out.
+  void begin(std::span<const ir::TableId> /*sinks*/) override { session_.execute({"BEGIN"}); }
+
+  std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
+    return describe_table(session_, table);
+  }
+
+  bool has_schema(const std::string& schema) override {
+    constexpr auto text =
+        "SELECT 1 FROM duckdb_schemas() WHERE database_name = $1 AND lower(schema_name) = "
+        "lower($2)";
+    return !session_.rows(text, {database_, schema}, 1).empty();
+  }
+
+  std::int64_t execute(const sql::Statement& statement) override {
+    return session_.execute(statement);
+  }
+  std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
+    return session_.query(statement);
+  }
+
+  std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
+    Appender appender(session_.get(), database_, table.id);
+    const auto chunk = make_chunk(table.fields);
+    std::int64_t count = 0;
+    while (const auto batch = rows.next()) {
+      duckdb_data_chunk_reset(chunk.get());
+      for (idx_t at = 0; at < batch->columns.size(); ++at) {
+        Vector vector(duckdb_data_chunk_get_vector(chunk.get(), at));
+        for (idx_t row = 0; row < batch->size(); ++row) vector.lend(row, batch->columns[at][row]);
+      }
+      duckdb_data_chunk_set_size(chunk.get(), batch->size());
+      appender.append(chunk);
+      count += static_cast<std::int64_t>(batch->size());
+    }
+    appender.flush();
+    return count;
+  }
+
+  void check_deferred() override {}  // DuckDB defers no constraint.
+  void commit() override { session_.execute({"COMMIT"}); }
+
+ private:
+  Session session_;
+  std::string database_;
+  std::unique_ptr<sql::Dialect> dialect_;
+};
+
+class DuckDbEngine final : public Engine {
+ public:
+  [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+
+  [[nodiscard]] Address locate(const Resource& resource,
+                               const std::filesystem::path& folder) const override {
+    return locate_file(resource, folder);
+  }
+
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
+                                                    const Limits& limits) const override {
+    return std::make_unique<DuckDbConnection>(address, intent, limits);
+  }
+
+ private:
+  std::unique_ptr<sql::Dialect> dialect_ = make_dialect();
+};
+
+}  // namespace
+
+const Engine& engine() {
+  static const DuckDbEngine instance;
+  return instance;
+}
+
+}  // namespace pactline::duckdb

@@ -1,0 +1,225 @@
+#include "engines/duckdb/session.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <format>
+#include <thread>
+
+#include "base/handle.hpp"
+#include "driver/routines.hpp"
+#include "engines/duckdb/dialect.hpp"
+
+namespace pactline::duckdb {
+namespace {
+
+constexpr std::int64_t default_local_memory = 1'000'000'000;
+constexpr std::int64_t memory_per_thread = 125'000'000;  // The least that DuckDB's manual advises.
+
+class Result {
+ public:
+  Result() = default;
+  Result(const Result&) = delete;
+  Result& operator=(const Result&) = delete;
+  ~Result() { duckdb_destroy_result(&result_); }
+
+  duckdb_result* get() { return &result_; }
+  void check() {
+    if (const char* message = duckdb_result_error(&result_))
+      raise(duckdb_result_error_type(&result_), message);
+  }
+
+ private:
+  duckdb_result result_{};
+};
+
+class Reader final : public BatchReader {
+ public:
+  Reader(duckdb_prepared_statement prepared, Fields fields) : fields_(std::move(fields)) {
+    duckdb_execute_prepared_streaming(prepared, result_.get());
+    result_.check();
+  }
+
+  std::optional<Batch> next() override {
+    const Chunk chunk(duckdb_fetch_chunk(*result_.get()));
+    result_.check();  // No chunk is the end, or an error.
+    const auto size = chunk ? duckdb_data_chunk_get_size(chunk.get()) : 0;
+    if (size == 0) return std::nullopt;
+    Batch batch(fields_);
+    std::string scratch;
+    for (idx_t at = 0; at < fields_.size(); ++at) {
+      const Vector vector(duckdb_data_chunk_get_vector(chunk.get(), at));
+      for (idx_t row = 0; row < size; ++row) batch.columns[at].append(vector.get(row, scratch));
+    }
+    return batch;
+  }
+
+ private:
+  Fields fields_;
+  Result result_;
+};
+
+void run_routine(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) try {
+  const auto& routine = *static_cast<const Routine*>(duckdb_scalar_function_get_extra_info(info));
+  std::vector<Vector> inputs;
+  for (idx_t at = 0; at < duckdb_data_chunk_get_column_count(input); ++at)
+    inputs.emplace_back(duckdb_data_chunk_get_vector(input, at));
+  Vector results(output);
+  std::vector<Cell> args(inputs.size());
+  Names arg_scratch(inputs.size());
+  std::string scratch;
+  for (idx_t row = 0, size = duckdb_data_chunk_get_size(input); row < size; ++row) {
+    for (std::size_t at = 0; at < inputs.size(); ++at)
+      args[at] = inputs[at].get(row, arg_scratch[at]);
+    scratch.clear();
+    auto result =
+        std::ranges::any_of(args, is_null<std::string_view>) ? Cell{} : routine.body(args, scratch);
+    if (const auto* number = std::get_if<Decimal>(&result)) result = scratch = to_string(*number);
+    results.set(row, result);
+  }
+} catch (const std::exception& error) {
+  duckdb_scalar_function_set_error(info, error.what());
+}
+
+void register_routine(duckdb_connection connection, const Routine& routine) {
+  const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> function(
+      duckdb_create_scalar_function());
+  duckdb_scalar_function_set_name(function.get(), routine.name.c_str());
+  for (const Kind kind : routine.all_parameters()) {
+    const auto type = kind == Kind::decimal
+                          ? LogicalType(duckdb_create_logical_type(DUCKDB_TYPE_ANY))
+                          : logical_type(kind);
+    duckdb_scalar_function_add_parameter(function.get(), type.get());
+  }
+  const bool as_text = routine.result == Kind::decimal || routine.result == Kind::json;
+  duckdb_scalar_function_set_return_type(
+      function.get(), logical_type(as_text ? Kind::string : routine.result).get());
+  duckdb_scalar_function_set_extra_info(function.get(), const_cast<Routine*>(&routine), nullptr);
+  duckdb_scalar_function_set_function(function.get(), run_routine);
+  if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError) {
+    raise(DUCKDB_ERROR_CATALOG, "cannot register the function " + routine.name);
+  }
+}
+
+std::string make_private_folder() {
+  std::string path = std::filesystem::temp_directory_path() / "pactline-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    fail(code::missing_file, {}, "cannot create a temporary folder",
+         "set TMPDIR to a folder that you can write to");
+  }
+  return path;
+}
+
+}  // namespace
+
+void raise(duckdb_error_type type, std::string_view message) {
+  // The C API gives the type as a number. Its name leads the message: `Conversion Error: …`.
+  message = message.substr(0, message.find('\n'));
+  const auto colon = message.find(" Error: ");
+  const std::string name(colon == std::string_view::npos ? "" : message.substr(0, colon));
+  if (!name.empty()) message.remove_prefix(colon + 8);
+  const bool is_data = type == DUCKDB_ERROR_CONSTRAINT || type == DUCKDB_ERROR_CONVERSION ||
+                       type == DUCKDB_ERROR_OUT_OF_RANGE || type == DUCKDB_ERROR_INVALID_INPUT ||
+                       type == DUCKDB_ERROR_DECIMAL;
+  const auto cause = is_data                              ? Cause::data
+                     : type == DUCKDB_ERROR_OUT_OF_MEMORY ? Cause::memory
+                                                          : Cause::other;
+  throw EngineError(cause, "duckdb", std::string(message), name);
+}
+
+Session::SpillFolder::~SpillFolder() {
+  if (std::error_code ignored; !path.empty()) std::filesystem::remove_all(path, ignored);
+}
+
+Session::Session(const Address& address, Intent intent, const Limits& limits) {
+  duckdb_config made = nullptr;
+  duckdb_create_config(&made);
+  const Owned<duckdb_config, duckdb_destroy_config> config(made);
+  const auto set = [&](const char* name, const std::string& value) {
+    duckdb_set_config(config.get(), name, value.c_str());
+  };
+  auto memory = limits.memory_bytes;
+  if (address.file.empty()) memory = memory.value_or(default_local_memory);
+  if (address.file.empty() || intent == Intent::read)
+    set("temp_directory", spill_.path = make_private_folder());
+  if (!address.file.empty() && intent == Intent::read) set("access_mode", "READ_ONLY");
+  std::int64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
+  if (memory) {
+    set("memory_limit", std::format("{}B", *memory));
+    threads = std::clamp<std::int64_t>(*memory / memory_per_thread, 1, threads);
+  }
+  set("threads", std::to_string(limits.threads.value_or(threads)));
+  set("autoinstall_known_extensions", "false");
+  open(address, config.get(), limits);
+  execute({"SET TimeZone = 'UTC'"});
+  execute({"SET Calendar = 'gregorian'"});
+}
+
+void Session::open(const Address& address, duckdb_config config, const Limits& limits) {
+  const auto deadline = std::chrono::steady_clock::now() + limits.lock_timeout;
+  while (!database_) {
+    duckdb_database database = nullptr;
+    char* error = nullptr;
+    duckdb_open_ext(address.file.empty() ? nullptr : address.file.c_str(), &database, config,
+                    &error);
+    database_.reset(database);
+    if (database_) break;
+    const Handle<char, duckdb_free> owner(error);
+    const std::string message = error != nullptr ? error : "unknown error";
+    // Opening reports no error code.
+    if (!message.contains("Could not set lock"))
+      fail_to_connect(address, message, "check the path, and that it is a DuckDB file");
+    if (std::chrono::steady_clock::now() > deadline)
+      throw EngineError(Cause::lock, "duckdb", "another process has the file open", "IO");
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  duckdb_connection connection = nullptr;
+  if (duckdb_connect(database_.get(), &connection) == DuckDBError)
+    raise(DUCKDB_ERROR_CONNECTION, "cannot connect");
+  connection_.reset(connection);
+}
+
+Session::Prepared Session::prepare(const sql::Statement& statement) {
+  // Registering them all would slow every start.
+  for (const auto& routine :
+       statement.text.contains("pl_") ? std::span(routines()) : std::span<const Routine>()) {
+    if (statement.text.contains(routine.name + "(") && registered_.insert(routine.name).second)
+      register_routine(get(), routine);
+  }
+  duckdb_prepared_statement made = nullptr;
+  const auto state = duckdb_prepare(get(), statement.text.c_str(), &made);
+  Prepared prepared(made);
+  if (state == DuckDBError) raise(DUCKDB_ERROR_BINDER, duckdb_prepare_error(made));
+  for (idx_t position = 0; const auto& parameter : statement.parameters) {
+    if (is_null(*parameter.value)) {
+      duckdb_bind_null(made, ++position);
+    } else {
+      duckdb_bind_varchar(made, ++position,
+                          input_text(*parameter.value, parameter.type.kind).c_str());
+    }
+  }
+  return prepared;
+}
+
+std::int64_t Session::execute(const sql::Statement& statement) {
+  Result result;
+  duckdb_execute_prepared(prepare(statement).get(), result.get());
+  result.check();
+  return static_cast<std::int64_t>(duckdb_rows_changed(result.get()));
+}
+
+std::unique_ptr<BatchReader> Session::query(const sql::Statement& statement) {
+  return std::make_unique<Reader>(prepare(statement).get(), statement.result);
+}
+
+std::vector<Names> Session::rows(const std::string& text, const Names& parameters,
+                                 std::size_t width) {
+  const auto bound = map_to_vector(
+      parameters, [](const auto& value) { return sql::BoundParameter{"", Kind::string, value}; });
+  return map_to_vector(
+      read_all(*query({text, bound, Fields(width, {"", Kind::string})})), [](const Row& row) {
+        return map_to_vector(row,
+                             [](const Value& value) { return to_text(view(value), Kind::string); });
+      });
+}
+
+}  // namespace pactline::duckdb

@@ -1,0 +1,140 @@
+#include "engines/duckdb/vectors.hpp"
+
+#include <cstring>
+
+#include "base/overloaded.hpp"
+#include "types/convert.hpp"
+
+namespace pactline::duckdb {
+namespace {
+
+// A uuid is kept as a signed number, with its first bit flipped so that it sorts as its text does.
+constexpr UInt128 uuid_flip = UInt128{1} << 127;
+
+duckdb_type type_id(Kind kind) {
+  switch (kind) {
+    case Kind::integer: return DUCKDB_TYPE_BIGINT;
+    case Kind::floating: return DUCKDB_TYPE_DOUBLE;
+    case Kind::boolean: return DUCKDB_TYPE_BOOLEAN;
+    case Kind::date: return DUCKDB_TYPE_DATE;
+    case Kind::time: return DUCKDB_TYPE_TIME;
+    case Kind::timestamp: return DUCKDB_TYPE_TIMESTAMP;
+    case Kind::timestamptz: return DUCKDB_TYPE_TIMESTAMP_TZ;
+    case Kind::uuid: return DUCKDB_TYPE_UUID;
+    case Kind::binary: return DUCKDB_TYPE_BLOB;
+    default: return DUCKDB_TYPE_VARCHAR;
+  }
+}
+
+std::string_view bytes_of(const duckdb_string_t& string) {
+  const auto size = string.value.inlined.length;
+  return {size <= sizeof string.value.inlined.inlined ? string.value.inlined.inlined
+                                                      : string.value.pointer.ptr,
+          size};
+}
+
+}  // namespace
+
+LogicalType logical_type(const Type& type) {
+  if (type.kind == Kind::decimal)
+    return LogicalType(duckdb_create_decimal_type(type.precision, type.scale));
+  LogicalType made(duckdb_create_logical_type(type_id(type.kind)));
+  if (type.kind == Kind::json) duckdb_logical_type_set_alias(made.get(), "JSON");
+  return made;
+}
+
+Vector::Vector(duckdb_vector vector)
+    : vector_(vector),
+      data_(duckdb_vector_get_data(vector)),
+      validity_(duckdb_vector_get_validity(vector)) {
+  const LogicalType type(duckdb_vector_get_column_type(vector));
+  type_ = storage_ = duckdb_get_type_id(type.get());
+  if (type_ == DUCKDB_TYPE_DECIMAL) {
+    storage_ = duckdb_decimal_internal_type(type.get());
+    scale_ = duckdb_decimal_scale(type.get());
+  }
+}
+
+Int128 Vector::get_integer(idx_t row) const {
+  switch (storage_) {
+    case DUCKDB_TYPE_SMALLINT: return at<std::int16_t>(row);
+    case DUCKDB_TYPE_INTEGER:
+    case DUCKDB_TYPE_DATE: return at<std::int32_t>(row);
+    case DUCKDB_TYPE_BIGINT:
+    case DUCKDB_TYPE_TIME:
+    case DUCKDB_TYPE_TIMESTAMP:
+    case DUCKDB_TYPE_TIMESTAMP_TZ: return at<std::int64_t>(row);
+    case DUCKDB_TYPE_HUGEINT:
+    case DUCKDB_TYPE_UUID:
+      return Int128{at<duckdb_hugeint>(row).upper} << 64 | at<duckdb_hugeint>(row).lower;
+    default: throw ValueError("DuckDB gave a value of an unexpected type");
+  }
+}
+
+void Vector::set_integer(idx_t row, Int128 number) {
+  switch (storage_) {
+    case DUCKDB_TYPE_SMALLINT: at<std::int16_t>(row) = static_cast<std::int16_t>(number); break;
+    case DUCKDB_TYPE_INTEGER:
+    case DUCKDB_TYPE_DATE: at<std::int32_t>(row) = static_cast<std::int32_t>(number); break;
+    case DUCKDB_TYPE_HUGEINT:
+    case DUCKDB_TYPE_UUID:
+      at<duckdb_hugeint>(row) = {static_cast<std::uint64_t>(number),
+                                 static_cast<std::int64_t>(number >> 64)};
+      break;
+    default: at<std::int64_t>(row) = static_cast<std::int64_t>(number);
+  }
+}
+
+Cell Vector::get(idx_t row, std::string& scratch) const {
+  if (validity_ != nullptr && (validity_[row / 64] >> row % 64 & 1) == 0) return Null{};
+  switch (type_) {
+    case DUCKDB_TYPE_VARCHAR:
+    case DUCKDB_TYPE_BLOB: return bytes_of(at<duckdb_string_t>(row));
+    case DUCKDB_TYPE_BOOLEAN: return at<bool>(row);
+    case DUCKDB_TYPE_DOUBLE: return at<double>(row);
+    case DUCKDB_TYPE_DECIMAL: return Decimal{get_integer(row), scale_};
+    case DUCKDB_TYPE_UUID: {
+      const auto bits = static_cast<UInt128>(get_integer(row)) ^ uuid_flip;
+      std::string bytes;
+      for (int shift = 120; shift >= 0; shift -= 8) bytes += static_cast<char>(bits >> shift);
+      return scratch = uuid_text(bytes);
+    }
+    default: return static_cast<std::int64_t>(get_integer(row));
+  }
+}
+
+void Vector::set(idx_t row, const Cell& cell) {
+  match(
+      cell,
+      [&](Null) {
+        duckdb_vector_ensure_validity_writable(vector_);
+        duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector_), row);
+      },
+      [&](bool truth) { at<bool>(row) = truth; },
+      [&](std::int64_t count) { set_integer(row, count); },
+      [&](Decimal number) { set_integer(row, number.units); },
+      [&](double real) { at<double>(row) = real; },
+      [&](std::string_view bytes) {
+        if (type_ != DUCKDB_TYPE_UUID)
+          return duckdb_vector_assign_string_element_len(vector_, row, bytes.data(), bytes.size());
+        UInt128 bits = 0;
+        for (const unsigned char byte : uuid_bytes(bytes)) bits = bits << 8 | byte;
+        set_integer(row, static_cast<Int128>(bits ^ uuid_flip));
+      });
+}
+
+void Vector::lend(idx_t row, const Cell& cell) {
+  const auto* bytes = std::get_if<std::string_view>(&cell);
+  if (bytes == nullptr || type_ == DUCKDB_TYPE_UUID) return set(row, cell);
+  duckdb_string_t string{};
+  string.value.inlined.length = static_cast<std::uint32_t>(bytes->size());
+  if (bytes->size() <= sizeof string.value.inlined.inlined) {
+    bytes->copy(string.value.inlined.inlined, bytes->size());
+  } else {
+    bytes->copy(string.value.pointer.prefix, sizeof string.value.pointer.prefix);
+    string.value.pointer.ptr = const_cast<char*>(bytes->data());
+  }
+  at<duckdb_string_t>(row) = string;
+}
+
+}  // namespace pactline::duckdb

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <duckdb.h>
+
+#include <memory>
+#include <type_traits>
+
+#include "types/value.hpp"
+
+namespace pactline::duckdb {
+
+template <class T, auto Destroy>
+struct Destroyer {
+  void operator()(T handle) const noexcept { Destroy(&handle); }
+};
+/// Owns one of DuckDB's handles, whose destructors take their address.
+template <class T, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<T>, Destroyer<T, Destroy>>;
+
+using LogicalType = Owned<duckdb_logical_type, duckdb_destroy_logical_type>;
+using Chunk = Owned<duckdb_data_chunk, duckdb_destroy_data_chunk>;
+
+LogicalType logical_type(const Type& type);
+
+/// The cells of one flat vector.
+class Vector {
+ public:
+  explicit Vector(duckdb_vector vector);
+
+  /// Bytes may point into the vector or into `scratch`.
+  Cell get(idx_t row, std::string& scratch) const;
+  /// Copies the cell's bytes.
+  void set(idx_t row, const Cell& cell);
+  /// Points at the cell's bytes, which must outlive the vector's use.
+  void lend(idx_t row, const Cell& cell);
+
+ private:
+  template <class T>
+  [[nodiscard]] T& at(idx_t row) const {
+    return static_cast<T*>(data_)[row];
+  }
+  [[nodiscard]] Int128 get_integer(idx_t row) const;
+  void set_integer(idx_t row, Int128 number);
+
+  duckdb_vector vector_;
+  void* data_;
+  std::uint64_t* validity_;
+  duckdb_type type_;
+  duckdb_type storage_;  // Differs for a decimal.
+  int scale_ = 0;
+};
+
+}  // namespace pactline::duckdb

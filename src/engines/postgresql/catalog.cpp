@@ -1,0 +1,142 @@
+#include "engines/postgresql/catalog.hpp"
+
+#include <limits>
+#include <map>
+
+namespace pactline::postgresql {
+namespace {
+
+constexpr auto table_query = R"(
+  SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm')
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
+
+// A domain is followed down to its base type.
+constexpr auto columns_query = R"(
+  WITH RECURSIVE base AS (
+    SELECT attnum, atttypid AS type, atttypmod AS size FROM pg_attribute
+    WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT attnum, typbasetype, greatest(size, typtypmod)
+    FROM base JOIN pg_type ON oid = type WHERE typtype = 'd')
+  SELECT a.attname, format_type(a.atttypid, a.atttypmod),
+         CASE WHEN t.typtype = 'e' THEN 'enum' ELSE t.typname END, base.size,
+         a.attcollation NOT IN (0, 100), a.attnotnull, a.atthasdef OR a.attidentity <> ''
+  FROM base
+  JOIN pg_type t ON t.oid = base.type AND t.typtype <> 'd'
+  JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = base.attnum
+  ORDER BY a.attnum)";
+
+// An index over an expression names its columns only in pg_depend.
+constexpr auto unique_query = R"(
+  SELECT i.indexrelid, a.attname,
+         i.indisunique AND i.indisvalid AND i.indimmediate AND i.indpred IS NULL AND i.indexprs IS NULL
+  FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid
+  WHERE i.indrelid = $1 AND (i.indisunique OR i.indisexclusion) AND (
+    a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1])
+    OR (i.indexprs IS NOT NULL OR i.indpred IS NOT NULL) AND EXISTS (
+      SELECT FROM pg_depend d
+      WHERE d.classid = 'pg_class'::regclass AND d.objid = i.indexrelid
+        AND d.refobjid = i.indrelid AND d.refobjsubid = a.attnum)))";
+
+// A key may refer to the table, or to one of its partitions.
+constexpr auto references_query = R"(
+  SELECT k.oid, n.nspname, c.relname, k.confdeltype IN ('c', 'n', 'd'), child.attname, parent.attname
+  FROM pg_constraint k
+  JOIN pg_class c ON c.oid = k.conrelid
+  JOIN pg_namespace n ON n.oid = c.relnamespace
+  CROSS JOIN unnest(k.conkey, k.confkey) AS pair (child, parent)
+  JOIN pg_attribute child ON child.attrelid = k.conrelid AND child.attnum = pair.child
+  JOIN pg_attribute parent ON parent.attrelid = k.confrelid AND parent.attnum = pair.parent
+  WHERE k.contype = 'f' AND k.conparentid = 0
+    AND (k.confrelid = $1::oid OR k.confrelid IN (SELECT relid FROM pg_partition_tree($1::oid))))";
+
+constexpr int header_size = 4;  // Part of every type modifier of a numeric or a varchar.
+
+Type numeric_type(int modifier) {
+  if (modifier < 0) return Type::decimal(2000, 1000);
+  const int scale = (((modifier - header_size) & 0x7FF) ^ 0x400) - 0x400;  // Eleven bits, signed.
+  return Type::decimal((modifier - header_size) >> 16, scale);
+}
+
+template <class T>
+sql::StoredColumn::Range range_of() {
+  return {std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+}
+
+void classify(sql::StoredColumn& column, const std::string& base, int modifier) {
+  static const std::map<std::string, Kind> kinds{{"int2", Kind::integer},
+                                                 {"int4", Kind::integer},
+                                                 {"int8", Kind::integer},
+                                                 {"numeric", Kind::decimal},
+                                                 {"float4", Kind::floating},
+                                                 {"float8", Kind::floating},
+                                                 {"text", Kind::string},
+                                                 {"varchar", Kind::string},
+                                                 {"bpchar", Kind::string},
+                                                 {"citext", Kind::string},
+                                                 {"enum", Kind::string},
+                                                 {"name", Kind::string},
+                                                 {"bool", Kind::boolean},
+                                                 {"date", Kind::date},
+                                                 {"time", Kind::time},
+                                                 {"timestamp", Kind::timestamp},
+                                                 {"timestamptz", Kind::timestamptz},
+                                                 {"uuid", Kind::uuid},
+                                                 {"json", Kind::json},
+                                                 {"jsonb", Kind::json},
+                                                 {"bytea", Kind::binary}};
+  if (!kinds.contains(base)) return;
+  const Kind kind = kinds.at(base);
+  column.type = kind == Kind::decimal ? numeric_type(modifier) : kind;
+  if (base == "int2") column.range = range_of<std::int16_t>();
+  if (base == "int4") column.range = range_of<std::int32_t>();
+  if (base == "varchar" && modifier >= 0) column.max_length = modifier - header_size;
+  if (kind == Kind::string && base != "text" && base != "varchar") column.compares_exactly = false;
+  const bool drops_fractions = base.starts_with("time") && modifier >= 0 && modifier < 6;
+  column.alters_values = drops_fractions || base == "float4" || base == "bpchar" || base == "name";
+}
+
+}  // namespace
+
+std::optional<sql::StoredTable> describe_table(Session& session, const std::string& quoted_name) {
+  const auto found = session.rows(table_query, {quoted_name});
+  if (found.empty()) return std::nullopt;
+  const Names oid{found[0][0]};
+  sql::StoredTable table{.id = {found[0][1], found[0][2]}, .is_view = found[0][3] == "t"};
+  for (const auto& row : session.rows(columns_query, oid)) {
+    table.columns.push_back({.name = row[0],
+                             .declared = row[1],
+                             .compares_exactly = row[4] == "f",
+                             .not_null = row[5] == "t",
+                             .has_default = row[6] == "t"});
+    classify(table.columns.back(), row[2], std::stoi(row[3]));
+  }
+  std::map<std::string, Names> keys;
+  for (const auto& row : session.rows(unique_query, oid)) {
+    table.unique_columns.push_back(row[1]);
+    if (row[2] == "t") keys[row[0]].push_back(row[1]);
+  }
+  for (const auto& [index, columns] : keys) table.keys.push_back(columns);
+  std::map<std::string, sql::ForeignKey> references;
+  for (const auto& row : session.rows(references_query, oid)) {
+    auto& key = references[row[0]];
+    key.child = {row[1], row[2]};
+    key.cascades = row[3] == "t";
+    key.child_columns.push_back(row[4]);
+    key.parent_columns.push_back(row[5]);
+  }
+  for (const auto& [constraint, key] : references) table.referenced_by.push_back(key);
+  return table;
+}
+
+std::string find_case_collation(Session& session) {
+  const auto found = session.rows(
+      "SELECT quote_ident(collname) FROM pg_collation WHERE collnamespace = "
+      "'pg_catalog'::regnamespace"
+      " AND collname IN ('pg_c_utf8', 'C.utf8', 'C.UTF-8') ORDER BY collname <> 'pg_c_utf8'",
+      {});
+  return found.empty() ? "" : found[0][0];
+}
+
+}  // namespace pactline::postgresql

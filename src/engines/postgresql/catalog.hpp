@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engines/postgresql/session.hpp"
+
+namespace pactline::postgresql {
+
+/// `quoted_name` is as a statement would write it.
+std::optional<sql::StoredTable> describe_table(Session& session, const std::string& quoted_name);
+
+/// A quoted collation with Unicode's simple case mapping, or the empty string.
+std::string find_case_collation(Session& session);
+
+}  // namespace pactline::postgresql

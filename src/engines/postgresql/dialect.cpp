@@ -1,0 +1,141 @@
+#include "engines/postgresql/dialect.hpp"
+
+#include <format>
+
+namespace pactline::postgresql {
+namespace {
+
+using sql::Sql;
+
+Sql between(const Sql& column, std::string_view least, std::string_view most) {
+  return {std::format("{} BETWEEN {} AND {}", column.text, least, most),
+          sql::Precedence::comparison};
+}
+
+std::optional<Sql> number_conforms(const Sql& column, const Type& stored, const Type& type) {
+  if (always_fits(stored, type)) {
+    return stored.kind == Kind::decimal ? std::optional(sql::compared(column, "<>", {"'NaN'"}))
+                                        : std::nullopt;
+  }
+  const auto number = stored.kind == Kind::decimal ? column : sql::cast(column, "numeric");
+  const auto in_range = type.kind == Kind::integer
+                            ? between(number, "-9223372036854775808", "9223372036854775807")
+                            : sql::compared(sql::function("abs", {number}), "<",
+                                            {std::format("1e{}", type.precision - type.scale)});
+  return sql::conjunction(std::array{
+      in_range,
+      sql::compared(number, "=", sql::function("trunc", {number, sql::number(type.scale)}))});
+}
+
+class Dialect final : public sql::Dialect {
+ public:
+  explicit Dialect(const std::string& case_collation) : sql::Dialect("postgresql") {
+    capabilities_ = {.case_sensitive_names = true,
+                     .longest_name = 63,
+                     .keys_after_load = true,
+                     .full_joins = false};
+    phrases_.create_stage = "CREATE UNLOGGED TABLE";
+    add_functions(spellings_, case_collation);
+  }
+
+  [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
+    if (is_null(value)) return sql::cast({"NULL"}, type_name(type));
+    const auto text = input_text(value, type.kind);
+    switch (type.kind) {
+      case Kind::string: return string_literal(text);
+      case Kind::boolean: return {std::get<bool>(value) ? "TRUE" : "FALSE"};
+      case Kind::integer: return sql::cast({text}, "bigint");
+      case Kind::decimal:
+        if (type.scale == 0) return sql::cast({text}, "numeric");
+        return {text, text.starts_with('-') ? sql::Precedence::prefix : sql::Precedence::atom};
+      default: return sql::cast(string_literal(text), type_name(type));
+    }
+  }
+
+  [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {
+    return sql::cast({std::format("${}", position)}, type_name(type));
+  }
+
+  [[nodiscard]] Sql sortable(const Sql& value, const Type& type) const override {
+    return type.kind == Kind::string ? by_code_point(value) : value;
+  }
+
+  [[nodiscard]] sql::TypeMapping map_type(const Type& type,
+                                          DecimalStorage /*decimals*/) const override {
+    return {type_name(type)};
+  }
+
+  [[nodiscard]] sql::ColumnReading read(const Sql& column, const sql::StoredColumn& stored,
+                                        const Type& type) const override {
+    // A numeric is the same number whatever its declared size, and a cast could round it.
+    const bool ready = stored.declared == type_name(type) ||
+                       (type.kind == Kind::decimal && stored.declared.starts_with("numeric"));
+    const auto value =
+        ready ? column
+              : sql::cast(column, type.kind == Kind::decimal ? "numeric" : type_name(type));
+    switch (type.kind) {
+      case Kind::integer:
+      case Kind::decimal: return {value, number_conforms(column, *stored.type, type)};
+      case Kind::string: return {stored.compares_exactly ? value : by_code_point(value)};
+      case Kind::date: return {value, between(column, "'0001-01-01'", "'9999-12-31'")};
+      case Kind::timestamp:
+      case Kind::timestamptz:
+        return {value, between(column, "'0001-01-01'", "'9999-12-31 23:59:59.999999'")};
+      case Kind::time: return {value, sql::compared(column, "<", {"'24:00'"})};
+      default: return {value};
+    }
+  }
+
+  // Text has no assignment cast to an enum, and json has none that a comparison would apply.
+  [[nodiscard]] Sql assign(const Sql& staged, const sql::StoredColumn& target) const override {
+    const bool is_custom_text = target.type->kind == Kind::string && !target.compares_exactly;
+    return is_custom_text || target.declared == "jsonb" ? sql::cast(staged, target.declared)
+                                                        : staged;
+  }
+
+  [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
+    return stored.compares_exactly && stored.type->kind != Kind::json
+               ? column
+               : by_code_point(sql::cast(column, "text"));
+  }
+
+  [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
+    return {std::format("ANALYZE {}{}", table_name(table),
+                        key.empty() ? "" : " (" + join(key, ", ") + ")")};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Dialect> make_dialect(const std::string& case_collation) {
+  return std::make_unique<Dialect>(case_collation);
+}
+
+std::string input_text(const Value& value, Kind kind) {
+  return (kind == Kind::binary ? "\\x" : "") + to_text(view(value), kind);
+}
+
+// These are the names that `format_type` gives, so that a stored column can be compared with them.
+std::string type_name(const Type& type) {
+  switch (type.kind) {
+    case Kind::integer: return "bigint";
+    case Kind::decimal: return std::format("numeric({},{})", type.precision, type.scale);
+    case Kind::floating: return "double precision";
+    case Kind::string: return "text";
+    case Kind::time: return "time without time zone";
+    case Kind::timestamp: return "timestamp without time zone";
+    case Kind::timestamptz: return "timestamp with time zone";
+    case Kind::binary: return "bytea";
+    default: return to_string(type);
+  }
+}
+
+// An `E` string means the same whatever `standard_conforming_strings` is.
+Sql string_literal(std::string_view text) {
+  if (!text.contains('\\')) return {enclose(text, '\'')};
+  return {"E" + enclose(replace_all(text, "\\", "\\\\"), '\'')};
+}
+
+Sql by_code_point(const Sql& text) { return sql::collate(text, "\"C\""); }
+
+}  // namespace pactline::postgresql

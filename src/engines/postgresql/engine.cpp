@@ -1,0 +1,173 @@
+#include "engines/postgresql/engine.hpp"
+
+#include <algorithm>
+#include <format>
+#include <limits>
+#include <set>
+
+#include "engines/postgresql/catalog.hpp"
+#include "engines/postgresql/dialect.hpp"
+#include "engines/postgresql/wire.hpp"
+
+namespace pactline::postgresql {
+namespace {
+
+class Reader final : public BatchReader {
+ public:
+  Reader(Session& session, const sql::Statement& statement)
+      : session_(session), fields_(statement.result) {
+    session.send(statement);
+    PQsetChunkedRowsMode(session.get(), Batch::most_rows);
+  }
+
+  std::optional<Batch> next() override {
+    while (const auto result = session_.next_result()) {
+      if (PQntuples(result.get()) > 0) return convert(result.get());
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Batch convert(const PGresult* result) const {
+    Batch batch(fields_);
+    std::string scratch;
+    for (int row = 0; row < PQntuples(result); ++row) {
+      for (int at = 0; at < std::ssize(fields_); ++at) {
+        const std::string_view bytes(PQgetvalue(result, row, at), PQgetlength(result, row, at));
+        batch.columns[at].append(
+            PQgetisnull(result, row, at) != 0 ? Cell{} : decode(bytes, fields_[at].type, scratch));
+      }
+    }
+    return batch;
+  }
+
+  Session& session_;
+  Fields fields_;
+};
+
+class PostgresConnection final : public Connection {
+ public:
+  PostgresConnection(const Address& address, Intent intent, const Limits& limits)
+      : session_(address),
+        dialect_(make_dialect(find_case_collation(session_))),
+        intent_(intent),
+        limits_(limits) {}
+
+  [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+
+  // Nothing here takes a snapshot, so the first query sees whatever a run before it committed.
+  // The settings are LOCAL, so that they do not outlive the transaction behind a pooler.
+  void begin(std::span<const ir::TableId> sinks) override {
+    session_.run(std::format(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL TimeZone "
+        "= 'UTC';"
+        " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
+        "bytea_output = 'hex'",
+        intent_ == Intent::read ? " READ ONLY" : "",
+        std::min<std::int64_t>(limits_.lock_timeout.count(), std::numeric_limits<int>::max())));
+    for (const auto& sink : sinks) {
+      if (!lock(sink)) unlocked_.insert(sink);
+    }
+  }
+
+  std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
+    auto stored = describe_table(session_, dialect_->table_name(table));
+    if (stored && !stored->is_view && unlocked_.contains(table)) {
+      throw EngineError(Cause::collision, dialect_->name(),
+                        "another session has just created " + table.name, "");
+    }
+    return stored;
+  }
+
+  bool has_schema(const std::string& schema) override {
+    return !session_.rows("SELECT 1 FROM pg_namespace WHERE nspname = $1", {schema}).empty();
+  }
+
+  std::int64_t execute(const sql::Statement& statement) override {
+    session_.send(statement);
+    return finish_statement();
+  }
+
+  std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
+    return std::make_unique<Reader>(session_, statement);
+  }
+
+  std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
+    session_.run(std::format("COPY {} FROM STDIN (FORMAT binary)", dialect_->table_name(table.id)));
+    put(copy_header);
+    std::string buffer;
+    while (const auto batch = rows.next()) {
+      buffer.clear();
+      encode_rows(*batch, buffer);
+      put(buffer);
+    }
+    put(copy_trailer);
+    if (PQputCopyEnd(session_.get(), nullptr) != 1) session_.raise();
+    return finish_statement();
+  }
+
+  void check_deferred() override { session_.run("SET CONSTRAINTS ALL IMMEDIATE"); }
+  void commit() override { session_.run("COMMIT"); }
+
+ private:
+  /// False if there is no such table to lock.
+  bool lock(const ir::TableId& table) {
+    try {
+      session_.run(std::format(
+          "SAVEPOINT locking; LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE; RELEASE locking",
+          dialect_->table_name(table)));
+      return true;
+    } catch (const EngineError& error) {
+      const auto& state = error.diagnostics.front().backend_code;
+      if (state != "42P01" && state != "3F000" && state != "42809") throw;
+      session_.run("ROLLBACK TO locking; RELEASE locking");
+      return false;
+    }
+  }
+
+  void put(std::string_view bytes) {
+    if (PQputCopyData(session_.get(), bytes.data(), static_cast<int>(bytes.size())) != 1)
+      session_.raise();
+  }
+
+  std::int64_t finish_statement() {
+    std::int64_t count = 0;
+    while (const auto result = session_.next_result())
+      count = std::strtoll(PQcmdTuples(result.get()), nullptr, 10);
+    return count;
+  }
+
+  Session session_;
+  std::unique_ptr<sql::Dialect> dialect_;
+  Intent intent_;
+  Limits limits_;
+  std::set<ir::TableId> unlocked_;
+};
+
+class PostgresEngine final : public Engine {
+ public:
+  [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+  [[nodiscard]] Names schemes() const override { return {"postgresql", "postgres"}; }
+
+  [[nodiscard]] Address locate(const Resource& resource,
+                               const std::filesystem::path& /*folder*/) const override {
+    return {resource.user + " " + split_password(resource.url.reveal()).url, {}, resource};
+  }
+
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
+                                                    const Limits& limits) const override {
+    return std::make_unique<PostgresConnection>(address, intent, limits);
+  }
+
+ private:
+  std::unique_ptr<sql::Dialect> dialect_ = make_dialect();
+};
+
+}  // namespace
+
+const Engine& engine() {
+  static const PostgresEngine instance;
+  return instance;
+}
+
+}  // namespace pactline::postgresql

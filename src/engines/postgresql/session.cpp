@@ -1,0 +1,154 @@
+#include "engines/postgresql/session.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <format>
+
+#include "engines/postgresql/dialect.hpp"
+
+namespace pactline::postgresql {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// A `%` that starts no escape stays, since a password from a variable is rarely encoded.
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const bool is_escape =
+        text[0] == '%' && text.size() >= 3 &&
+        std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr == text.data() + 3;
+    decoded += is_escape ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return decoded;
+}
+
+Cause cause_of(std::string_view state, std::string_view table) {
+  // Two sessions that create one table can also collide in the catalog's own indexes.
+  if (state == "42P07" || state == "42P06" || (state == "23505" && table.starts_with("pg_")))
+    return Cause::collision;
+  if (state == "42710") return Cause::collision;
+  if (state.starts_with("22") || state.starts_with("23") || state == "21000") return Cause::data;
+  if (state == "55P03") return Cause::lock;
+  if (state.empty() || state.starts_with("08") || state.starts_with("57P"))
+    return Cause::connection;
+  return Cause::other;
+}
+
+std::string first_line(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+}  // namespace
+
+// libpq would end the password at its first `@` or `/`, and then echo the rest as a host name.
+SplitUrl split_password(std::string_view url) {
+  const auto start = url.find("://");
+  if (start == npos) return {std::string(url)};
+  auto rest = std::string(url.substr(start + 3));
+  Secret password;
+  const auto slash = rest.find('/', rest.find('@') == npos ? 0 : rest.find('@'));
+  const auto at = rest.rfind('@', rest.find('?', slash));
+  const auto colon = rest.find(':');
+  const auto options = rest.find('?');
+  const bool at_is_in_options =
+      options < at && rest.find('/') < options && rest.find('=', options) < at;
+  if (at != npos && colon < at && !at_is_in_options) {
+    password = Secret(percent_decode(rest.substr(colon + 1, at - colon - 1)));
+    rest.erase(colon, at - colon);
+  }
+  return {"postgresql://" + rest, password};
+}
+
+Session::Session(const Address& address) {
+  const auto& resource = address.resource;
+  const auto [url, url_password] = split_password(resource.url.reveal());
+  // libpq's message for a malformed URL quotes it, and it may still hold a secret.
+  if (!Handle<PQconninfoOption, PQconninfoFree>(PQconninfoParse(url.c_str(), nullptr))) {
+    fail_to_connect(
+        address, "its URL is malformed, or has an unknown option",
+        "write `postgresql://user@host:port/database`, and give `password` apart from it");
+  }
+  const auto& password = resource.password.empty() ? url_password : resource.password;
+  // A later setting wins, unless it is empty.
+  const char* timeout = std::getenv("PGCONNECT_TIMEOUT") != nullptr ? "" : "15";
+  const std::array keys{
+      "connect_timeout", "fallback_application_name",      "dbname", "user", "password",
+      "client_encoding", static_cast<const char*>(nullptr)};
+  const std::array values{timeout,
+                          "pactline",
+                          url.c_str(),
+                          resource.user.c_str(),
+                          password.reveal().c_str(),
+                          "UTF8",
+                          static_cast<const char*>(nullptr)};
+  connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
+  if (PQstatus(get()) != CONNECTION_OK) {
+    const Secret used(PQpass(get()) != nullptr ? PQpass(get()) : "");
+    fail_to_connect(address, used.redact(url_password.redact(first_line(PQerrorMessage(get())))),
+                    "check that the server is running, and the resource's URL and credentials");
+  }
+  PQsetNoticeProcessor(get(), [](void*, const char*) {}, nullptr);
+  const char* encoding = PQparameterStatus(get(), "server_encoding");
+  if (PQserverVersion(get()) < 150'000 || encoding == nullptr ||
+      std::string_view(encoding) != "UTF8") {
+    fail_to_connect(address, "it is not a UTF8 database on PostgreSQL 15 or later",
+                    "Pactline cannot keep the meaning of text and numbers on others");
+  }
+}
+
+Result Session::run(const std::string& script) { return checked(PQexec(get(), script.c_str())); }
+
+std::vector<Names> Session::rows(const std::string& query, const Names& parameters) {
+  const auto values = map_to_vector(parameters, &std::string::c_str);
+  const auto result = checked(PQexecParams(get(), query.c_str(), static_cast<int>(values.size()),
+                                           nullptr, values.data(), nullptr, nullptr, 0));
+  std::vector<Names> table(PQntuples(result.get()));
+  for (int row = 0; row < std::ssize(table); ++row) {
+    for (int column = 0; column < PQnfields(result.get()); ++column)
+      table[row].emplace_back(PQgetvalue(result.get(), row, column));
+  }
+  return table;
+}
+
+void Session::send(const sql::Statement& statement) {
+  const auto texts = map_to_vector(statement.parameters, [](const sql::BoundParameter& parameter) {
+    return is_null(*parameter.value)
+               ? std::nullopt
+               : std::optional(input_text(*parameter.value, parameter.type.kind));
+  });
+  const auto values =
+      map_to_vector(texts, [](const auto& text) { return text ? text->c_str() : nullptr; });
+  constexpr int binary = 1;
+  if (PQsendQueryParams(get(), statement.text.c_str(), static_cast<int>(values.size()), nullptr,
+                        values.data(), nullptr, nullptr, binary) == 0) {
+    raise();
+  }
+}
+
+Result Session::next_result() {
+  auto* result = PQgetResult(get());
+  return result == nullptr ? nullptr : checked(result);
+}
+
+Result Session::checked(PGresult* result) const {
+  Result owned(result);
+  const auto status = PQresultStatus(result);
+  if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) raise(result);
+  return owned;
+}
+
+void Session::raise(const PGresult* result) const {
+  const auto field = [&](int code) -> std::string {
+    const char* text = PQresultErrorField(result, code);
+    return text != nullptr ? text : "";
+  };
+  const auto state = field(PG_DIAG_SQLSTATE);
+  const auto message =
+      state.empty() ? first_line(PQerrorMessage(get())) : field(PG_DIAG_MESSAGE_PRIMARY);
+  throw EngineError(cause_of(state, field(PG_DIAG_TABLE_NAME)), "postgresql", message, state);
+}
+
+}  // namespace pactline::postgresql

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "base/handle.hpp"
+#include "driver/engine.hpp"
+
+namespace pactline::postgresql {
+
+using Result = Handle<PGresult, PQclear>;
+
+/// A libpq connection that throws.
+class Session {
+ public:
+  explicit Session(const Address& address);
+
+  [[nodiscard]] PGconn* get() const { return connection_.get(); }
+
+  /// Several statements, with no parameters.
+  Result run(const std::string& script);
+  /// One query, with text parameters and text results. Null comes back as the empty string.
+  std::vector<Names> rows(const std::string& query, const Names& parameters);
+  /// Starts a statement whose results are binary. `next_result` gives them.
+  void send(const sql::Statement& statement);
+  /// Null after the last.
+  Result next_result();
+
+  [[noreturn]] void raise(const PGresult* result = nullptr) const;
+
+ private:
+  Result checked(PGresult* result) const;
+
+  Handle<PGconn, PQfinish> connection_;
+};
+
+/// A URL as libpq takes it, and the password that it had.
+struct SplitUrl {
+  std::string url;
+  Secret password;
+};
+SplitUrl split_password(std::string_view url);
+
+}  // namespace pactline::postgresql

@@ -1,0 +1,77 @@
+#include "engines/sqlite/catalog.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace pactline::sqlite {
+namespace {
+
+Names primary_key(const Session& session, const std::string& table) {
+  const auto rows =
+      session.rows("SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk", {table});
+  return map_to_vector(rows, [](const Names& row) { return row[0]; });
+}
+
+void add_keys(const Session& session, sql::StoredTable& table) {
+  if (const auto key = primary_key(session, table.id.name); !key.empty()) {
+    table.keys.push_back(key);
+    table.unique_columns = key;
+  }
+  for (const auto& index : session.rows(
+           "SELECT name, partial FROM pragma_index_list(?1) WHERE \"unique\"", {table.id.name})) {
+    const auto columns =
+        map_to_vector(session.rows("SELECT name FROM pragma_index_info(?1)", {index[0]}),
+                      [](const Names& row) { return row[0]; });
+    // An expression has no name, and the catalog does not say which columns it or a WHERE reads.
+    const bool is_plain = index[1] == "0" && !std::ranges::contains(columns, "");
+    if (is_plain) table.keys.push_back(columns);
+    table.unique_columns.append_range(is_plain ? columns : names_of(table.columns));
+  }
+}
+
+void add_references(const Session& session, sql::StoredTable& table) {
+  constexpr auto query = R"(
+    SELECT m.name, k.id, k."from", k."to", k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
+    FROM sqlite_master AS m JOIN pragma_foreign_key_list(m.name) AS k
+    WHERE m.type = 'table' AND k."table" = ?1 COLLATE NOCASE ORDER BY k.seq)";
+  const auto implied = primary_key(session, table.id.name);
+  std::map<Names, sql::ForeignKey> references;
+  for (const auto& row : session.rows(query, {table.id.name})) {
+    auto& key = references[{row[0], row[1]}];
+    key.child = {"", row[0]};
+    key.cascades = row[4] == "1";
+    const auto at = key.child_columns.size();
+    key.child_columns.push_back(row[2]);
+    key.parent_columns.push_back(row[3].empty() && at < implied.size() ? implied[at] : row[3]);
+  }
+  for (const auto& [id, key] : references) table.referenced_by.push_back(key);
+}
+
+}  // namespace
+
+std::optional<sql::StoredTable> describe_table(const Session& session, const std::string& name) {
+  const auto found = session.rows(
+      "SELECT name, type = 'view', sql LIKE '%collate%' FROM sqlite_master"
+      " WHERE type IN ('table', 'view') AND name = ?1 COLLATE NOCASE",
+      {name});
+  if (found.empty()) return std::nullopt;
+  sql::StoredTable table{.id = {"", found[0][0]}, .is_view = found[0][1] == "1"};
+  const bool may_collate = table.is_view || found[0][2] == "1";
+  constexpr auto columns = R"(
+    SELECT name, type, "notnull", dflt_value IS NOT NULL OR hidden > 1 OR (pk = 1 AND type LIKE 'integer')
+    FROM pragma_table_xinfo(?1))";
+  for (const auto& row : session.rows(columns, {table.id.name})) {
+    // A view's declared types are only those of its first SELECT, and ANY converts nothing.
+    const bool untyped = table.is_view || same_name(row[1], "any");
+    table.columns.push_back({.name = row[0],
+                             .declared = untyped ? "" : row[1],
+                             .compares_exactly = !may_collate,
+                             .not_null = row[2] == "1",
+                             .has_default = row[3] == "1"});
+  }
+  add_keys(session, table);
+  add_references(session, table);
+  return table;
+}
+
+}  // namespace pactline::sqlite

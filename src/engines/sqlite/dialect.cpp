@@ -1,0 +1,176 @@
+#include "engines/sqlite/dialect.hpp"
+
+#include <format>
+
+#include "driver/routines.hpp"
+#include "ir/catalog.hpp"
+#include "types/regex.hpp"
+
+namespace pactline::sqlite {
+namespace {
+
+using ir::Fn;
+using sql::call_named;
+using sql::CallSite;
+using sql::Precedence;
+using sql::Sql;
+
+Sql string_literal(std::string_view text) { return {enclose(text, '\'')}; }
+
+void add_functions(sql::Spellings& spellings) {
+  for (const auto& known : routines()) spellings.add(known.function, call_routine, has_routine);
+  spellings.add_standard();
+  spellings.add(Fn::distinct, sql::operator_named("IS NOT", Precedence::comparison));
+  spellings.add(Fn::not_distinct, sql::operator_named("IS", Precedence::comparison));
+  spellings.add_same_names({Fn::length, Fn::ltrim, Fn::rtrim, Fn::replace});
+  spellings.add(Fn::btrim, call_named("trim"));
+  spellings.add(Fn::strpos, call_named("instr"));
+  spellings.add(Fn::octet_length, [](const CallSite& site) {
+    return sql::function("length", {sql::cast(site.args[0], "BLOB")});
+  });
+  // Some versions' own `concat_ws` skips empty strings, and older ones have none.
+  spellings.add(Fn::concat_ws, call_named("pl_concat_ws"));
+  spellings.add(Fn::regex_match, [](CallSite site) {
+    site.args[1] = string_literal(to_re2(*site.literal<std::string>(1)));
+    return call_routine(site);
+  });
+  spellings.add(Fn::greatest, call_named("pl_greatest"));
+  spellings.add(Fn::least, call_named("pl_least"));
+  spellings.add(Fn::sum, call_named("pl_decimal_sum"));
+  spellings.add(Fn::sum, call_named("pl_float_sum"), sql::on(Kind::floating));
+  spellings.add(Fn::bool_and, call_named("min"));
+  spellings.add(Fn::bool_or, call_named("max"));
+}
+
+class Dialect final : public sql::Dialect {
+ public:
+  Dialect() : sql::Dialect("sqlite") {
+    capabilities_ = {.schemas = false, .hash_joins = false, .full_joins = false};
+    // A table can declare ON CONFLICT IGNORE or REPLACE, and either would lose rows silently.
+    phrases_.insert_into = "INSERT OR ABORT INTO";
+    phrases_.update = "UPDATE OR ABORT";
+    phrases_.no_limit = "-1";
+    add_functions(spellings_);
+  }
+
+  [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
+    if (is_null(value)) return {"NULL"};
+    const auto text = string_literal(to_text(view(value), type.kind));
+    switch (type.kind) {
+      case Kind::integer: return sql::number(std::get<std::int64_t>(value));
+      case Kind::boolean: return sql::number(std::get<bool>(value) ? 1 : 0);
+      case Kind::decimal: return sql::function("pl_decimal", {text});
+      case Kind::floating:
+        return sql::function("pl_string_to_float", {text});  // SQLite's parser can be a bit off.
+      case Kind::binary: return {"x" + text.text};
+      default: return text;
+    }
+  }
+
+  [[nodiscard]] Sql placeholder(std::size_t position, const Type& /*type*/) const override {
+    return {std::format("?{}", position)};
+  }
+
+  // An index serves a comparison only if their affinities agree, and a cast gives the column one.
+  [[nodiscard]] Sql join_key(const Sql& value, const Type& type) const override {
+    if (type.kind == Kind::integer || type.kind == Kind::boolean)
+      return sql::cast(value, "INTEGER");
+    return type.kind == Kind::string ? sql::cast(value, "TEXT") : value;
+  }
+
+  [[nodiscard]] sql::TypeMapping map_type(const Type& type,
+                                          DecimalStorage decimals) const override {
+    switch (type.kind) {
+      case Kind::integer:
+      case Kind::boolean: return {"INTEGER"};
+      case Kind::floating: return {"REAL", sql::Fidelity::lossy, "it cannot hold NaN"};
+      case Kind::binary: return {"BLOB"};
+      case Kind::decimal:
+        if (decimals == DecimalStorage::text) return {"TEXT"};
+        if (type.precision <= 15) return {"NUMERIC"};
+        return {"NUMERIC", sql::Fidelity::lossy,
+                "it holds 15 significant digits; `decimals: text` holds all"};
+      default: return {"TEXT"};
+    }
+  }
+
+  [[nodiscard]] bool can_read(const sql::StoredColumn& /*stored*/,
+                              const Type& /*type*/) const override {
+    return true;
+  }
+
+  // A numeric affinity turns `'01234'` into 1234, and a text affinity turns numbers into text.
+  [[nodiscard]] bool can_write(const sql::StoredColumn& stored, const Type& type,
+                               DecimalStorage decimals) const override {
+    const auto affinity = affinity_of(stored.declared);
+    if (affinity == Affinity::none) return true;
+    switch (type.kind) {
+      case Kind::integer:
+      case Kind::boolean: return affinity == Affinity::integer || affinity == Affinity::numeric;
+      case Kind::floating: return affinity != Affinity::text;
+      case Kind::decimal: return (affinity == Affinity::text) == (decimals == DecimalStorage::text);
+      case Kind::string:
+      case Kind::json: return affinity == Affinity::text;
+      default: return true;  // Dates, times and uuids never look like numbers.
+    }
+  }
+
+  [[nodiscard]] sql::ColumnReading read(const Sql& column, const sql::StoredColumn& stored,
+                                        const Type& type) const override {
+    const auto affinity = affinity_of(stored.declared);
+    if (type.kind == Kind::integer &&
+        (affinity == Affinity::integer || affinity == Affinity::numeric)) {
+      return {column,
+              sql::compared(sql::function("typeof", {column}), "IN", {"('integer', 'null')"})};
+    }
+    std::vector args{column};
+    if (type.kind == Kind::decimal)
+      args.insert(args.end(), {sql::number(type.precision), sql::number(type.scale)});
+    auto value = sql::function("pl_read_" + to_string(type.kind), args);
+    const auto conforms = sql::infix(sql::postfix(column, "IS NULL"), "OR",
+                                     sql::postfix(value, "IS NOT NULL"), Precedence::any_of);
+    // A bare column can use its index, but brings its affinity and collation to a comparison.
+    if (type.kind == Kind::string && affinity == Affinity::text && stored.compares_exactly)
+      value = column;
+    return {value, conforms};
+  }
+
+  [[nodiscard]] Sql read_as_text(const Sql& column) const override {
+    return sql::function("pl_read_any", {column});
+  }
+
+  [[nodiscard]] Sql store(const Sql& value, const Type& type,
+                          DecimalStorage decimals) const override {
+    if (type.kind == Kind::floating) return sql::function("pl_store_float", {value});
+    if (type.kind != Kind::decimal) return value;
+    return sql::function(
+        decimals == DecimalStorage::text ? "pl_decimal_to_string" : "pl_store_decimal", {value});
+  }
+
+  [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
+    return stored.compares_exactly ? column : sql::collate(column, "BINARY");
+  }
+
+  [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
+    if (key.empty()) return {};
+    return {std::format("CREATE INDEX {} ON {} ({})", quote(table.name + "_key"), table_name(table),
+                        join(key, ", "))};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Dialect> make_dialect() { return std::make_unique<Dialect>(); }
+
+Affinity affinity_of(std::string_view declared) {
+  const auto name = fold(declared);
+  if (name.contains("int")) return Affinity::integer;
+  if (name.contains("char") || name.contains("clob") || name.contains("text"))
+    return Affinity::text;
+  if (name.contains("blob") || name.empty()) return Affinity::none;
+  if (name.contains("real") || name.contains("floa") || name.contains("doub"))
+    return Affinity::real;
+  return Affinity::numeric;
+}
+
+}  // namespace pactline::sqlite

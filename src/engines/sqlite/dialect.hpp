@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "sql/dialect.hpp"
+
+namespace pactline::sqlite {
+
+std::unique_ptr<sql::Dialect> make_dialect();
+
+/// What SQLite turns a column's values into, by the column's declared type.
+enum class Affinity { integer, text, none, real, numeric };
+Affinity affinity_of(std::string_view declared);
+
+}  // namespace pactline::sqlite

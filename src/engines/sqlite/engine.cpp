@@ -1,0 +1,158 @@
+#include "engines/sqlite/engine.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "engines/sqlite/catalog.hpp"
+#include "engines/sqlite/dialect.hpp"
+#include "engines/sqlite/functions.hpp"
+#include "engines/sqlite/values.hpp"
+
+namespace pactline::sqlite {
+namespace {
+
+class Reader final : public BatchReader {
+ public:
+  Reader(const Session& session, const sql::Statement& statement)
+      : session_(session), prepared_(session.prepare(statement)), fields_(statement.result) {}
+
+  std::optional<Batch> next() override {
+    Batch batch(fields_);
+    while (prepared_ && !batch.is_full()) {
+      if (!session_.step(prepared_)) {
+        prepared_.reset();
+        break;
+      }
+      for (int at = 0; at < std::ssize(fields_); ++at) {
+        batch.columns[at].append(from_query_form(
+            native_of(sqlite3_column_value(prepared_.get(), at)), fields_[at].type.kind));
+      }
+    }
+    return batch.size() > 0 ? std::optional(std::move(batch)) : std::nullopt;
+  }
+
+ private:
+  const Session& session_;
+  Prepared prepared_;
+  Fields fields_;
+};
+
+/// Inserts many rows with each statement.
+class Inserter {
+ public:
+  Inserter(const Session& session, const sql::Dialect& dialect, const sql::TableDefinition& table)
+      : session_(session),
+        table_(table),
+        group_size_(std::clamp<std::size_t>(4096 / table.fields.size(), 1, 64)) {
+    const auto row = "(" + join(Names(table.fields.size(), "?"), ", ") + ")";
+    const auto insert = [&](std::size_t rows) {
+      return session.prepare({std::format("INSERT INTO {} VALUES {}", dialect.table_name(table.id),
+                                          join(Names(rows, row), ", "))});
+    };
+    one_ = insert(1);
+    group_ = insert(group_size_);
+    scratch_.resize(group_size_ * table.fields.size());
+  }
+
+  void insert(const Batch& batch) {
+    for (std::size_t row = 0; row < batch.size();) {
+      const bool grouped = batch.size() - row >= group_size_;
+      const auto& statement = grouped ? group_ : one_;
+      int position = 0;
+      for (const auto end = row + (grouped ? group_size_ : 1); row < end; ++row) {
+        for (const auto& column : batch.columns) {
+          const auto value =
+              to_stored_form(column[row], column.type().kind, table_.decimals, scratch_[position]);
+          session_.check(bind(statement.get(), ++position, value, SQLITE_STATIC));
+        }
+      }
+      std::ignore = session_.step(statement);
+      sqlite3_reset(statement.get());
+    }
+  }
+
+ private:
+  const Session& session_;
+  const sql::TableDefinition& table_;
+  std::size_t group_size_;
+  Names scratch_;
+  Prepared one_;
+  Prepared group_;
+};
+
+class SqliteConnection final : public Connection {
+ public:
+  SqliteConnection(const Address& address, Intent intent, const Limits& limits)
+      : session_(address, intent, limits) {}
+
+  [[nodiscard]] const sql::Dialect& dialect() const override { return engine().dialect(); }
+
+  void begin(std::span<const ir::TableId> sinks) override {
+    session_.run({sinks.empty() ? "BEGIN" : "BEGIN IMMEDIATE"});
+  }
+  std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
+    return describe_table(session_, table.name);
+  }
+  bool has_schema(const std::string& /*schema*/) override { return false; }
+
+  std::int64_t execute(const sql::Statement& statement) override {
+    session_.run(statement);
+    return sqlite3_changes64(session_.get());
+  }
+
+  std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
+    return std::make_unique<Reader>(session_, statement);
+  }
+
+  std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override try {
+    Inserter inserter(session_, dialect(), table);
+    std::int64_t count = 0;
+    while (const auto batch = rows.next()) {
+      inserter.insert(*batch);
+      count += static_cast<std::int64_t>(batch->size());
+    }
+    return count;
+  } catch (const InexactDecimal& error) {
+    raise(inexact_decimal_error, error.what());
+  }
+
+  void check_deferred() override {
+    int broken = 0;
+    int most = 0;
+    session_.check(
+        sqlite3_db_status(session_.get(), SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &most, 0));
+    if (broken != 0) raise(SQLITE_CONSTRAINT_FOREIGNKEY, "FOREIGN KEY constraint failed");
+  }
+
+  void commit() override { session_.run({"COMMIT"}); }
+
+ private:
+  Session session_;
+};
+
+class SqliteEngine final : public Engine {
+ public:
+  [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+
+  [[nodiscard]] Address locate(const Resource& resource,
+                               const std::filesystem::path& folder) const override {
+    return locate_file(resource, folder);
+  }
+
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
+                                                    const Limits& limits) const override {
+    return std::make_unique<SqliteConnection>(address, intent, limits);
+  }
+
+ private:
+  std::unique_ptr<sql::Dialect> dialect_ = make_dialect();
+};
+
+}  // namespace
+
+const Engine& engine() {
+  static const SqliteEngine instance;
+  return instance;
+}
+
+}  // namespace pactline::sqlite

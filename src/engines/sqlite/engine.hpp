@@ -1,0 +1,9 @@
+#pragma once
+
+#include "driver/engine.hpp"
+
+namespace pactline::sqlite {
+
+const Engine& engine();
+
+}  // namespace pactline::sqlite

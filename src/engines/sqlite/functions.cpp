@@ -1,0 +1,202 @@
+#include "engines/sqlite/functions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "base/text.hpp"
+#include "driver/routines.hpp"
+#include "engines/sqlite/values.hpp"
+#include "types/convert.hpp"
+
+namespace pactline::sqlite {
+namespace {
+
+using Values = std::span<sqlite3_value*>;
+constexpr int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+
+/// No exception may cross SQLite's frames.
+template <class Work>
+void guarded(sqlite3_context* context, Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    sqlite3_result_error(context, error.what(), -1);
+    sqlite3_result_error_code(context, dynamic_cast<const InexactDecimal*>(&error) != nullptr
+                                           ? inexact_decimal_error
+                                           : value_error);
+  }
+}
+
+/// Text that one call needs. It is kept between calls, so that they do not allocate.
+struct Scratch {
+  std::string value;
+  std::string form;
+};
+
+/// `body` takes the arguments and a Scratch, and returns a Native. An arity of -1 takes any number.
+template <class Body>
+void define(sqlite3* database, const std::string& name, int arity, Body body) {
+  struct State {
+    Body body;
+    Scratch scratch;
+  };
+  const auto call = [](sqlite3_context* context, int count, sqlite3_value** args) {
+    auto& state = *static_cast<State*>(sqlite3_user_data(context));
+    state.scratch.value.clear();
+    guarded(context, [&] { set_result(context, state.body(Values(args, count), state.scratch)); });
+  };
+  sqlite3_create_function_v2(database, name.c_str(), arity, flags, new State{std::move(body)}, call,
+                             nullptr, nullptr,
+                             [](void* state) { delete static_cast<State*>(state); });
+}
+
+void define_routine(sqlite3* database, const Routine& routine) {
+  const auto kinds = routine.all_parameters();
+  define(database, routine.name, static_cast<int>(kinds.size()),
+         [&routine, kinds, cells = std::vector<Cell>(kinds.size())](Values args,
+                                                                    Scratch& scratch) mutable {
+           for (std::size_t at = 0; at < args.size(); ++at) {
+             cells[at] = from_query_form(native_of(args[at]), kinds[at]);
+             if (is_null(cells[at])) return Native{};
+           }
+           return to_query_form(routine.body(cells, scratch.value), routine.result, scratch.form);
+         });
+}
+
+/// `pl_read_KIND` gives null for what is not a value of the type.
+void define_reader(sqlite3* database, Kind kind) {
+  define(database, "pl_read_" + to_string(kind), kind == Kind::decimal ? 3 : 1,
+         [kind](Values args, Scratch& scratch) {
+           const Type type = kind == Kind::decimal ? Type::decimal(sqlite3_value_int(args[1]),
+                                                                   sqlite3_value_int(args[2]))
+                                                   : kind;
+           return to_query_form(
+               from_stored_form(native_of(args[0]), type, scratch.value).value_or(Null{}), kind,
+               scratch.form);
+         });
+}
+
+Native read_any(Values args, Scratch& scratch) {
+  const auto [cell, is_blob] = native_of(args[0]);
+  if (is_null(cell)) return {};
+  return {scratch.value =
+              is_blob ? "x'" + to_text(cell, Kind::binary) + "'" : to_text(cell, Kind::integer)};
+}
+
+Native decimal_literal(Values args, Scratch& scratch) {
+  const auto numeral = parse_numeral(std::get<std::string_view>(native_of(args[0]).cell)).value();
+  return to_query_form(to_decimal(numeral, -numeral.exponent, Rounding::exact).value(),
+                       Kind::decimal, scratch.form);
+}
+
+Native concat_ws(Values args, Scratch& scratch) {
+  const auto separator = native_of(args[0]).cell;
+  if (is_null(separator)) return {};
+  bool first = true;
+  for (auto* arg : args.subspan(1)) {
+    const auto part = native_of(arg).cell;
+    if (is_null(part)) continue;
+    if (!std::exchange(first, false)) scratch.value += std::get<std::string_view>(separator);
+    scratch.value += std::get<std::string_view>(part);
+  }
+  return {scratch.value};
+}
+
+/// Skips nulls. The arguments are of one type, so only NaN can be of another storage class.
+Native extreme(Values args, std::weak_ordering wanted) {
+  Native best;
+  for (auto* arg : args) {
+    const auto next = native_of(arg);
+    if (is_null(next.cell)) continue;
+    const bool alike = next.cell.index() == best.cell.index();
+    if (is_null(best.cell) ||
+        (alike ? compare(next.cell, best.cell) : next.cell.index() <=> best.cell.index()) == wanted)
+      best = next;
+  }
+  return best;
+}
+
+/// SQLite zeroes an aggregate's state, and aligns it for 64 bits only.
+template <class Sum>
+void define_sum(sqlite3* database, const char* name) {
+  const auto step = [](sqlite3_context* context, int, sqlite3_value** args) {
+    const auto term = native_of(args[0]);
+    if (is_null(term.cell)) return;
+    guarded(context, [&] {
+      void* memory = sqlite3_aggregate_context(context, sizeof(Sum));
+      if (memory == nullptr) throw std::bad_alloc();
+      Sum sum{};
+      std::memcpy(&sum, memory, sizeof sum);
+      sum.add(term);
+      std::memcpy(memory, &sum, sizeof sum);
+    });
+  };
+  const auto finish = [](sqlite3_context* context) {
+    const void* memory = sqlite3_aggregate_context(context, 0);
+    if (memory == nullptr) return;
+    Sum sum{};
+    std::memcpy(&sum, memory, sizeof sum);
+    std::string scratch;
+    guarded(context, [&] { set_result(context, sum.result(scratch)); });
+  };
+  sqlite3_create_function_v2(database, name, 1, flags, nullptr, nullptr, step, finish, nullptr);
+}
+
+struct DecimalSum {
+  Int128 units;
+  int scale;
+  int wraps;  // How often the units overflowed, upward less downward.
+
+  void add(const Native& term) {
+    const auto number =
+        exact_number(term.is_blob ? from_query_form(term, Kind::decimal) : term.cell);
+    if (__builtin_add_overflow(units, number.units, &units)) wraps += number.units > 0 ? 1 : -1;
+    scale = number.scale;
+  }
+  Native result(std::string& scratch) const {
+    if (wraps != 0 || !has_precision({units, scale}, max_precision))
+      throw ValueError("a sum has more than 38 digits");
+    return to_query_form(Decimal{units, scale}, Kind::decimal, scratch);
+  }
+};
+
+struct FloatSum {
+  double total;
+
+  void add(const Native& term) {
+    const double real = std::get<double>(from_query_form(term, Kind::floating));
+    if (std::isinf(total + real) && !std::isinf(total) && !std::isinf(real))
+      throw ValueError("float out of range: overflow");
+    total += real;
+  }
+  Native result(std::string& scratch) const {
+    return to_query_form(total, Kind::floating, scratch);
+  }
+};
+
+}  // namespace
+
+void register_functions(sqlite3* database) {
+  for (const auto& routine : routines()) define_routine(database, routine);
+  for (const Kind kind : contract_kinds()) define_reader(database, kind);
+  for (const Kind kind : {Kind::decimal, Kind::floating}) {
+    define(database, "pl_store_" + to_string(kind), 1, [kind](Values args, Scratch& scratch) {
+      return to_stored_form(from_query_form(native_of(args[0]), kind), kind,
+                            DecimalStorage::numeric, scratch.form);
+    });
+  }
+  define(database, "pl_read_any", 1, read_any);
+  define(database, "pl_decimal", 1, decimal_literal);
+  define(database, "pl_concat_ws", -1, concat_ws);
+  define(database, "pl_greatest", -1,
+         [](Values args, Scratch&) { return extreme(args, std::weak_ordering::greater); });
+  define(database, "pl_least", -1,
+         [](Values args, Scratch&) { return extreme(args, std::weak_ordering::less); });
+  define_sum<DecimalSum>(database, "pl_decimal_sum");
+  define_sum<FloatSum>(database, "pl_float_sum");
+}
+
+}  // namespace pactline::sqlite

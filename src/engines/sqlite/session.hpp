@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/handle.hpp"
+#include "driver/engine.hpp"
+
+namespace pactline::sqlite {
+
+using Prepared = Handle<sqlite3_stmt, sqlite3_finalize>;
+
+/// A SQLite connection that throws.
+class Session {
+ public:
+  Session(const Address& address, Intent intent, const Limits& limits);
+
+  [[nodiscard]] sqlite3* get() const { return database_.get(); }
+
+  [[nodiscard]] Prepared prepare(const sql::Statement& statement) const;
+  /// Whether there is another row.
+  [[nodiscard]] bool step(const Prepared& statement) const;
+  void run(const sql::Statement& statement) const;
+  /// One query, with text parameters and text results. Null comes back as the empty string.
+  [[nodiscard]] std::vector<Names> rows(const std::string& query, const Names& parameters) const;
+  void check(int result) const;
+
+ private:
+  Handle<sqlite3, sqlite3_close_v2> database_;
+};
+
+[[noreturn]] void raise(int result, const std::string& message);
+
+}  // namespace pactline::sqlite

@@ -1,0 +1,177 @@
+#include "ir/build.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+#include "ir/catalog.hpp"
+#include "types/convert.hpp"
+
+namespace pactline::ir {
+namespace {
+
+ExprPtr cast_literal(const Expr& expr, const Value& value, const Type& type) {
+  const Kind from = expr.type.kind == Kind::unknown ? Kind::string : expr.type.kind;
+  try {
+    std::string scratch;
+    return literal(own(pactline::cast(view(value), from, type, scratch)), type, expr.span);
+  } catch (const ValueError& error) {
+    fail(code::type_mismatch, expr.span, error.what(), "write " + describe(type));
+  }
+}
+
+/// A quoted number among exact numbers keeps all of its digits.
+ExprPtr as_written_number(const ExprPtr& expr) {
+  const auto* value = as_literal(*expr);
+  if (expr->type.kind != Kind::unknown || is_null(*value)) return expr;
+  const auto numeral = parse_numeral(strip(std::get<std::string>(*value)));
+  const int scale = numeral ? std::clamp(-numeral->exponent, 0, max_precision) : 0;
+  const auto wide = cast(expr, Type::decimal(max_precision, scale));
+  return cast(wide, decimal_type_of(*wide));
+}
+
+std::optional<Kind> common_kind(Kind a, Kind b) {
+  if (a == b || b == Kind::unknown) return a;
+  if (a == Kind::unknown) return b;
+  // Within each of these families, a later kind holds the earlier ones.
+  if ((is_number(a) && is_number(b)) || (is_point_in_time(a) && is_point_in_time(b))) {
+    return std::max(a, b);
+  }
+  return std::nullopt;
+}
+
+Type common_decimal(Exprs& exprs) {
+  int whole_digits = 0;
+  int scale = 0;
+  for (auto& expr : exprs) {
+    expr = as_written_number(expr);
+    if (expr->type.kind == Kind::unknown) continue;
+    const auto type = decimal_type_of(*expr);
+    whole_digits = std::max(whole_digits, type.precision - type.scale);
+    scale = std::max(scale, type.scale);
+  }
+  return capped_decimal(whole_digits, scale);
+}
+
+ExprPtr connect(Fn function, Exprs terms) {
+  if (terms.empty()) return boolean(function == Fn::all_of);
+  return terms.size() == 1 ? terms.front() : call(function, std::move(terms));
+}
+
+}  // namespace
+
+ExprPtr ref(const Column& column, Span span) {
+  return make_expr(ColumnRef{column.id}, column.type, column.nullable, std::move(span));
+}
+
+ExprPtr literal(Value value, Type type, Span span) {
+  const bool nullable = is_null(value);
+  return make_expr(Literal{std::move(value)}, type, nullable, std::move(span));
+}
+
+ExprPtr integer(std::int64_t value, Span span) {
+  return literal(value, Kind::integer, std::move(span));
+}
+ExprPtr boolean(bool value, Span span) { return literal(value, Kind::boolean, std::move(span)); }
+ExprPtr text(std::string value, Span span) {
+  return literal(std::move(value), Kind::string, std::move(span));
+}
+ExprPtr null_of(Type type) { return literal(Null{}, type); }
+
+ExprPtr call(Fn function, Exprs args, Span span) {
+  return call(Call{function, std::move(args)}, std::move(span));
+}
+
+ExprPtr call(Call call, Span span) {
+  const auto& function = catalog().at(call.function);
+  Arguments arguments{call.args, function.name, span};
+  const Type type = function.type_rule(arguments);
+  const auto nullable_args = std::ranges::count_if(call.args, &Expr::nullable);
+  bool nullable = function.nulls == Nulls::possible;
+  if (function.nulls == Nulls::propagate) nullable = nullable_args > 0;
+  if (function.nulls == Nulls::skip) nullable = nullable_args == std::ssize(call.args);
+  return make_expr(std::move(call), type, nullable, std::move(span));
+}
+
+ExprPtr case_when(std::vector<Branch> branches, ExprPtr otherwise, Span span) {
+  if (branches.empty()) return otherwise;
+  auto results = map_to_vector(branches, &Branch::result);
+  results.push_back(otherwise ? std::move(otherwise) : null_of(Kind::unknown));
+  const Type type = unify(results, "CASE", span);
+  for (std::size_t at = 0; at < branches.size(); ++at) {
+    branches[at] = {condition(branches[at].condition, "WHEN"), results[at]};
+  }
+  const bool nullable = std::ranges::any_of(results, &Expr::nullable);
+  return make_expr(Case{std::move(branches), results.back()}, type, nullable, std::move(span));
+}
+
+ExprPtr all_of(Exprs terms) { return connect(Fn::all_of, std::move(terms)); }
+ExprPtr any_of(Exprs terms) { return connect(Fn::any_of, std::move(terms)); }
+
+ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
+  if (expr->type == type) return expr;
+  const auto& at = span.file ? span : expr->span;
+  if (expr->type.kind == Kind::unknown && type.kind == Kind::binary) {
+    const auto* written = std::get_if<std::string>(as_literal(*expr));
+    if (written != nullptr && !written->starts_with("\\x")) {
+      fail(code::type_mismatch, at, "a binary literal starts with `\\x`", "write it as '\\x00ff'");
+    }
+  } else if (expr->type.kind != Kind::unknown && !can_cast(expr->type.kind, type.kind)) {
+    fail(code::type_mismatch, at,
+         std::format("{} cannot be cast to {}", describe(expr->type), to_string(type)),
+         "docs/language.md lists the casts");
+  }
+  if (const auto* value = as_literal(*expr)) return cast_literal(*expr, *value, type);
+  return make_expr(Call{Fn::cast, {expr}}, type, expr->nullable, at);
+}
+
+ExprPtr settle(const ExprPtr& expr) {
+  return expr->type.kind == Kind::unknown ? cast(expr, Kind::string) : expr;
+}
+
+ExprPtr condition(const ExprPtr& expr, std::string_view place) {
+  if (expr->type.kind != Kind::boolean && expr->type.kind != Kind::unknown) {
+    fail(code::type_mismatch, expr->span,
+         std::format("{} needs a boolean, and this is {}", place, describe(expr->type)),
+         "compare it with something");
+  }
+  return cast(expr, Kind::boolean);
+}
+
+Type unify(Exprs& exprs, std::string_view place, const Span& span) {
+  Kind kind = Kind::unknown;
+  for (const auto& expr : exprs) {
+    const auto common = common_kind(kind, expr->type.kind);
+    if (!common) {
+      fail(code::type_mismatch, span,
+           std::format("{} cannot mix {} with {}", place, to_string(kind),
+                       to_string(expr->type.kind)),
+           "cast one of them to the other's type");
+    }
+    kind = *common;
+  }
+  const Type type = kind == Kind::decimal   ? common_decimal(exprs)
+                    : kind == Kind::unknown ? Kind::string
+                                            : kind;
+  for (auto& expr : exprs) {
+    // Decimals of one scale need no conversion, whatever their precision.
+    const bool ready =
+        expr->type.kind == Kind::decimal && kind == Kind::decimal && expr->type.scale == type.scale;
+    if (!ready) expr = cast(expr, type);
+  }
+  return type;
+}
+
+Type decimal_type_of(const Expr& expr) {
+  const auto* value = as_literal(expr);
+  if (value == nullptr || is_null(*value)) return as_decimal(expr.type);
+  const auto number = exact_number(view(*value));
+  return Type::decimal(std::max(count_digits(number.units), number.scale), number.scale);
+}
+
+Type capped_decimal(int whole_digits, int scale) {
+  return Type::decimal(std::clamp(whole_digits + scale, 1, max_precision), scale);
+}
+
+}  // namespace pactline::ir

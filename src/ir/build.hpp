@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/expr.hpp"
+
+/// Builds typed expressions. These check types and insert casts, and throw an Error at a span.
+namespace pactline::ir {
+
+ExprPtr ref(const Column& column, Span span = {});
+ExprPtr literal(Value value, Type type, Span span = {});
+ExprPtr integer(std::int64_t value, Span span = {});
+ExprPtr boolean(bool value, Span span = {});
+ExprPtr text(std::string value, Span span = {});
+ExprPtr null_of(Type type);
+
+ExprPtr call(Fn function, Exprs args, Span span = {});
+ExprPtr call(Call call, Span span);
+ExprPtr case_when(std::vector<Branch> branches, ExprPtr otherwise, Span span = {});
+/// AND and OR over any number of terms, even none.
+ExprPtr all_of(Exprs terms);
+ExprPtr any_of(Exprs terms);
+
+/// SQL's CAST. It may round, and may fail when it runs. A literal is converted at once.
+ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span = {});
+/// A literal that has met no type becomes a string.
+ExprPtr settle(const ExprPtr& expr);
+/// `expr` as a boolean. `place` names the clause for the message.
+ExprPtr condition(const ExprPtr& expr, std::string_view place);
+
+/// Casts every expression to the one type that can hold them all, and returns it.
+Type unify(Exprs& exprs, std::string_view place, const Span& span);
+/// The narrowest decimal type for an integer or decimal expression.
+Type decimal_type_of(const Expr& expr);
+/// The decimal type with these digits before and after the point, with precision stopped at 38.
+Type capped_decimal(int whole_digits, int scale);
+
+}  // namespace pactline::ir

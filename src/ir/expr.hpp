@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/source.hpp"
+#include "ir/function.hpp"
+#include "types/value.hpp"
+
+namespace pactline::ir {
+
+/// Tells columns apart where names cannot. It never shows in output.
+enum class ColumnId : std::uint64_t {};
+
+struct Column {
+  ColumnId id{};
+  std::string name;
+  Type type;
+  bool nullable = true;
+};
+using Columns = std::vector<Column>;
+
+Column new_column(std::string name, Type type, bool nullable);
+Columns new_columns(const Fields& fields);
+Fields fields_of(const Columns& columns);
+
+struct Expr;
+using ExprPtr = std::shared_ptr<const Expr>;
+using Exprs = std::vector<ExprPtr>;
+
+struct ColumnRef {
+  ColumnId id;
+};
+
+struct Literal {
+  Value value;
+};
+
+/// Reaches the engine apart from the SQL. It needs a value only by the time of a run.
+struct Parameter {
+  std::string name;
+  std::optional<Value> value;
+};
+
+/// The arguments already have the types that the function takes: casts are explicit.
+struct Call {
+  Fn function;
+  Exprs args;
+  bool distinct = false;  // For aggregates.
+  ExprPtr filter;
+};
+
+struct Branch {
+  ExprPtr condition;
+  ExprPtr result;
+};
+
+struct Case {
+  std::vector<Branch> branches;
+  ExprPtr otherwise;  // Never null.
+};
+
+struct Expr {
+  using Node = std::variant<ColumnRef, Literal, Parameter, Call, Case>;
+
+  Node node;
+  Type type;
+  bool nullable = true;  // False is a proof.
+  Span span;
+  std::size_t size = 1;  // Nodes, with a shared one counted each time.
+};
+
+ExprPtr make_expr(Expr::Node node, Type type, bool nullable, Span span);
+
+Exprs children(const Expr& expr);
+/// The same expression over other children, which have the old ones' types.
+ExprPtr map_children(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change);
+/// Whether `test` holds for the expression or anything in it.
+bool contains(const ExprPtr& expr, const std::function<bool(const Expr&)>& test);
+
+using ColumnSet = std::set<ColumnId>;
+ColumnSet columns_used(const ExprPtr& expr);
+ColumnSet ids_of(const Columns& columns);
+ExprPtr substitute(const ExprPtr& expr, const std::map<ColumnId, ExprPtr>& replacements);
+
+/// Whether two expressions are the same but for where they were written.
+bool same(const Expr& a, const Expr& b);
+
+/// Each gives null unless the expression is of that shape.
+const Call* as_call(const Expr& expr, Fn function);
+const Value* as_literal(const Expr& expr);
+const ColumnId* as_column(const Expr& expr);
+
+/// The terms of an AND, or else the expression alone. Nothing for null.
+Exprs conjuncts(const ExprPtr& expr);
+
+}  // namespace pactline::ir

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <format>
+
+#include "base/diagnostic.hpp"
+#include "ir/build.hpp"
+#include "ir/catalog.hpp"
+
+namespace pactline::ir {
+namespace {
+
+constexpr int largest_product_scale = 26;
+constexpr int quotient_scale = 12;
+
+int whole_digits(const Type& type) { return type.precision - type.scale; }
+
+/// The widest kind among the arguments, which must all be numbers.
+Kind number_kind(Arguments& args) {
+  Kind widest = Kind::integer;
+  for (std::size_t at = 0; at < args.exprs.size(); ++at) {
+    if (args.kind(at) == Kind::unknown) continue;
+    if (!is_number(args.kind(at))) args.refuse(at, "a number");
+    widest = std::max(widest, args.kind(at));
+  }
+  return widest;
+}
+
+/// For integers and floats. Decimals keep their own scales, and get their type from `decimal_rule`.
+TypeRule arithmetic(std::size_t count, TypeRule decimal_rule) {
+  return [count, decimal_rule = std::move(decimal_rule)](Arguments& args) -> Type {
+    args.require_count(count, count);
+    const Kind kind = number_kind(args);
+    for (auto& expr : args.exprs) {
+      if (kind != Kind::decimal) {
+        expr = cast(expr, kind);
+      } else if (expr->type.kind != Kind::decimal) {
+        Exprs alone{expr, null_of(Type::decimal(1, 0))};
+        unify(alone, args.function, args.span);
+        expr = alone.front();
+      }
+    }
+    return kind == Kind::decimal ? decimal_rule(args) : kind;
+  };
+}
+
+Type sum_type(Arguments& args) {
+  const Type common = args.unify();
+  return capped_decimal(whole_digits(common) + 1, common.scale);
+}
+
+Type product_type(Arguments& args) {
+  const Type a = args.exprs[0]->type;
+  const Type b = args.exprs[1]->type;
+  if (a.scale + b.scale > largest_product_scale) {
+    fail(code::type_mismatch, args.span,
+         std::format("this product would have {} decimal places, and the limit is {}",
+                     a.scale + b.scale, largest_product_scale),
+         "declare the columns as `decimal(p,s)` with fewer places, or `round` one factor");
+  }
+  return capped_decimal(whole_digits(a) + whole_digits(b), a.scale + b.scale);
+}
+
+Type quotient_type(Arguments& args) {
+  return Type::decimal(max_precision, std::max(quotient_scale, args.exprs[0]->type.scale));
+}
+
+Type own_type(Arguments& args) { return args.exprs[0]->type; }
+
+Type remainder_type(Arguments& args) {
+  const Type type = arithmetic(2, [](Arguments& decimals) { return decimals.unify(); })(args);
+  if (type.kind == Kind::floating) {
+    args.refuse(args.kind(0) == Kind::floating ? 0 : 1, "an integer or a decimal");
+  }
+  return type;
+}
+
+/// A decimal gives a whole decimal. As in PostgreSQL, an integer is taken as a float.
+Type whole_number(Arguments& args) {
+  args.require_count(1, 1);
+  if (number_kind(args) == Kind::decimal) {
+    return capped_decimal(whole_digits(args.exprs[0]->type) + 1, 0);
+  }
+  args.require(0, Kind::floating);
+  return Kind::floating;
+}
+
+Type with_places(Arguments& args) {
+  args.require_count(1, 2);
+  if (args.exprs.size() == 1) {
+    const Type type = whole_number(args);
+    if (type.kind == Kind::decimal) args.exprs.push_back(integer(0));
+    return type;
+  }
+  if (args.kind(0) == Kind::floating) {
+    fail(code::type_mismatch, args.span, "a float has no decimal places to round to",
+         std::format("write `{}(x::numeric, places)`", args.function));
+  }
+  if (!is_exact_number(args.kind(0))) args.refuse(0, "a number");
+  const auto places = std::get<std::int64_t>(args.require_literal(1, Kind::integer));
+  if (places < -max_precision || places > max_precision) args.refuse(1, "from -38 to 38 places");
+  args.exprs[0] = cast(args.exprs[0], decimal_type_of(*args.exprs[0]));
+  const int digits = whole_digits(args.exprs[0]->type) + 1;
+  return capped_decimal(digits, std::max(static_cast<int>(places), 0));
+}
+
+TypeRule of_floats(std::size_t count) {
+  return [count](Arguments& args) {
+    args.require_count(count, count);
+    if (number_kind(args) == Kind::decimal) {
+      fail(code::type_mismatch, args.span,
+           std::format("`{}` of a decimal would not be exact", args.function),
+           "cast an argument to `float`");
+    }
+    return takes(std::vector(count, Kind::floating), Kind::floating)(args);
+  };
+}
+
+}  // namespace
+
+void add_number_functions(Catalog& catalog) {
+  catalog.add({Fn::add, "+", arithmetic(2, sum_type)});
+  catalog.add({Fn::subtract, "-", arithmetic(2, sum_type)});
+  catalog.add({Fn::multiply, "*", arithmetic(2, product_type)});
+  catalog.add({Fn::divide, "/", arithmetic(2, quotient_type)});
+  catalog.add({.id = Fn::modulo, .name = "%", .type_rule = remainder_type, .aliases = {"mod"}});
+  catalog.add({Fn::minus, "unary -", arithmetic(1, own_type)});
+  catalog.add({Fn::abs, "abs", arithmetic(1, own_type)});
+  catalog.add({Fn::sign, "sign", whole_number});
+  catalog.add({Fn::round, "round", with_places});
+  catalog.add({Fn::trunc, "trunc", with_places});
+  catalog.add({Fn::floor, "floor", whole_number});
+  catalog.add({.id = Fn::ceil, .name = "ceil", .type_rule = whole_number, .aliases = {"ceiling"}});
+  catalog.add({Fn::sqrt, "sqrt", of_floats(1)});
+  catalog.add({Fn::exp, "exp", of_floats(1)});
+  catalog.add({Fn::ln, "ln", of_floats(1)});
+  catalog.add({.id = Fn::log10, .name = "log10", .type_rule = of_floats(1), .aliases = {"log"}});
+  catalog.add(
+      {.id = Fn::power, .name = "power", .type_rule = of_floats(2), .aliases = {"pow", "^"}});
+}
+
+}  // namespace pactline::ir

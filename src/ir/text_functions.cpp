@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "base/diagnostic.hpp"
+#include "ir/build.hpp"
+#include "ir/catalog.hpp"
+#include "types/regex.hpp"
+
+namespace pactline::ir {
+namespace {
+
+constexpr Kind string = Kind::string;
+constexpr Kind whole = Kind::integer;
+
+/// One side may be of another type, and is cast to text.
+Type append_type(Arguments& args) {
+  args.require_count(2, 2);
+  const auto is_text = [&](std::size_t at) {
+    return args.kind(at) == string || args.kind(at) == Kind::unknown;
+  };
+  if (!is_text(0) && !is_text(1)) args.refuse(0, "a string");
+  for (auto& expr : args.exprs) expr = cast(expr, string);
+  return string;
+}
+
+Type concat_ws_type(Arguments& args) {
+  args.require_count(2, 100);
+  return takes(std::vector(args.exprs.size(), string), string)(args);
+}
+
+Type length_type(Arguments& args) {
+  args.require_count(1, 1);
+  if (args.kind(0) != Kind::binary) args.require(0, string);
+  return whole;
+}
+
+/// Gives a left-out last argument its default, so that dialects meet only one form.
+TypeRule padded_with_space(const std::vector<Kind>& kinds) {
+  return [count = kinds.size(), rule = takes(kinds, string, 1)](Arguments& args) {
+    const Type type = rule(args);
+    if (args.exprs.size() < count) args.exprs.push_back(text(" "));
+    return type;
+  };
+}
+
+Type like_type(Arguments& args) {
+  const Type type = takes({string, string}, Kind::boolean)(args);
+  if (const auto* pattern = std::get_if<std::string>(as_literal(*args.exprs[1]))) {
+    const auto backslashes = pattern->size() - (pattern->find_last_not_of('\\') + 1);
+    if (backslashes % 2 == 1) {
+      fail(code::type_mismatch, args.exprs[1]->span, "a LIKE pattern cannot end with its escape",
+           "double it to match the character itself");
+    }
+  }
+  return type;
+}
+
+Type regex_type(Arguments& args) {
+  const Type type = takes({string, string}, Kind::boolean)(args);
+  if (const auto problem = regex_problem(std::get<std::string>(args.require_literal(1, string)))) {
+    fail(code::sql_unsupported, args.exprs[1]->span, "this pattern cannot be used: " + *problem,
+         "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
+  }
+  return type;
+}
+
+}  // namespace
+
+void add_text_functions(Catalog& catalog) {
+  catalog.add({Fn::append, "||", append_type});
+  catalog.add({Fn::concat_ws, "concat_ws", concat_ws_type});
+  catalog.add({.id = Fn::length,
+               .name = "length",
+               .type_rule = length_type,
+               .aliases = {"char_length", "character_length"}});
+  catalog.add({Fn::octet_length, "octet_length", length_type});
+  catalog.add({Fn::lower, "lower", takes({string}, string)});
+  catalog.add({Fn::upper, "upper", takes({string}, string)});
+  catalog.add({.id = Fn::btrim,
+               .name = "btrim",
+               .type_rule = padded_with_space({string, string}),
+               .aliases = {"trim"}});
+  catalog.add({Fn::ltrim, "ltrim", padded_with_space({string, string})});
+  catalog.add({Fn::rtrim, "rtrim", padded_with_space({string, string})});
+  catalog.add({.id = Fn::substr,
+               .name = "substr",
+               .type_rule = takes({string, whole, whole}, string, 1),
+               .aliases = {"substring"}});
+  catalog.add({Fn::left, "left", takes({string, whole}, string)});
+  catalog.add({Fn::right, "right", takes({string, whole}, string)});
+  catalog.add({Fn::lpad, "lpad", padded_with_space({string, whole, string})});
+  catalog.add({Fn::rpad, "rpad", padded_with_space({string, whole, string})});
+  catalog.add({Fn::repeat, "repeat", takes({string, whole}, string)});
+  catalog.add({Fn::replace, "replace", takes({string, string, string}, string)});
+  catalog.add({Fn::reverse, "reverse", takes({string}, string)});
+  catalog.add({.id = Fn::strpos,
+               .name = "strpos",
+               .type_rule = takes({string, string}, whole),
+               .aliases = {"position"}});
+  catalog.add({Fn::split_part, "split_part", takes({string, string, whole}, string)});
+  catalog.add({Fn::starts_with, "starts_with", takes({string, string}, Kind::boolean)});
+  catalog.add({Fn::translate, "translate", takes({string, string, string}, string)});
+  catalog.add({Fn::like, "LIKE", like_type});
+  catalog.add(
+      {.id = Fn::regex_match, .name = "~", .type_rule = regex_type, .aliases = {"regexp_like"}});
+}
+
+}  // namespace pactline::ir

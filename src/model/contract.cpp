@@ -1,0 +1,100 @@
+#include "model/contract.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <format>
+
+#include "types/regex.hpp"
+
+namespace pactline {
+namespace {
+
+bool meets(const Bound& bound, const Value& value) {
+  if (const auto* real = std::get_if<double>(&value); real != nullptr && std::isnan(*real)) {
+    return false;
+  }
+  const auto order = compare(view(value), view(bound.limit));
+  switch (bound.comparison) {
+    case Comparison::gt: return order > 0;
+    case Comparison::ge: return order >= 0;
+    case Comparison::lt: return order < 0;
+    case Comparison::le: break;
+  }
+  return order <= 0;
+}
+
+}  // namespace
+
+Fields Contract::fields() const {
+  return map_to_vector(columns, [](const ColumnSpec& column) {
+    return Field{column.name, column.domain.type, column.domain.nullable};
+  });
+}
+
+std::string to_string(Comparison comparison) {
+  constexpr std::array names{"gt", "ge", "lt", "le"};
+  return names.at(static_cast<std::size_t>(comparison));
+}
+
+std::string bound_requirement(const Bound& bound, Kind kind) {
+  constexpr std::array words{"greater than", "at least", "less than", "at most"};
+  auto limit = quote_value(view(bound.limit), kind);
+  if (kind == Kind::decimal && limit.contains('.')) {
+    limit.erase(limit.find_last_not_of('0') + 1);
+    if (limit.ends_with('.')) limit.pop_back();
+  }
+  return std::format("must be {} {}", words.at(static_cast<std::size_t>(bound.comparison)), limit);
+}
+
+std::string values_requirement(const std::vector<Value>& values, Kind kind) {
+  constexpr std::size_t most_shown = 8;
+  if (values.size() > most_shown) {
+    return std::format("must be one of the {} listed values", values.size());
+  }
+  const auto quoted = [&](const Value& value) { return quote_value(view(value), kind); };
+  return "must be one of " + join(map_to_vector(values, quoted), ", ");
+}
+
+std::string pattern_requirement(const std::string& pattern) { return "must match " + pattern; }
+
+std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind) {
+  return std::format("must have at {} {}", comparison == Comparison::ge ? "least" : "most",
+                     counted(length, kind == Kind::binary ? "byte" : "character"));
+}
+
+std::optional<std::string> broken_requirement(const Domain& domain, const Value& value) {
+  const Kind kind = domain.type.kind;
+  if (is_null(value)) return domain.nullable ? std::nullopt : std::optional("must not be null");
+  for (const auto& bound : domain.bounds) {
+    if (!meets(bound, value)) return bound_requirement(bound, kind);
+  }
+  const auto is_value = [&](const Value& other) { return compare(view(value), view(other)) == 0; };
+  if (domain.values && std::ranges::none_of(*domain.values, is_value)) {
+    return values_requirement(*domain.values, kind);
+  }
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr) return std::nullopt;
+  if (domain.pattern && !regex_matches(*text, to_re2(*domain.pattern))) {
+    return pattern_requirement(*domain.pattern);
+  }
+  const auto length =
+      static_cast<std::int64_t>(kind == Kind::binary ? text->size() : count_code_points(*text));
+  if (domain.min_length && length < *domain.min_length) {
+    return length_requirement(Comparison::ge, *domain.min_length, kind);
+  }
+  if (domain.max_length && length > *domain.max_length) {
+    return length_requirement(Comparison::le, *domain.max_length, kind);
+  }
+  return std::nullopt;
+}
+
+std::string quote_value(const Cell& value, Kind kind) {
+  constexpr std::size_t longest = 60;
+  const auto text = to_text(value, kind);
+  const auto start = take_code_points(text, longest);
+  const auto shown = printable(start) + (start.size() < text.size() ? "…" : "");
+  return kind == Kind::string && !is_null(value) ? '"' + shown + '"' : shown;
+}
+
+}  // namespace pactline

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+#include "base/secrets.hpp"
+#include "model/project.hpp"
+
+namespace pactline {
+
+/// Variables that had no value. Only a command that needs the thing they describe reports them.
+using UnsetVariables = std::vector<Diagnostic>;
+
+/// A database.
+struct Resource {
+  std::string name;
+  Span span;  // Of the URL.
+  Secret url;
+  std::string user;
+  Secret password;
+  std::optional<Reference> dialect;
+  UnsetVariables unset;
+};
+
+enum class WriteMode { fail, append, replace };
+std::string to_string(WriteMode mode);
+
+struct TableAsset {
+  Reference resource;
+  std::string schema;
+  std::string table;
+  std::optional<WriteMode> write_mode;
+  std::optional<std::vector<Reference>> key;
+  DecimalStorage decimals = DecimalStorage::numeric;
+};
+
+struct FileAsset {
+  std::filesystem::path path;
+  std::string shown_path;  // As the profile has it.
+  std::optional<char> delimiter;
+  Names null_values;
+};
+
+struct Asset {
+  std::string name;
+  Span span;
+  std::variant<TableAsset, FileAsset> place;
+  UnsetVariables unset;
+};
+
+enum class Pushdown { automatic, required, disabled };
+
+struct Limits {
+  std::chrono::milliseconds lock_timeout = std::chrono::minutes(1);
+  std::optional<std::int64_t> memory_bytes;
+  std::optional<std::int64_t> threads;
+};
+
+/// Where a pipeline's data lives, in one environment.
+struct Profile {
+  std::string name;
+  Span span;
+  std::filesystem::path folder;  // Relative paths start here.
+  std::vector<Resource> resources;
+  std::vector<Asset> assets;
+  Pushdown pushdown = Pushdown::automatic;
+  Limits limits;
+
+  struct {
+    BrokenNames resources, assets;  // Folded.
+  } broken;
+};
+
+}  // namespace pactline

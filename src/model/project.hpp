@@ -1,0 +1,107 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/contract.hpp"
+
+namespace pactline {
+
+/// A use of a name, and where it was written.
+struct Reference {
+  std::string name;
+  Span span;
+};
+
+/// A value given for a parameter, as text. Nothing stands for null.
+struct Argument {
+  std::string name;
+  std::optional<std::string> text;
+  Span name_span;
+  Span span;
+};
+
+struct ParameterSpec {
+  std::string name;
+  Span span;
+  Domain domain;
+  std::optional<Value> fallback;  // The default.
+};
+
+/// An input or output of a transformation.
+struct Port {
+  std::string name;
+  Span span;
+  Reference contract;
+};
+
+struct Output {
+  std::string name;
+  Reference contract;
+  SourceText sql;
+};
+
+struct Transformation {
+  std::string name;
+  Span span;
+  std::vector<Port> inputs;
+  std::vector<ParameterSpec> parameters;
+  std::vector<Output> outputs;
+};
+
+struct ExtractNode {
+  Reference asset;
+  Reference contract;
+};
+
+/// Connects a transformation's input to a node, or to `node.output`.
+struct Wire {
+  std::string name;
+  Span span;
+  Reference from;
+};
+
+struct StepNode {
+  Reference transformation;
+  std::vector<Wire> inputs;
+  std::vector<Argument> arguments;
+};
+
+struct InlineStepNode {
+  SourceText sql;
+  std::optional<Reference> contract;
+};
+
+struct LoadNode {
+  Reference asset;
+  Reference from;
+  std::optional<Reference> contract;
+};
+
+struct Node {
+  std::string name;
+  Span span;
+  std::variant<ExtractNode, StepNode, InlineStepNode, LoadNode> body;
+};
+
+/// Names whose definition had a mistake. It has been reported, so uses of them stay quiet.
+using BrokenNames = std::set<std::string>;
+
+/// What a pipeline means, apart from where its data lives. Names in it are not yet resolved.
+struct Project {
+  std::string name;
+  std::vector<Contract> contracts;
+  std::vector<Transformation> transformations;
+  std::vector<ParameterSpec> parameters;
+  std::vector<Node> nodes;
+
+  struct {
+    BrokenNames contracts, transformations, parameters, nodes;  // Folded.
+  } broken;
+};
+
+}  // namespace pactline

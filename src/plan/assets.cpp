@@ -1,0 +1,63 @@
+#include "plan/assets.hpp"
+
+#include <format>
+
+namespace pactline {
+namespace {
+
+void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
+  const auto* asset = find_named(profile.assets, wanted.name);
+  if (asset == nullptr) {
+    if (profile.broken.assets.contains(fold(wanted.name))) return;
+    const auto close = nearest(wanted.name, names_of(profile.assets));
+    fail(code::missing_asset, wanted.span,
+         std::format("profile `{}` has no asset `{}`", profile.name, wanted.name),
+         close ? std::format("did you mean `{}`?", *close) : "add it under the profile's `assets`");
+  }
+  if (!is_sink) return;
+  const auto* table = std::get_if<TableAsset>(&asset->place);
+  if (table == nullptr) {
+    fail(code::not_available, wanted.span, "this version of Pactline cannot load into a file",
+         std::format("give `{}` a `resource` and a `table`", asset->name));
+  }
+  if (!table->write_mode) {
+    fail(code::missing_key, asset->span,
+         std::format("asset `{}` is loaded, so it needs `write_mode`", asset->name),
+         "add `write_mode: replace`, `append` or `fail`");
+  }
+}
+
+void check_resource_name(const TableAsset& table, const Profile& profile) {
+  const auto& [name, span] = table.resource;
+  if (find_named(profile.resources, name) != nullptr ||
+      profile.broken.resources.contains(fold(name)))
+    return;
+  fail(code::unknown_name, span,
+       std::format("profile `{}` has no resource `{}`", profile.name, name),
+       suggest(name, names_of(profile.resources), "resources"));
+}
+
+}  // namespace
+
+void check_assets(const Project& project, const Profile& profile, const Engines& engines,
+                  Diagnostics& diagnostics) {
+  for (const auto& resource : profile.resources) {
+    if (!resource.unset.empty()) continue;
+    diagnostics.attempt(
+        [&] { std::ignore = engines.for_resource(resource).locate(resource, profile.folder); });
+  }
+  for (const auto& asset : profile.assets) {
+    if (const auto* table = std::get_if<TableAsset>(&asset.place))
+      diagnostics.attempt([&] { check_resource_name(*table, profile); });
+  }
+  for (const auto& node : project.nodes) {
+    diagnostics.attempt([&] {
+      if (const auto* extract = std::get_if<ExtractNode>(&node.body))
+        check_use(extract->asset, false, profile);
+      if (const auto* load = std::get_if<LoadNode>(&node.body))
+        check_use(load->asset, true, profile);
+    });
+  }
+}
+
+}  // namespace pactline

@@ -1,0 +1,225 @@
+#include "plan/checks.hpp"
+
+#include <algorithm>
+
+#include "ir/build.hpp"
+#include "model/violations.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::call;
+using ir::ExprPtr;
+using ir::Fn;
+
+ExprPtr count_where(ExprPtr condition) {
+  return call({.function = Fn::count, .filter = std::move(condition)}, {});
+}
+ExprPtr count_of(ExprPtr value, bool distinct) {
+  return call({Fn::count, {std::move(value)}, distinct}, {});
+}
+ExprPtr equal(ExprPtr a, ExprPtr b) { return call(Fn::equal, {std::move(a), std::move(b)}); }
+
+/// Unlike OR, CASE evaluates in order, so a condition can rely on those before it being false.
+ExprPtr first_true(const ir::Exprs& conditions) {
+  if (conditions.size() == 1) return conditions.front();
+  return ir::case_when(
+      map_to_vector(conditions,
+                    [](const auto& test) { return ir::Branch{test, ir::boolean(true)}; }),
+      ir::boolean(false));
+}
+
+/// Builds an Aggregate one call at a time.
+class Totals {
+ public:
+  explicit Totals(ir::RelPtr input, const ir::Exprs& keys = {}) : op_{std::move(input), keys} {
+    for (const auto& key : keys) columns_.push_back(ir::new_column("key", key->type, true));
+  }
+
+  ExprPtr add(std::string name, const ExprPtr& aggregate) {
+    op_.aggregates.push_back(aggregate);
+    return ir::ref(columns_.emplace_back(
+        ir::new_column(std::move(name), aggregate->type, aggregate->nullable)));
+  }
+  [[nodiscard]] ExprPtr key(std::size_t at) const { return ir::ref(columns_[at]); }
+  [[nodiscard]] ir::RelPtr rows() const { return ir::make_rel(op_, columns_); }
+
+ private:
+  ir::Aggregate op_;
+  ir::Columns columns_;
+};
+
+}  // namespace
+
+CheckQueries::CheckQueries(const Check& check) : row_(check.contract.row), rows_(check.rows) {
+  for (const auto& rule : check.contract.rules) {
+    if (rule.name == "key") identity_ = rule.columns;
+    if (rule.proof.empty()) rules_.push_back(rule);
+  }
+  if (identity_.empty())
+    identity_ = row_.size() > 1 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
+  std::ranges::stable_sort(rules_, {}, &Rule::kind);
+  check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
+  line_ =
+      check.form == Check::Rows::file ? ir::ref(rows_->columns.back()) : ir::null_of(Kind::integer);
+}
+
+void CheckQueries::open_stored(const Check& check) {
+  auto scan = std::get<ir::Scan>(check.rows->node);
+  auto columns = check.rows->columns;
+  for (const auto& column : columns) {
+    const auto value = ir::ref(column);
+    columns_.push_back({value, nullptr, value, call(Fn::is_null, {value})});
+  }
+  for (const auto& rule : rules_) {
+    if (rule.kind != Rule::Kind::type) continue;
+    const auto at = rule.columns.front();
+    const auto add = [&](ir::Access access, Kind kind) {
+      scan.fields.push_back({row_[at].name, row_[at].type, access});
+      return ir::ref(columns.emplace_back(ir::new_column(row_[at].name, kind, true)));
+    };
+    columns_[at].conforms = add(ir::Access::conforms, Kind::boolean);
+    columns_[at].shown = add(ir::Access::text, Kind::string);
+    columns_[at].is_null = add(ir::Access::is_null, Kind::boolean);
+  }
+  rows_ = ir::make_rel(std::move(scan), std::move(columns));
+}
+
+void CheckQueries::open_computed(const Check& check) {
+  for (std::size_t at = 0; at < row_.size(); ++at) {
+    const auto given = ir::ref(check.rows->columns[at]);
+    const bool is_wider = !always_fits(given->type, row_[at].type);
+    columns_.push_back({ir::cast(given, row_[at].type),
+                        is_wider ? fits(given, row_[at].type) : nullptr, given,
+                        call(Fn::is_null, {given})});
+  }
+}
+
+ExprPtr CheckQueries::breaks(const Rule& rule) const {
+  if (rule.kind == Rule::Kind::type)
+    return call(Fn::negation, {columns_[rule.columns.front()].conforms});
+  if (rule.kind == Rule::Kind::not_null) return columns_[rule.columns.front()].is_null;
+  std::map<ir::ColumnId, ExprPtr> values;
+  for (const auto at : rule.columns) values[row_[at].id] = columns_[at].value;
+  return call(Fn::negation, {ir::substitute(rule.holds, values)});
+}
+
+ExprPtr CheckQueries::safe_value(std::size_t column) const {
+  const auto& [value, conforms, shown, is_null] = columns_[column];
+  if (!conforms) return value;
+  return ir::case_when({{conforms, value}}, nullptr);
+}
+
+ExprPtr CheckQueries::breaks_any_row_rule(bool with_checks) const {
+  ir::Exprs conditions;
+  for (const auto& rule : rules_) {
+    if (rule.kind < Rule::Kind::check || (rule.kind == Rule::Kind::check && with_checks))
+      conditions.push_back(breaks(rule));
+  }
+  return conditions.empty() ? nullptr : first_true(conditions);
+}
+
+// Uniqueness of one column is a count of distinct values. A key of several needs GROUP BY; then
+// each group is one row or the check has failed, so the other counts can be taken over the groups.
+ir::RelPtr CheckQueries::verdict() const {
+  ir::Exprs group_by;
+  ir::Exprs unique_values;
+  for (const auto& rule : rules_) {
+    if (rule.kind != Rule::Kind::unique) continue;
+    const auto values = map_to_vector(rule.columns, [&](auto at) { return safe_value(at); });
+    (values.size() > 1 ? group_by : unique_values).append_range(values);
+  }
+  auto rows = rows_;
+  auto invalid = breaks_any_row_rule(true);
+  if (!group_by.empty()) {
+    Totals groups(rows, group_by);
+    ir::Exprs faults{call(Fn::greater, {groups.add("rows", count_where(nullptr)), ir::integer(1)})};
+    if (invalid)
+      faults.push_back(
+          call(Fn::greater, {groups.add("invalid", count_where(invalid)), ir::integer(0)}));
+    for (auto& value : unique_values) value = groups.add("value", call(Fn::min, {value}));
+    invalid = ir::any_of(faults);
+    rows = groups.rows();
+  }
+  Totals totals(rows);
+  const auto count = totals.add("rows", count_where(nullptr));
+  ir::Exprs passes;
+  if (invalid) passes.push_back(equal(totals.add("invalid", count_where(invalid)), ir::integer(0)));
+  for (const auto& value : unique_values) {
+    const auto all = totals.add("values", count_of(value, false));
+    passes.push_back(equal(all, totals.add("distinct", count_of(value, true))));
+  }
+  return ir::project(totals.rows(), {{"rows", count}, {"passed", ir::all_of(passes)}});
+}
+
+CheckQueries::Flagged CheckQueries::flag() const {
+  Flagged flagged{rows_};
+  const auto has_bad_column = breaks_any_row_rule(false);
+  for (const auto& rule : rules_) {
+    if (rule.kind == Rule::Kind::unique) {
+      const auto values = map_to_vector(rule.columns, [&](auto at) { return safe_value(at); });
+      Totals groups(rows_, values);
+      const auto size = groups.add("rows", count_where(nullptr));
+      ir::Exprs on;
+      for (std::size_t at = 0; at < values.size(); ++at)
+        on.push_back(equal(values[at], groups.key(at)));
+      const auto repeated = ir::filter(groups.rows(), call(Fn::greater, {size, ir::integer(1)}));
+      flagged.rows = ir::join(ir::JoinKind::left, flagged.rows, repeated, ir::all_of(on));
+      flagged.broken.push_back(call(Fn::is_not_null, {size}));
+      continue;
+    }
+    // A condition is not evaluated on a value that it was not written for.
+    ExprPtr excused = rule.kind == Rule::Kind::check ? has_bad_column : nullptr;
+    if (const auto& conforms = columns_[rule.columns.empty() ? 0 : rule.columns.front()].conforms;
+        conforms && rule.kind == Rule::Kind::value) {
+      excused = call(Fn::negation, {conforms});
+    }
+    auto& broken = flagged.broken.emplace_back(breaks(rule));
+ if (excused) broken = ir::case_when({{excused, ir::boolean(false)}}, broken);
+  }
+  return flagged;
+}
+
+ir::RelPtr CheckQueries::count_invalid() const {
+  const auto flagged = flag();
+  return ir::aggregate(flagged.rows, {}, {{"invalid", count_where(first_true(flagged.broken))}});
+}
+
+ir::RelPtr CheckQueries::count_by_rule(std::size_t first, std::size_t count) const {
+  const auto flagged = flag();
+  Totals totals(flagged.rows);
+  for (std::size_t at = first; at < first + count; ++at)
+    totals.add(rules_[at].name, count_where(flagged.broken[at]));
+  return totals.rows();
+}
+
+ir::RelPtr CheckQueries::samples(std::size_t rule, const std::vector<std::size_t>& columns) const {
+  const auto flagged = flag();
+  ir::NamedExprs outputs{{"line", line_}};
+  for (const auto at : columns) outputs.push_back({row_[at].name, columns_[at].shown});
+  std::vector<ir::SortKey> order{{line_}};
+  for (const auto at : identity_) {
+    if (row_[at].type.kind != Kind::json) order.push_back({safe_value(at)});
+  }
+  const auto rows = ir::sort(ir::filter(flagged.rows, flagged.broken[rule]), order);
+  return ir::project(ir::limit(rows, ir::integer(Violations::samples_per_rule)), outputs);
+}
+
+ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract) {
+  auto outputs = ir::refs(query->columns);
+  bool changed = false;
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    changed |= outputs[at].expr->type != contract.row[at].type;
+    outputs[at].expr = ir::cast(outputs[at].expr, contract.row[at].type);
+  }
+  return changed ? ir::project(query, outputs) : query;
+}
+
+BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> kinds) {
+  for (auto& rule : contract.rules) {
+    if (std::ranges::contains(kinds, rule.kind) && rule.proof.empty()) rule.proof = "elsewhere";
+  }
+  return contract;
+}
+
+}  // namespace pactline

@@ -1,0 +1,34 @@
+#include "plan/plan.hpp"
+
+#include <format>
+
+namespace pactline {
+
+std::string Database::label() const {
+  return is_local ? "local" : std::format("{} ({})", name, engine_name());
+}
+
+std::string to_string(Enforcement enforcement) {
+  switch (enforcement) {
+    case Enforcement::proved: return "proved";
+    case Enforcement::native: return "native";
+    case Enforcement::in_sql: return "checked in SQL";
+    case Enforcement::locally: break;
+  }
+  return "checked locally";
+}
+
+std::string to_string(PlannedNode::Kind kind) {
+  switch (kind) {
+    case PlannedNode::Kind::extract: return "extract";
+    case PlannedNode::Kind::step: return "step";
+    case PlannedNode::Kind::load: break;
+  }
+  return "load";
+}
+
+std::string to_string(const ir::TableId& table) {
+  return table.schema.empty() ? table.name : table.schema + "." + table.name;
+}
+
+}  // namespace pactline

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "bind/pipeline.hpp"
+#include "driver/engine.hpp"
+
+namespace pactline {
+
+using DatabaseId = std::size_t;
+
+/// One connection, with one transaction. Resources that name one database share it.
+struct Database {
+  std::string name;  // Of its first resource.
+  const Engine* engine = nullptr;
+  Address address;
+  bool is_local = false;
+  /// In name order. Staging tables are made only where there are sinks, and locally.
+  std::vector<ir::TableId> sinks;
+
+  [[nodiscard]] bool is_writable() const { return is_local || !sinks.empty(); }
+  [[nodiscard]] std::string engine_name() const {
+    return is_local ? "local" : engine->dialect().name();
+  }
+  /// `warehouse (sqlite)`
+  [[nodiscard]] std::string label() const;
+};
+
+/// Checks rows against the rules of a contract that have no proof, in one scan.
+struct Check {
+  enum class Rows {
+    computed,  // Of the contract's types, or of wider numbers.
+    stored,    // A scan of someone else's table, which may hold anything.
+    file,      // Followed by their line.
+  };
+
+  DatabaseId database;
+  std::string node;
+  Span span;
+  BoundContract contract;
+  ir::RelPtr rows;
+  Rows form = Rows::computed;
+  std::string file;  // As messages show it.
+};
+
+/// Reads a file into the local engine, and checks it there.
+struct ReadFile {
+  FileAsset file;
+  Span span;
+  sql::TableDefinition stage;
+  Check check;
+};
+
+/// Compares a source table with its contract, and checks it in place.
+struct ReadTable {
+  ir::TableId table;
+  Span span;
+  Check check;
+};
+
+/// Creates a table and fills it. Rows pass through the process if the databases differ.
+struct Fill {
+  std::string node;
+  Span span;
+  DatabaseId from;
+  DatabaseId to;
+  ir::RelPtr query;
+  sql::TableDefinition table;
+};
+
+using Source = std::variant<ReadFile, ReadTable>;
+using Task = std::variant<Fill, Check>;
+
+/// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
+/// from which the rows are published.
+struct Write {
+  std::string node;
+  Span span;  // Of the asset.
+  WriteMode mode;
+  sql::TableDefinition target;
+  Fill fill;
+  /// Runs on the filled table. It holds a step's rules if the step is fused with the load.
+  Check check;
+  /// For a fused step: the same rules on its query. It runs only to explain a failure of the fill.
+  std::optional<Check> explanation;
+};
+
+/// The rows that `show` prints.
+struct Preview {
+  std::string node;
+  DatabaseId database;
+  ir::RelPtr query;
+};
+
+enum class Enforcement { proved, native, in_sql, locally };
+std::string to_string(Enforcement enforcement);
+
+struct PlannedRule {
+  std::string name;
+  Enforcement enforcement;
+  std::string proof;
+};
+
+struct PlannedNode {
+  enum class Kind { extract, step, load };
+
+  std::string name;
+  Kind kind;
+  DatabaseId database;
+  std::vector<PlannedRule> rules;
+  bool is_materialized = false;
+};
+std::string to_string(PlannedNode::Kind kind);
+
+/// Rows that pass through the process.
+struct Transfer {
+  std::string node;
+  std::string from;
+  std::string to;
+};
+
+/// A step that does not run where its inputs are.
+struct Fallback {
+  std::string node;
+  std::string reason;
+};
+
+/// Everything that a run will do, in order: sources, tasks, writes, and then the commits.
+struct Plan {
+  std::string pipeline;
+  std::string profile;
+  Limits limits;
+  std::vector<Database> databases;
+
+  std::vector<Source> sources;
+  std::vector<Task> tasks;
+  std::vector<Write> writes;
+  std::optional<Preview> preview;
+
+  std::vector<PlannedNode> nodes;
+  std::vector<Transfer> transfers;
+  std::vector<Fallback> fallbacks;
+  /// Variables and parameters with no value. They stop a run, but not a plan.
+  std::vector<Diagnostic> unset;
+};
+
+/// `schema.name`, for messages.
+std::string to_string(const ir::TableId& table);
+
+}  // namespace pactline

@@ -1,0 +1,241 @@
+#include "project/contracts.hpp"
+
+#include <algorithm>
+#include <format>
+#include <map>
+
+#include "project/reading.hpp"
+#include "types/regex.hpp"
+
+namespace pactline {
+namespace {
+
+using yaml::Entry;
+using yaml::Section;
+
+constexpr std::size_t most_columns = 1000;
+
+std::string type_hint(const std::string& text) {
+  static const std::map<std::string, std::string> synonyms{
+      {"int", "integer"},  {"bigint", "integer"},  {"text", "string"},       {"varchar", "string"},
+      {"str", "string"},   {"bool", "boolean"},    {"double", "float"},      {"real", "float"},
+      {"bytes", "binary"}, {"numeric", "decimal"}, {"datetime", "timestamp"}};
+  const auto name = fold(text.substr(0, text.find('(')));
+  if (name == "decimal") return "write `decimal(p,s)`, with p from 1 to 38 and s from 0 to p";
+  if (synonyms.contains(name)) return std::format("did you mean `{}`?", synonyms.at(name));
+  return suggest(name, map_to_vector(contract_kinds(), [](Kind kind) { return to_string(kind); }),
+                 "types");
+}
+
+Type read_type(const yaml::Node& node) {
+  const auto& text = yaml::as_text(node);
+  if (const auto type = parse_type(text)) return *type;
+  if (fold(text).starts_with("array<")) {
+    fail(code::not_available, node.span, "this version of Pactline does not support arrays",
+         "use `json`");
+  }
+  fail(code::unknown_type, node.span, std::format("`{}` is not a type", text), type_hint(text));
+}
+
+/// Inside `{…}`, YAML reads `decimal(18,2)` as the value `decimal(18` and the key `2)`.
+void refuse_split_decimal(const yaml::Node& map) {
+  for (std::size_t at = 1; at < map.entries.size(); ++at) {
+    const auto& head = *map.entries[at - 1].value;
+    const auto& tail = map.entries[at];
+    if (head.text.contains('(') && !head.text.contains(')') && tail.key.ends_with(')')) {
+      fail(code::unknown_type, {head.span.file, head.span.begin, tail.key_span.end},
+           "inside `{…}`, YAML splits this type at its comma",
+           std::format("quote it: \"{},{}\"", head.text, tail.key));
+    }
+  }
+}
+
+void require_kind(bool applies, const yaml::Node& rule, std::string_view key, const Type& type) {
+  if (applies) return;
+  fail(code::bad_rule, rule.span, std::format("`{}` does not apply to {}", key, describe(type)),
+       "remove the rule, or write it as a condition under `checks`");
+}
+
+void read_bounds(Section& section, Domain& domain) {
+  const Kind kind = domain.type.kind;
+  const bool ordered =
+      is_number(kind) || is_point_in_time(kind) || kind == Kind::time || kind == Kind::string;
+  for (const auto comparison : {Comparison::gt, Comparison::ge, Comparison::lt, Comparison::le}) {
+    section.optional(to_string(comparison), [&](const yaml::Node& node) {
+      require_kind(ordered, node, to_string(comparison), domain.type);
+      const Bound bound{comparison, yaml::as_value(node, domain.type)};
+      for (const auto& lower : domain.bounds) {
+        if (lower.comparison < Comparison::lt && comparison >= Comparison::lt &&
+            compare(view(lower.limit), view(bound.limit)) > 0) {
+          fail(code::bad_rule, node.span, "no value is within these bounds", "exchange them");
+        }
+      }
+      domain.bounds.push_back(bound);
+    });
+  }
+}
+
+void read_text_rules(Section& section, Domain& domain) {
+  const Kind kind = domain.type.kind;
+  section.optional("pattern", [&](const yaml::Node& node) {
+    require_kind(kind == Kind::string, node, "pattern", domain.type);
+    if (const auto problem = regex_problem(yaml::as_text(node))) {
+      fail(code::bad_rule, node.span, "this pattern cannot be used: " + *problem,
+           "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
+    }
+    domain.pattern = node.text;
+  });
+  const bool has_length = kind == Kind::string || kind == Kind::binary;
+  section.optional("min_length", [&](const yaml::Node& node) {
+    require_kind(has_length, node, "min_length", domain.type);
+    domain.min_length = yaml::as_count(node);
+  });
+  section.optional("max_length", [&](const yaml::Node& node) {
+    require_kind(has_length, node, "max_length", domain.type);
+    domain.max_length = yaml::as_count(node);
+    if (domain.max_length < domain.min_length) {
+      fail(code::bad_rule, node.span, "`max_length` is below `min_length`", "exchange them");
+    }
+  });
+}
+
+Domain read_domain(Section& section) {
+  Domain domain;
+  section.required(
+      "type", [&](const yaml::Node& node) { domain.type = read_type(node); }, "string");
+  if (domain.type.kind == Kind::unknown) section.finish();
+  section.optional("nullable",
+                   [&](const yaml::Node& node) { domain.nullable = yaml::as_boolean(node); });
+  section.optional("values", [&](const yaml::Node& node) {
+    require_kind(domain.type.kind != Kind::json, node, "values", domain.type);
+    const auto items = yaml::as_list(node);
+    if (items.empty())
+      fail(code::bad_rule, node.span, "`values` is empty", "list the allowed values");
+    domain.values =
+        map_to_vector(items, [&](const auto* item) { return yaml::as_value(*item, domain.type); });
+  });
+  read_bounds(section, domain);
+  read_text_rules(section, domain);
+  return domain;
+}
+
+Section open_domain(const Entry& entry, std::string_view noun, const std::string& own_key) {
+  refuse_split_decimal(*entry.value);
+  return {*entry.value,
+          std::format("{} `{}`", noun, entry.key),
+          entry.key_span,
+          {{"type", "nullable", "gt", "ge", "lt", "le", "values", "pattern", "min_length",
+            "max_length", own_key, "description"}}};
+}
+
+void require_comparable(const ColumnSpec& column, const Span& span) {
+  if (column.domain.type.kind != Kind::json) return;
+  fail(code::bad_rule, span, std::format("`{}` is json, which cannot be compared", column.name),
+       "use another column, or make it a string");
+}
+
+ColumnSpec read_column(const Entry& entry) {
+  ColumnSpec column{entry.key, entry.key_span};
+  if (fold(entry.key).starts_with("_pactline")) {
+    fail(code::bad_value, entry.key_span, "names that start with `_pactline` are reserved",
+         "rename the column");
+  }
+  if (entry.value->shape == yaml::Node::Shape::scalar) {
+    column.domain.type = read_type(*entry.value);
+    return column;
+  }
+  auto section = open_domain(entry, "column", "unique");
+  column.domain = read_domain(section);
+  section.optional("unique", [&](const yaml::Node& node) {
+    column.unique = yaml::as_boolean(node);
+    if (column.unique) require_comparable(column, node.span);
+  });
+  section.optional("description",
+                   [&](const yaml::Node& node) { column.description = yaml::as_text(node); });
+  section.finish();
+  return column;
+}
+
+void read_key(const yaml::Node& list, const Names& declared, Contract& contract) {
+  for (const auto* item : yaml::as_list(list)) {
+    const auto& name = yaml::as_text(*item);
+    const auto* column = find_named(contract.columns, name);
+    if (column == nullptr) {
+      if (std::ranges::contains(declared, name)) continue;  // Its own mistake has been reported.
+      fail(code::unknown_name, item->span, std::format("the key names no column `{}`", name),
+           suggest(name, declared, "columns"));
+    }
+    require_comparable(*column, item->span);
+    if (column->domain.nullable) {
+      fail(code::bad_rule, item->span, std::format("the key column `{}` is nullable", name),
+           "a key is never null: remove `nullable`, or use `unique`");
+    }
+    if (std::ranges::contains(contract.key, column->name)) {
+      fail(code::repeated_name, item->span, std::format("`{}` is repeated", name), "keep one");
+    }
+    contract.key.push_back(column->name);
+  }
+}
+
+}  // namespace
+
+Contract read_contract(const Entry& entry) {
+  if (entry.value->shape == yaml::Node::Shape::scalar) {
+    fail(code::not_available, entry.value->span,
+         "this version of Pactline does not read contracts from ODCS files",
+         "write the contract in place, under `columns`");
+  }
+  Contract contract{entry.key, entry.key_span};
+  Section section(*entry.value, std::format("contract `{}`", entry.key), entry.key_span,
+                  {{"columns", "key", "checks", "description", "version"}, {"min_rows"}});
+  const auto check_columns = [&](const yaml::Node& map) {
+    if (yaml::as_map(map).empty() || map.entries.size() > most_columns) {
+      fail(code::over_limit, entry.key_span, "a contract has from 1 to 1,000 columns",
+           "list the columns that the pipeline needs");
+    }
+  };
+  section.required("columns", check_columns, "{id: integer}");
+  if (const auto* columns = section.find("columns")) refuse_split_decimal(*columns);
+  Names declared;
+  section.each("columns", [&](const Entry& column) {
+    declared.push_back(column.key);
+    contract.columns.push_back(read_column(column));
+  });
+  section.optional("key", [&](const yaml::Node& node) {
+    if (!declared.empty()) read_key(node, declared, contract);
+  });
+  section.each("checks", [&](const Entry& check) {
+    yaml::as_text(*check.value);
+    contract.checks.push_back({check.key, check.value->source_text()});
+  });
+  section.optional("description",
+                   [&](const yaml::Node& node) { contract.description = yaml::as_text(node); });
+  section.optional("version",
+                   [&](const yaml::Node& node) { contract.version = yaml::as_text(node); });
+  section.finish();
+  return contract;
+}
+
+ParameterSpec read_parameter(const Entry& entry) {
+  ParameterSpec parameter{entry.key, entry.key_span};
+  if (entry.value->shape == yaml::Node::Shape::scalar) {
+    parameter.domain.type = read_type(*entry.value);
+    return parameter;
+  }
+  auto section = open_domain(entry, "parameter", "default");
+  parameter.domain = read_domain(section);
+  section.finish();
+  if (const auto* fallback = entry.value->find("default")) {
+    const auto& node = *fallback->value;
+    const bool null = node.shape == yaml::Node::Shape::null;
+    parameter.fallback = null ? Value{} : yaml::as_value(node, parameter.domain.type);
+    if (const auto broken = broken_requirement(parameter.domain, *parameter.fallback)) {
+      fail(code::bad_parameter, node.span,
+           std::format("the default of `{}` {}", entry.key, *broken),
+           "change the default or the rule");
+    }
+  }
+  return parameter;
+}
+
+}  // namespace pactline

@@ -1,0 +1,135 @@
+#include "project/load.hpp"
+
+#include <glob.h>
+
+#include <format>
+#include <map>
+#include <set>
+
+#include "base/handle.hpp"
+#include "project/contracts.hpp"
+#include "project/pipeline.hpp"
+#include "project/profiles.hpp"
+#include "project/reading.hpp"
+
+namespace pactline {
+namespace {
+
+namespace fs = std::filesystem;
+using yaml::Entry;
+
+/// The files that `pattern` names under `folder`, sorted, and relative to it if the pattern is.
+std::vector<fs::path> match_files(const fs::path& folder, const yaml::Node& pattern) {
+  std::string escaped;
+  for (const char c : folder.string()) {
+    if (std::string_view("\\*?[").contains(c)) escaped += '\\';
+    escaped += c;
+  }
+  glob_t matches{};
+  const Handle<glob_t, globfree> owner(&matches);
+  if (glob((fs::path(escaped) / yaml::as_text(pattern)).c_str(), 0, nullptr, &matches) != 0) {
+    fail(code::missing_file, pattern.span, std::format("no file matches `{}`", pattern.text),
+         "paths are relative to the file that names them");
+  }
+  return map_to_vector(std::span(matches.gl_pathv, matches.gl_pathc), [&](const char* path) {
+    return fs::path(pattern.text).is_absolute() ? path : fs::path(path).lexically_relative(folder);
+  });
+}
+
+class Loader {
+ public:
+  Loader(fs::path root, Diagnostics& diagnostics)
+      : root_(std::move(root)), diagnostics_(diagnostics) {}
+
+  LoadedProject load(const std::string& profile) {
+    const Folder folder{root_, {}};
+    const auto document = yaml::parse(folder.read(project_file_name, {}), diagnostics_);
+    seen_.insert(fs::canonical(root_ / project_file_name));
+    yaml::Section section(*document, "the project", document->span,
+                          {{"name", "description", "include", "parameters", "contracts",
+                            "transformations", "pipeline", "profiles", "default_profile"},
+                           {"tests"}});
+    section.required(
+        "name", [&](const auto& node) { project_.name = yaml::as_text(node); }, "my-pipeline");
+    section.each("parameters", [&](const Entry& entry) {
+      define(entry, "parameter", project_.parameters, project_.broken.parameters, read_parameter);
+    });
+    read_definitions(section, folder);
+    if (project_.nodes.empty() && diagnostics_.first_error() == nullptr) {
+      diagnostics_.error(code::missing_key, document->span, "the project has no nodes",
+                         "add them under `pipeline`; `pactline init` writes an example");
+    }
+    auto chosen = read_profile(*document, profile, root_, diagnostics_);
+    return {std::move(project_), std::move(chosen)};
+  }
+
+ private:
+  void read_definitions(yaml::Section& section, const Folder& folder) {
+    section.each("contracts", [&](const Entry& entry) {
+      define(entry, "contract", project_.contracts, project_.broken.contracts, read_contract);
+    });
+    section.each("transformations", [&](const Entry& entry) {
+      define(entry, "transformation", project_.transformations, project_.broken.transformations,
+             [&](const Entry& body) { return read_transformation(body, folder); });
+    });
+    section.each("pipeline", [&](const Entry& entry) {
+      define(entry, "node", project_.nodes, project_.broken.nodes,
+             [&](const Entry& body) { return read_node(body, folder); });
+    });
+    diagnostics_.attempt([&] { section.finish(); });
+    // A file that cannot be read ends the load: every use of a name in it would look unknown.
+    if (const auto* patterns = section.find("include")) {
+      for (const auto* pattern : yaml::as_list(*patterns)) {
+        for (const auto& path : match_files(root_ / folder.relative, *pattern)) {
+          include(folder, path, pattern->span);
+        }
+      }
+    }
+  }
+
+  void include(const Folder& from, const fs::path& path, const Span& wanted_at) {
+    const auto file = from.read(path, wanted_at);
+    if (!seen_.insert(fs::canonical(root_ / from.relative / path)).second) return;
+    const auto document = yaml::parse(file, diagnostics_);
+    yaml::Section section(*document, "an included file", document->span,
+                          {{"include", "contracts", "transformations", "pipeline"}, {"tests"}});
+    read_definitions(section, {root_, (from.relative / path).parent_path()});
+  }
+
+  template <class Definition, class Read>
+  void define(const Entry& entry, const std::string& noun, std::vector<Definition>& definitions,
+              BrokenNames& broken, Read read) {
+    const auto [first, is_new] = defined_.emplace(std::pair(noun, fold(entry.key)), entry.key_span);
+    if (!is_new) {
+      fail(code::repeated_name, entry.key_span,
+           std::format("{} `{}` is defined twice", noun, entry.key),
+           std::format("it is also at {}:{}; keep one", first->second.file->name,
+                       position_of(first->second).line));
+    }
+    if (!diagnostics_.attempt([&] { definitions.push_back(read(entry)); })) {
+      broken.insert(fold(entry.key));
+    }
+  }
+
+  fs::path root_;
+  Diagnostics& diagnostics_;
+  Project project_;
+  std::set<fs::path> seen_;
+  std::map<std::pair<std::string, std::string>, Span> defined_;
+};
+
+}  // namespace
+
+LoadedProject load_project(const fs::path& folder, const std::string& profile,
+                           Diagnostics& diagnostics) {
+  const auto root = fs::absolute(folder);
+  if (std::error_code ignored; !fs::exists(root / project_file_name, ignored)) {
+    fail(code::missing_file, {},
+         std::format("there is no {} in {}", project_file_name,
+                     folder == "." ? "this folder" : folder.string()),
+         "go to the project's folder, name it with `-C DIR`, or start one with `pactline init`");
+  }
+  return Loader(root, diagnostics).load(profile);
+}
+
+}  // namespace pactline

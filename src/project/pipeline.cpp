@@ -1,0 +1,185 @@
+#include "project/pipeline.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "project/contracts.hpp"
+#include "project/reading.hpp"
+
+namespace pactline {
+namespace {
+
+using yaml::as_reference;
+using yaml::Entry;
+using yaml::Section;
+
+/// The keys of an extract or a step.
+yaml::Keys checked_node_keys(Names own) {
+  own.insert(own.end(), {"on_invalid", "description"});
+  return {own, {"quarantine", "max_invalid", "references"}};
+}
+
+void read_invalid_rows_policy(Section& section) {
+  section.optional("on_invalid", [](const yaml::Node& node) {
+    if (yaml::as_choice(node, {"fail", "reject", "quarantine"}) != 0) {
+      fail(code::not_available, node.span,
+           std::format("this version of Pactline does not support `on_invalid: {}`", node.text),
+           "use `fail`");
+    }
+  });
+}
+
+/// Finds the query under `sql` or `sql_file`. With several outputs, each has its own.
+SourceText read_sql(const Section& section, const Entry& owner, const Folder& folder,
+                    const std::string& output = "") {
+  const auto* text = section.find("sql");
+  const auto* file = section.find("sql_file");
+  if ((text == nullptr) == (file == nullptr)) {
+    fail(code::missing_key, owner.key_span,
+         std::format("`{}` needs exactly one of `sql` and `sql_file`", owner.key),
+         "write the query in place, or name the file that holds it");
+  }
+  const auto* node = text != nullptr ? text : file;
+  if (!output.empty() && node->shape == yaml::Node::Shape::map) {
+    const auto* query = node->find(output);
+    if (query == nullptr) {
+      fail(code::missing_key, node->span, std::format("the output `{}` has no query", output),
+           "map each output's name to its query");
+    }
+    node = query->value.get();
+  }
+  const auto& written = yaml::as_text(*node);
+  if (text != nullptr) return node->source_text();
+  const auto source = folder.read(written, node->span);
+  return {source->text, source};
+}
+
+void check_one_query_per_output(const yaml::Node& queries, const Names& outputs) {
+  if (queries.shape == yaml::Node::Shape::scalar && outputs.size() > 1) {
+    fail(code::bad_value, queries.span, "there are several outputs, but one query",
+         "map each output's name to its query");
+  }
+  for (const auto& query : queries.entries) {
+    if (std::ranges::contains(outputs, query.key)) continue;
+    fail(code::unknown_name, query.key_span, std::format("there is no output `{}`", query.key),
+         suggest(query.key, outputs, "outputs"));
+  }
+}
+
+ExtractNode read_extract(const Entry& entry) {
+  ExtractNode extract;
+  Section section(*entry.value, std::format("extract `{}`", entry.key), entry.key_span,
+                  checked_node_keys({"extract", "contract"}));
+  section.required(
+      "extract", [&](const auto& node) { extract.asset = as_reference(node); }, "ASSET");
+  section.required(
+      "contract", [&](const auto& node) { extract.contract = as_reference(node); }, "NAME");
+  read_invalid_rows_policy(section);
+  section.finish();
+  return extract;
+}
+
+StepNode read_step(const Entry& entry) {
+  StepNode step;
+  Section section(*entry.value, std::format("step `{}`", entry.key), entry.key_span,
+                  checked_node_keys({"step", "inputs", "parameters"}));
+  section.required(
+      "step", [&](const auto& node) { step.transformation = as_reference(node); },
+      "TRANSFORMATION");
+  section.each("inputs", [&](const Entry& input) {
+    step.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
+  });
+  section.each("parameters", [&](const Entry& given) {
+    Argument argument{.name = given.key, .name_span = given.key_span, .span = given.value->span};
+    if (given.value->shape != yaml::Node::Shape::null) argument.text = yaml::as_text(*given.value);
+    step.arguments.push_back(argument);
+  });
+  read_invalid_rows_policy(section);
+  section.finish();
+  return step;
+}
+
+InlineStepNode read_inline_step(const Entry& entry, const Folder& folder) {
+  InlineStepNode step;
+  Section section(*entry.value, std::format("step `{}`", entry.key), entry.key_span,
+                  checked_node_keys({"sql", "sql_file", "contract"}));
+  section.mistakes().attempt([&] { step.sql = read_sql(section, entry, folder); });
+  section.optional("contract", [&](const auto& node) { step.contract = as_reference(node); });
+  read_invalid_rows_policy(section);
+  section.finish();
+  return step;
+}
+
+LoadNode read_load(const Entry& entry) {
+  LoadNode load;
+  Section section(*entry.value, std::format("load `{}`", entry.key), entry.key_span,
+                  {{"load", "from", "contract", "description"}});
+  section.required("load", [&](const auto& node) { load.asset = as_reference(node); }, "ASSET");
+  section.required("from", [&](const auto& node) { load.from = as_reference(node); }, "NODE");
+  section.optional("contract", [&](const auto& node) { load.contract = as_reference(node); });
+  section.finish();
+  return load;
+}
+
+}  // namespace
+
+SourceFilePtr Folder::read(const std::filesystem::path& path, const Span& wanted_at) const {
+  return read_source(root / relative / path, (relative / path).lexically_normal(), wanted_at);
+}
+
+Transformation read_transformation(const Entry& entry, const Folder& folder) {
+  Transformation transformation{entry.key, entry.key_span};
+  Section section(
+      *entry.value, std::format("transformation `{}`", entry.key), entry.key_span,
+      {{"inputs", "parameters", "outputs", "sql", "sql_file", "description"}, {"raw_sql"}});
+  section.each("inputs", [&](const Entry& input) {
+    transformation.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
+  });
+  section.each("parameters", [&](const Entry& parameter) {
+    transformation.parameters.push_back(read_parameter(parameter));
+  });
+  const auto check_outputs = [](const yaml::Node& map) {
+    if (!yaml::as_map(map).empty()) return;
+    fail(code::missing_key, map.span, "there are no outputs", "write `{result: CONTRACT}`");
+  };
+  section.required("outputs", check_outputs, "{result: CONTRACT}");
+  Names outputs;
+  section.each("outputs", [&](const Entry& output) {
+    outputs.push_back(output.key);
+    transformation.outputs.push_back(
+        {output.key, as_reference(*output.value), read_sql(section, entry, folder, output.key)});
+  });
+  for (const auto* key : {"sql", "sql_file"}) {
+    section.optional(key, [&](const auto& node) { check_one_query_per_output(node, outputs); });
+  }
+  section.finish();
+  return transformation;
+}
+
+Node read_node(const Entry& entry, const Folder& folder) {
+  if (entry.key.contains('.')) {
+    fail(code::bad_value, entry.key_span, "a node's name cannot hold a dot",
+         "`node.output` names an output: use `_`");
+  }
+  const auto& body = *entry.value;
+  const auto& entries = yaml::as_map(body);
+  const auto has = [&](std::string_view key) { return body.find(key) != nullptr; };
+  if (has("extract")) return {entry.key, entry.key_span, read_extract(entry)};
+  if (has("step")) return {entry.key, entry.key_span, read_step(entry)};
+  if (has("load")) return {entry.key, entry.key_span, read_load(entry)};
+  if (has("sql") || has("sql_file")) {
+    return {entry.key, entry.key_span, read_inline_step(entry, folder)};
+  }
+  const Names kinds{"extract", "step", "sql", "sql_file", "load"};
+  for (const auto& other : entries) {
+    if (!nearest(other.key, kinds)) continue;
+    fail(code::unknown_key, other.key_span,
+         std::format("node `{}` has no key `{}`", entry.key, other.key),
+         suggest(other.key, kinds, "keys"));
+  }
+  fail(code::missing_key, entry.key_span,
+       std::format("node `{}` does not say what it does", entry.key),
+       "give it one of: " + join(kinds, ", "));
+}
+
+}  // namespace pactline

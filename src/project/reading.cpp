@@ -1,0 +1,130 @@
+#include "project/reading.hpp"
+
+#include <algorithm>
+#include <format>
+#include <map>
+
+#include "types/convert.hpp"
+
+namespace pactline::yaml {
+namespace {
+
+[[noreturn]] void expected(const Node& node, std::string_view what, std::string hint) {
+  constexpr std::array found{"nothing", "text", "a list", "a map"};
+  fail(code::bad_value, node.span,
+       std::format("expected {}, found {}", what, found.at(static_cast<std::size_t>(node.shape))),
+       std::move(hint));
+}
+
+}  // namespace
+
+const std::string& as_text(const Node& node) {
+  if (node.shape != Node::Shape::scalar) {
+    expected(node, "text", "write one value, in quotes if it is `null` or starts with `[` or `{`");
+  }
+  return node.text;
+}
+
+Reference as_reference(const Node& node) { return {as_text(node), node.span}; }
+
+bool as_boolean(const Node& node) { return std::get<bool>(as_value(node, Kind::boolean)); }
+
+std::int64_t as_count(const Node& node) {
+  const auto count = std::get<std::int64_t>(as_value(node, Kind::integer));
+  if (count < 0) fail(code::bad_value, node.span, "this cannot be negative", "write 0 or more");
+  return count;
+}
+
+Value as_value(const Node& node, const Type& type) {
+  const auto value = parse_value(as_text(node), type);
+  if (!value) {
+    fail(code::bad_value, node.span, std::format("`{}` {}", node.text, value.error()),
+         "write " + describe(type));
+  }
+  return *value;
+}
+
+std::size_t as_choice(const Node& node, const Names& choices) {
+  const auto found = std::ranges::find(choices, as_text(node));
+  if (found == choices.end()) {
+    fail(code::bad_value, node.span, std::format("`{}` is not a choice here", node.text),
+         suggest(node.text, choices, "choices"));
+  }
+  return found - choices.begin();
+}
+
+std::vector<const Node*> as_list(const Node& node) {
+  if (node.shape == Node::Shape::scalar) return {&node};
+  if (node.shape != Node::Shape::list) expected(node, "a list", "write `[first, second]`");
+  return map_to_vector(node.items, [](const NodePtr& item) { return item.get(); });
+}
+
+const std::vector<Entry>& as_map(const Node& node) {
+  if (node.shape != Node::Shape::map && node.shape != Node::Shape::null) {
+    expected(node, "a map", "write `key: value` pairs, with a space after each colon");
+  }
+  return node.entries;
+}
+
+Section::Section(const Node& node, std::string what, Span span, const Keys& keys)
+    : node_(node), what_(std::move(what)), span_(std::move(span)) {
+  for (const auto& entry : as_map(node)) {
+    if (!std::ranges::contains(keys.known, entry.key)) refuse_key(entry, keys);
+  }
+}
+
+void Section::refuse_key(const Entry& entry, const Keys& keys) {
+  if (std::ranges::contains(keys.unavailable, entry.key)) {
+    mistakes_.error(code::not_available, entry.key_span,
+                    std::format("this version of Pactline does not support `{}`", entry.key),
+                    "remove the key");
+    return;
+  }
+  if (const auto meant = nearest(entry.key, keys.known)) misspelt_.push_back(*meant);
+  // A key with no value is often a piece of a value that YAML split, which may be a password.
+  const bool is_piece = entry.value->shape == Node::Shape::null;
+  mistakes_.error(
+      code::unknown_key, entry.key_span,
+      is_piece ? std::format("{} has an unknown key with no value", what_)
+               : std::format("{} has no key `{}`", what_, entry.key),
+      is_piece ? "put a space after each colon, and inside `{…}` put text with a comma in quotes"
+               : suggest(entry.key, keys.known, "keys"));
+}
+
+const Node* Section::find(std::string_view key) const {
+  const auto* entry = node_.find(key);
+  return entry == nullptr || entry->value->shape == Node::Shape::null ? nullptr
+                                                                      : entry->value.get();
+}
+
+void Section::optional(std::string_view key, const Reader& read) {
+  if (const auto* value = find(key)) mistakes_.attempt([&] { read(*value); });
+}
+
+void Section::required(std::string_view key, const Reader& read, const std::string& example) {
+  if (find(key) == nullptr && !std::ranges::contains(misspelt_, key)) {
+    mistakes_.error(code::missing_key, span_, std::format("{} needs `{}`", what_, key),
+                    std::format("add `{}: {}`", key, example));
+  }
+  optional(key, read);
+}
+
+void Section::each(std::string_view key, const std::function<void(const Entry&)>& read) {
+  optional(key, [&](const Node& map) {
+    std::map<std::string, std::string> seen;
+    for (const auto& entry : as_map(map)) {
+      const auto [first, is_new] = seen.emplace(fold(entry.key), entry.key);
+      if (strip(entry.key).empty()) {
+        mistakes_.error(code::bad_value, entry.key_span, "a name cannot be empty", "write a name");
+      } else if (is_new) {
+        mistakes_.attempt([&] { read(entry); });
+      } else {
+        mistakes_.error(code::repeated_name, entry.key_span,
+                        std::format("`{}` and `{}` differ only by case", first->second, entry.key),
+                        "names are matched without regard to case: rename one");
+      }
+    }
+  });
+}
+
+}  // namespace pactline::yaml

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "base/text.hpp"
+#include "model/project.hpp"
+#include "project/yaml.hpp"
+
+/// Typed reading of YAML values. Each function throws an Error that points at the value.
+namespace pactline::yaml {
+
+const std::string& as_text(const Node& node);
+Reference as_reference(const Node& node);
+bool as_boolean(const Node& node);
+std::int64_t as_count(const Node& node);
+Value as_value(const Node& node, const Type& type);
+/// The index of the value among `choices`.
+std::size_t as_choice(const Node& node, const Names& choices);
+/// A lone value counts as a list of one.
+std::vector<const Node*> as_list(const Node& node);
+/// Null counts as an empty map.
+const std::vector<Entry>& as_map(const Node& node);
+
+struct Keys {
+  Names known;
+  Names unavailable;  // Part of the file format, but refused by this version.
+};
+
+/// A map with fixed keys. It collects the mistakes in it, and `finish` throws them.
+class Section {
+ public:
+  using Reader = std::function<void(const Node&)>;
+
+  /// `what` and `span` name the map in messages: "contract `Order`".
+  Section(const Node& node, std::string what, Span span, const Keys& keys);
+
+  /// Null when the key is absent or has no value.
+  [[nodiscard]] const Node* find(std::string_view key) const;
+  void optional(std::string_view key, const Reader& read);
+  void required(std::string_view key, const Reader& read, const std::string& example);
+  /// Reads each entry of the map under `key`. Names that differ only by case are refused.
+  void each(std::string_view key, const std::function<void(const Entry&)>& read);
+
+  Diagnostics& mistakes() { return mistakes_; }
+  void finish() const { mistakes_.throw_if_errors(); }
+
+ private:
+  void refuse_key(const Entry& entry, const Keys& keys);
+
+  const Node& node_;
+  std::string what_;
+  Span span_;
+  Names misspelt_;  // Keys that an unknown one probably stands for.
+  Diagnostics mistakes_;
+};
+
+}  // namespace pactline::yaml

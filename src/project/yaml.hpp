@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.hpp"
+
+namespace pactline::yaml {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Entry {
+  std::string key;
+  Span key_span;
+  NodePtr value;
+};
+
+/// A YAML value that knows where it was written. Scalars stay text: the reader gives them a type.
+struct Node {
+  enum class Shape { null, scalar, list, map };
+
+  Shape shape = Shape::null;
+  Span span;
+  std::string text;
+  std::vector<NodePtr> items;
+  std::vector<Entry> entries;
+
+  [[nodiscard]] const Entry* find(std::string_view key) const;
+  /// A scalar's text, with the place in the file of each of its bytes.
+  [[nodiscard]] SourceText source_text() const;
+};
+
+/// Throws on bad syntax. Reports repeated keys, and keeps the first.
+NodePtr parse(const SourceFilePtr& file, Diagnostics& diagnostics);
+
+/// `base` with `overlay` laid over it, key by key at every depth.
+NodePtr merge(const NodePtr& base, const NodePtr& overlay);
+
+}  // namespace pactline::yaml

@@ -1,0 +1,340 @@
+#include "run/attempt.hpp"
+
+#include <algorithm>
+#include <format>
+#include <numeric>
+
+#include "base/overloaded.hpp"
+#include "plan/checks.hpp"
+#include "run/checking.hpp"
+#include "run/prefetcher.hpp"
+#include "run/publishing.hpp"
+#include "run/shapes.hpp"
+
+namespace pactline {
+namespace {
+
+bool has_work(const Check& check) {
+  return std::ranges::contains(check.contract.rules, "", &Rule::proof);
+}
+
+}  // namespace
+
+Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report)
+    : plan_(plan),
+      world_(world),
+      observer_(observer),
+      report_(report),
+      workspaces_(plan.databases.size()),
+      task_count_(
+          static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() + 2)) {
+  for (auto& node : report.nodes) node_reports_[node.name] = &node;
+}
+
+void Attempt::prepare() {
+  open();
+  read_sources();
+  run_tasks();
+  if (plan_.preview) preview();
+  for (const auto& write : plan_.writes) {
+    announce(std::format("{}: load {}", write.node, to_string(write.target.id)));
+    load_report(write).outcome = Outcome::rolled_back;
+    leaned_on_engine_ |= write.explanation || write.mode == WriteMode::append;
+    existing_sinks_.contains(&write) ? stage(write, false) : write_new(write);
+  }
+  publish_all();
+  for (auto& node : report_.nodes) node.passed = true;
+}
+
+void Attempt::explain() {
+  open();
+  read_sources();
+  run_tasks();
+  for (const auto& write : plan_.writes) {
+    announce(std::format("{}: look for the cause", write.node));
+    if (write.explanation) enforce(*write.explanation);
+    if (write.mode == WriteMode::append && existing_sinks_.contains(&write)) stage(write, true);
+  }
+}
+
+// Files come first, so that a missing one leaves no new database behind.
+void Attempt::open() {
+  announce("begin");
+  Diagnostics mistakes;
+  for (const auto& source : plan_.sources) {
+    const auto* file = std::get_if<ReadFile>(&source);
+    if (file != nullptr)
+      mistakes.attempt(
+          [&] { on_behalf_of(file->check.node, {}, [&] { files_[file] = world_.open(*file); }); });
+  }
+  mistakes.throw_if_errors();
+  // Every run locks in the same order, so two cannot each wait for the other. Readers go first.
+  std::vector<DatabaseId> order(plan_.databases.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](DatabaseId id) {
+    return std::pair(plan_.databases[id].is_writable(), plan_.databases[id].address.identity);
+  });
+  for (const auto id : order) {
+    on_behalf_of("", plan_.databases[id].address.resource.span, [&] {
+      workspaces_[id].emplace(world_.connect(plan_.databases[id]), world_.token);
+    });
+  }
+  for (const auto id : order) {
+    on_behalf_of("", plan_.databases[id].address.resource.span,
+                 [&] { workspace(id).connection().begin(plan_.databases[id].sinks); });
+  }
+  inspect();
+}
+
+void Attempt::inspect() {
+  Diagnostics mistakes;
+  for (const auto& write : plan_.writes)
+    on_behalf_of(write.node, write.span, [&] { inspect_sink(write, mistakes); });
+  for (const auto& source : plan_.sources) {
+    const auto* table = std::get_if<ReadTable>(&source);
+    if (table == nullptr) continue;
+    on_behalf_of(table->check.node, table->span, [&] {
+      auto& there = workspace(table->check.database);
+      if (const auto* stored = there.inspect(table->table)) {
+        source_checks_.emplace(table, match_source(*table, *stored, there.dialect(), mistakes));
+        return;
+      }
+      mistakes.add({.code = code::missing_table,
+                    .message = std::format("{} has no table `{}`",
+                                           plan_.databases[table->check.database].label(),
+                                           to_string(table->table)),
+                    .hint = "check the asset's `table` and `schema`, and their case",
+                    .span = table->span,
+                    .node = table->check.node});
+    });
+  }
+  mistakes.throw_if_errors();
+}
+
+void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
+  auto& there = workspace(write.fill.to);
+  const auto* stored = there.inspect(write.target.id);
+  if (stored == nullptr) return;
+  const auto name = to_string(write.target.id);
+  const auto report = [&](Code code, std::string message, std::string hint) {
+    mistakes.add({.code = code,
+                  .message = std::move(message),
+                  .hint = std::move(hint),
+                  .span = write.span,
+                  .node = write.node});
+  };
+  if (write.mode == WriteMode::fail) {
+    return report(code::table_exists,
+                  std::format("table `{}` exists, and its `write_mode` is `fail`", name),
+                  "drop it, or use `replace` or `append`");
+  }
+  for (const auto& [other, check] : existing_sinks_) {
+    if (other->fill.to != write.fill.to || there.table(other->target.id).id != stored->id) continue;
+    report(code::conflicting_loads, std::format("two loads write to the table `{}`", name),
+           "combine their rows with UNION ALL in a step, and load that");
+  }
+  existing_sinks_.emplace(&write, match_sink(write, *stored, there.dialect(), mistakes));
+}
+
+// Sources do not depend on each other, so one run reports the bad rows of all.
+void Attempt::read_sources() {
+  std::vector<Diagnostic> broken;
+  for (const auto& source : plan_.sources) {
+    try {
+      match(
+          source, [&](const ReadFile& file) { read_file(file, *files_.at(&file)); },
+          [&](const ReadTable& table) {
+            announce(std::format("{}: check {}", table.check.node, to_string(table.table)));
+            node_report(table.check.node).rows = enforce(source_checks_.at(&table));
+          });
+    } catch (const Error& error) {
+      if (error.diagnostics.front().code != code::broken_contract) throw;
+      broken.append_range(error.diagnostics);
+    }
+  }
+  if (!broken.empty()) throw Error(broken);
+}
+
+void Attempt::read_file(const ReadFile& source, FileReader& reader) {
+  const auto& node = source.check.node;
+  announce(std::format("{}: read and check {}", node, source.file.shown_path));
+  on_behalf_of(node, source.span, [&] {
+    auto& local = workspace(source.check.database);
+    const auto table = local.create(source.stage);
+    Prefetcher rows(reader, [&](std::int64_t count) {
+      observer_.on_rows(count, (tasks_done_ + reader.progress()) / task_count_);
+    });
+    const auto count = local.connection().load(table, rows) + reader.unreadable().rows;
+    report_.rows_transferred += count;
+    node_report(node).rows = count;
+  });
+  for (auto note : reader.notes()) {
+    note.node = node;
+    report_.diagnostics.push_back(std::move(note));
+  }
+  enforce(source.check, reader.unreadable());
+}
+
+void Attempt::run_tasks() {
+  for (const auto& task : plan_.tasks) {
+    match(
+        task,
+        [&](const Fill& work) {
+          announce(std::format("{}: {}", work.node,
+                               work.from == work.to
+                                   ? "materialize"
+                                   : "copy to " + plan_.databases[work.to].label()));
+          node_report(work.node).rows = fill(work, work.table);
+        },
+        [&](const Check& check) {
+          announce(check.node + ": check");
+          node_report(check.node).rows = enforce(check);
+        });
+  }
+}
+
+void Attempt::preview() {
+  const auto& [node, database, query] = *plan_.preview;
+  announce(node + ": read");
+  on_behalf_of(node, {}, [&] {
+    auto& there = workspace(database);
+    const auto rows = there.connection().query(there.statements().select(query));
+    while (const auto batch = rows->next()) observer_.on_preview(*batch);
+  });
+}
+
+// The new table's own constraints stand in for the rules on nulls and keys.
+void Attempt::write_new(const Write& write) {
+  auto& there = workspace(write.fill.to);
+  const bool keys_later = there.dialect().capabilities().keys_after_load;
+  const auto rows = fill(write.fill, write.target, !keys_later);
+  load_report(write).rows = rows;
+  node_report(write.node).rows = node_report(write.fill.node).rows = rows;
+  on_behalf_of(write.node, write.span, [&] {
+    if (!keys_later) return;
+    for (const auto& statement : there.statements().add_keys(write.target))
+      there.execute(statement);
+  });
+  there.stand_in(write.fill.table.id, write.target.id);
+  auto check = write.check;
+  check.contract = without(check.contract, {Rule::Kind::not_null, Rule::Kind::unique});
+  if (has_work(check)) enforce(check);
+}
+
+void Attempt::stage(const Write& write, bool thorough) {
+  const auto rows = fill(write.fill, write.fill.table);
+  load_report(write).rows = rows;
+  node_report(write.node).rows = node_report(write.fill.node).rows = rows;
+  if (const auto& check = existing_sinks_.at(&write); has_work(check)) enforce(check);
+  try {
+    for (const auto& check :
+         checks_over_table(write, workspace(write.fill.to).table(write.target.id), thorough))
+      enforce(check);
+  } catch (Error& error) {
+    if (auto& first = error.diagnostics.front(); first.code == code::broken_contract) {
+      first.hint =
+          "a key holds over the whole table, so its old rows count too: append only new keys, or "
+          "use `replace`";
+    }
+    throw;
+  }
+}
+
+void Attempt::publish_all() {
+  announce("publish");
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    if (plan_.databases[id].sinks.empty()) {
+      workspaces_[id].reset();  // A reader's lock could hold up a commit.
+      continue;
+    }
+    std::vector<const Write*> writes;
+    for (const auto& write : plan_.writes) {
+      if (write.fill.to == id && existing_sinks_.contains(&write)) writes.push_back(&write);
+    }
+    publish(writes, workspace(id), [&](const Write& write, const auto& work) {
+      on_behalf_of(write.node, write.span, work);
+    });
+    on_behalf_of("", plan_.databases[id].address.resource.span, [&] {
+      workspace(id).connection().check_deferred();
+      workspace(id).drop_stages();
+    });
+  }
+}
+
+void Attempt::commit() {
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    if (plan_.databases[id].sinks.empty()) continue;
+    const auto record = [&](Outcome outcome) {
+      for (const auto& write : plan_.writes) {
+        if (write.fill.to == id) load_report(write).outcome = outcome;
+      }
+    };
+    try {
+      on_behalf_of("", plan_.databases[id].address.resource.span,
+                   [&] { workspace(id).connection().commit(); });
+    } catch (const EngineError& error) {
+      if (error.cause == Cause::connection) record(Outcome::unknown);
+      throw;
+    }
+    record(Outcome::committed);
+  }
+}
+
+std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table, bool with_keys) {
+  std::int64_t count = 0;
+  on_behalf_of(task.node, task.span, [&] {
+    auto& from = workspace(task.from);
+    auto& to = workspace(task.to);
+    const auto created = to.create(table, with_keys);
+    if (task.from == task.to) {
+      count = to.execute(to.statements().insert(table, task.query));
+      return;
+    }
+    const auto reader = from.connection().query(from.statements().select(task.query));
+    Prefetcher rows(*reader, [&](std::int64_t so_far) {
+      observer_.on_rows(so_far, tasks_done_ / task_count_);
+    });
+    count = to.connection().load(created, rows);
+    if (!plan_.databases[task.from].is_local) report_.rows_transferred += count;
+  });
+  return count;
+}
+
+std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
+  CheckResult result;
+  on_behalf_of(check.node, check.span,
+               [&] { result = run_check(check, workspace(check.database)); });
+  result.violations.merge(earlier);
+  node_report(check.node).passed = result.violations.rows == 0;
+  if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));
+  return result.rows;
+}
+
+void Attempt::on_behalf_of(const std::string& node, const Span& span,
+                           const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    try {
+      work();
+    } catch (const ValueError& error) {
+      throw EngineError(Cause::data, "", error.what(), "");
+    }
+  } catch (Error& error) {
+    for (auto& diagnostic : error.diagnostics) {
+      const bool from_engine =
+          dynamic_cast<EngineError*>(&error) != nullptr || !diagnostic.dialect.empty();
+      if (from_engine && !node.empty())
+        diagnostic.message = std::format("`{}` failed: {}", node, diagnostic.message);
+      if (!diagnostic.span.file) diagnostic.span = span;
+      diagnostic.node = node;
+    }
+    throw;
+  }
+  if (!node.empty()) node_report(node).time += std::chrono::steady_clock::now() - start;
+}
+
+void Attempt::announce(const std::string& activity) {
+  observer_.on_task(activity, ++tasks_done_ / task_count_);
+}
+
+}  // namespace pactline

@@ -1,0 +1,150 @@
+#include "run/publishing.hpp"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+namespace pactline {
+namespace {
+
+std::vector<Names> keys_of(const sql::TableDefinition& table) {
+  auto keys = table.uniques;
+  if (!table.key.empty()) keys.insert(keys.begin(), table.key);
+  return keys;
+}
+
+bool mentions(const Names& names, const std::string& name) {
+  return std::ranges::any_of(names, [&](const auto& other) { return same_name(other, name); });
+}
+
+class Publisher {
+ public:
+  Publisher(const std::vector<const Write*>& writes, Workspace& workspace)
+      : workspace_(workspace), sql_(workspace.statements()) {
+    for (auto waiting = writes; !waiting.empty();) {
+      const auto has_waiting_parent = [&](const Write* child) {
+        return std::ranges::any_of(waiting, [&](const Write* parent) {
+          return parent != child && !links(*parent, *child).empty();
+        });
+      };
+      auto next = std::ranges::find_if_not(waiting, has_waiting_parent);
+      if (next == waiting.end()) next = waiting.begin();  // Any order serves a circle as well.
+      parents_first_.push_back(*next);
+      waiting.erase(next);
+    }
+  }
+
+  void publish(const OnBehalfOf& on_behalf_of) {
+    const bool children_go_first = workspace_.dialect().capabilities().deletes_parent_after_child;
+    for (const auto* write : parents_first_) {
+      on_behalf_of(*write, [&] {
+        if (write->mode == WriteMode::replace && !children_go_first) refuse_orphans(*write, true);
+      });
+    }
+    for (const auto* write : parents_first_ | std::views::reverse) {
+      if (write->mode == WriteMode::replace) on_behalf_of(*write, [&] { delete_stale(*write); });
+    }
+    for (const auto* write : parents_first_) {
+      on_behalf_of(*write, [&] {
+        const auto change = publication(*write);
+        if (const auto update = sql_.update_changed(change)) workspace_.execute(*update);
+        workspace_.execute(sql_.insert_missing(change));
+      });
+    }
+  }
+
+ private:
+  [[nodiscard]] const sql::StoredTable& stored(const Write& write) const {
+    return workspace_.table(write.target.id);
+  }
+
+  [[nodiscard]] std::vector<sql::ForeignKey> links(const Write& parent, const Write& child) const {
+    auto keys = stored(parent).referenced_by;
+    std::erase_if(keys, [&](const auto& key) { return key.child != stored(child).id; });
+    return keys;
+  }
+
+  /// Rows can be matched by key only if the table holds each key once.
+  [[nodiscard]] sql::Publication publication(const Write& write) const {
+    const auto& table = stored(write);
+    const auto& key = write.target.key;
+    sql::Publication change{write.fill.table.id, write.target.id, names_of(write.target.fields)};
+    if (write.mode != WriteMode::replace || key.empty() || !table.enforces_unique(key))
+      return change;
+    change.key = key;
+    // UPDATE cannot exchange two unique values, and a row cannot wait for it to leave a parent that
+    // is about to go.
+    auto fixed = table.unique_columns;
+    for (const auto* parent : parents_first_) {
+      if (parent == &write || parent->mode != WriteMode::replace) continue;
+      for (const auto& link : links(*parent, write)) fixed.append_range(link.child_columns);
+    }
+    for (const auto& name : change.columns) {
+      if (mentions(fixed, name) && !mentions(key, name)) change.fixed.push_back(name);
+    }
+    return change;
+  }
+
+  void delete_stale(const Write& write) {
+    const auto change = publication(write);
+    if (!change.key.empty()) {
+      for (const auto& statement : sql_.after_staging(change.stage, change.key))
+        workspace_.execute(statement);
+    }
+    refuse_orphans(write, false);
+    workspace_.execute(sql_.delete_stale(change));
+  }
+
+  /// The engine itself stops a delete that would orphan a row, but not one that would cascade.
+  void refuse_orphans(const Write& write, bool of_any_key) {
+    const auto change = publication(write);
+    for (const auto& key : stored(write).referenced_by) {
+      const bool goes_too = key.child == stored(write).id && change.key.empty();
+      if (!of_any_key && (!key.cascades || goes_too)) continue;
+      const auto count =
+          std::get<std::int64_t>(workspace_.fetch(sql_.count_orphans(change, key)).at(0)[0]);
+      if (count == 0) continue;
+      fail(code::referenced_rows, write.span,
+           std::format("replacing `{}` would delete rows to which {} of `{}` refer",
+                       to_string(write.target.id), counted(count, "row"), key.child.name),
+           "keep those rows in the load, or first remove the rows that refer to them");
+    }
+  }
+
+  Workspace& workspace_;
+  sql::Statements sql_;
+  std::vector<const Write*> parents_first_;
+};
+
+}  // namespace
+
+std::vector<Check> checks_over_table(const Write& write, const sql::StoredTable& target,
+                                     bool thorough) {
+  std::vector<Check> checks;
+  for (const auto& key :
+       write.mode == WriteMode::append ? keys_of(write.target) : std::vector<Names>{}) {
+    if (!thorough && target.enforces_unique(key)) continue;
+    Contract contract{.name = write.check.contract.spec.name, .key = key};
+    for (const auto& name : key)
+      contract.columns.push_back(
+          {.name = name, .domain = {find_named(write.target.fields, name)->type, true}});
+    auto bound = bind_contract(contract);
+    std::erase_if(bound.rules, [](const Rule& rule) { return rule.kind != Rule::Kind::unique; });
+    bound.rules.front().requirement =
+        std::format("must be unique in `{}`", to_string(write.target.id));
+    const auto scan = [&](const ir::TableId& table, const char* alias) {
+      return ir::scan(table, alias, ir::new_columns(contract.fields()));
+    };
+    checks.push_back(
+        {write.check.database, write.node, write.span, bound,
+         ir::union_all({scan(write.target.id, "live"), scan(write.fill.table.id, "staged")})});
+  }
+  return checks;
+}
+
+void publish(const std::vector<const Write*>& writes, Workspace& workspace,
+             const OnBehalfOf& on_behalf_of) {
+  Publisher(writes, workspace).publish(on_behalf_of);
+}
+
+}  // namespace pactline

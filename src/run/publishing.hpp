@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "plan/plan.hpp"
+#include "run/workspace.hpp"
+
+namespace pactline {
+
+/// For an append: a check that the keys hold over the table's rows and the staged ones together.
+/// Unless `thorough`, it leaves out the keys that the engine enforces.
+std::vector<Check> checks_over_table(const Write& write, const sql::StoredTable& target,
+                                     bool thorough);
+
+/// Runs one piece of work on behalf of a load.
+using OnBehalfOf = std::function<void(const Write&, const std::function<void()>&)>;
+
+/// Moves staged rows into tables that exist, all in one database, in the order of their foreign
+/// keys.
+void publish(const std::vector<const Write*>& writes, Workspace& workspace,
+             const OnBehalfOf& on_behalf_of);
+
+}  // namespace pactline

@@ -1,0 +1,24 @@
+#include "run/report.hpp"
+
+namespace pactline {
+
+std::string to_string(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::committed: return "committed";
+    case Outcome::rolled_back: return "rolled_back";
+    case Outcome::unknown: return "unknown";
+    case Outcome::skipped: break;
+  }
+  return "skipped";
+}
+
+std::string to_string(Status status) {
+  switch (status) {
+    case Status::succeeded: return "succeeded";
+    case Status::failed: return "failed";
+    case Status::partial: break;
+  }
+  return "partial";
+}
+
+}  // namespace pactline

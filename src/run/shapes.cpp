@@ -1,0 +1,127 @@
+#include "run/shapes.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "ir/build.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::Fn;
+
+struct Reporter {
+  const std::string& node;
+  const Span& span;
+  const sql::StoredTable& table;
+  Diagnostics& mistakes;
+
+  void operator()(const std::string& problem, std::string hint) const {
+    mistakes.add({.code = code::wrong_shape,
+                  .message = std::format("table `{}` {}", table.id.name, problem),
+                  .hint = std::move(hint),
+                  .span = span,
+                  .node = node});
+  }
+
+  /// Reports a column that is absent, or that two of the table's could be.
+  [[nodiscard]] const sql::StoredColumn* find(const std::string& name) const {
+    const auto* column = table.find(name);
+    const auto is_namesake = [&](const auto& other) { return same_name(other.name, name); };
+    if (column == nullptr) {
+      const auto close = nearest(name, names_of(table.columns));
+      (*this)(std::format("has no column `{}`", name),
+              close ? std::format("it has `{}`: is one of them misspelt?", *close)
+                    : "add it to the table, or change the contract");
+    } else if (column->name != name && std::ranges::count_if(table.columns, is_namesake) > 1) {
+      (*this)(std::format("has several columns that `{}` could mean", name),
+              "spell it in the contract as the table does");
+    }
+    return column;
+  }
+};
+
+/// What a value must be for a column to keep it unchanged.
+ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& stored) {
+  const auto value = ir::ref(column);
+  ir::Exprs conditions;
+  if (stored.type && is_exact_number(column.type.kind) && !always_fits(column.type, *stored.type)) {
+    conditions.push_back(fits(value, *stored.type));
+  }
+  if (stored.range) {
+    conditions.push_back(ir::call(Fn::greater_or_equal, {value, ir::integer(stored.range->least)}));
+    conditions.push_back(ir::call(Fn::less_or_equal, {value, ir::integer(stored.range->most)}));
+  }
+  if (stored.max_length) {
+    conditions.push_back(ir::call(
+        Fn::less_or_equal, {ir::call(Fn::length, {value}), ir::integer(*stored.max_length)}));
+  }
+  return conditions;
+}
+
+}  // namespace
+
+Check match_source(const ReadTable& source, const sql::StoredTable& stored,
+                   const sql::Dialect& dialect, Diagnostics& mistakes) {
+  auto check = source.check;
+  const Reporter report{check.node, source.span, stored, mistakes};
+  for (auto& rule : check.contract.rules) {
+    if (rule.kind != Rule::Kind::type) continue;
+    const auto& wanted = check.contract.row[rule.columns.front()];
+    const auto* column = report.find(wanted.name);
+    if (column == nullptr) continue;
+    if (!dialect.can_read(*column, wanted.type)) {
+      report(std::format("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
+                         check.contract.spec.name, describe(wanted.type)),
+             "declare it as it is stored, and cast it in a step");
+    } else if (!dialect.read({column->name}, *column, wanted.type).conforms) {
+      rule.proof = "by the table's type";
+    }
+  }
+  return check;
+}
+
+Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::Dialect& dialect,
+                 Diagnostics& mistakes) {
+  auto check = write.check;
+  const Reporter report{write.node, write.span, stored, mistakes};
+  if (stored.is_view) {
+    report("is a view", "load into a table");
+    return check;
+  }
+  std::set<const sql::StoredColumn*> written;
+  for (std::size_t at = 0; at < check.contract.row.size(); ++at) {
+    const auto& given = check.contract.row[at];
+    const auto* column = report.find(given.name);
+    if (column == nullptr) continue;
+    written.insert(column);
+    if (!dialect.can_write(*column, given.type, write.target.decimals)) {
+      report(std::format("has `{}` as {}, which would not keep {} as it is", column->name,
+                         column->declared, describe(given.type)),
+             std::format("make the column {}, or change the contract",
+                         dialect.map_type(given.type, write.target.decimals).declared));
+      continue;
+    }
+    if (const auto conditions = storage_conditions(given, *column); !conditions.empty()) {
+      check.contract.rules.push_back({Rule::Kind::value,
+                                      given.name + ".storage",
+                                      std::format("must fit the table's {}", column->declared),
+                                      {at},
+                                      ir::all_of(conditions)});
+    }
+    if (column->not_null && given.nullable) {
+      check.contract.rules.push_back({Rule::Kind::not_null,
+                                      given.name + ".storage_not_null",
+                                      "must not be null in this table",
+                                      {at}});
+    }
+  }
+  for (const auto& column : stored.columns) {
+    if (written.contains(&column) || !column.not_null || column.has_default) continue;
+    report(std::format("needs a value for `{}`, which the load does not have", column.name),
+           "add it to the contract, or give the table's column a default");
+  }
+  return check;
+}
+
+}  // namespace pactline

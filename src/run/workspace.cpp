@@ -1,0 +1,36 @@
+#include "run/workspace.hpp"
+
+#include <format>
+
+namespace pactline {
+
+const sql::StoredTable* Workspace::inspect(const ir::TableId& table) {
+  if (!catalog_.contains(table)) {
+    auto stored = connection_->describe(table);
+    if (!stored) return nullptr;
+    catalog_[table] = std::move(*stored);
+  }
+  return &catalog_.at(table);
+}
+
+sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool with_keys) {
+  const auto& schema = table.id.schema;
+  if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema)) {
+    execute(statements().create_schema(schema));
+  }
+  auto real = table;
+  if (table.id.stage != 0) {
+    real.id.name = std::format("_pactline_stage_{}_{}", token_, table.id.stage);
+    stages_.push_back(table.id);
+  }
+  catalog_[table.id] = dialect().as_stored(real);
+  execute(statements().create_table(table, with_keys));
+  return real;
+}
+
+void Workspace::drop_stages() {
+  for (const auto& stage : stages_) execute(statements().drop_table(stage));
+  stages_.clear();
+}
+
+}  // namespace pactline

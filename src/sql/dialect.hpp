@@ -1,0 +1,112 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/spellings.hpp"
+#include "sql/tables.hpp"
+
+namespace pactline::sql {
+
+/// What shared code may ask about an engine. It never asks for the engine's name.
+struct Capabilities {
+  bool schemas = true;
+  /// Tables whose names differ only by case are different tables.
+  bool case_sensitive_names = false;
+  std::size_t longest_name = 255;  // Bytes.
+  /// A key can be added to a full table, which is faster than keeping it up during the load.
+  bool keys_after_load = false;
+  /// Equalities over expressions join in linear time. Otherwise only those over columns do.
+  bool hash_joins = true;
+  /// FULL JOIN runs, in linear time, on any condition.
+  bool full_joins = true;
+  /// One transaction can delete child rows and then their parents.
+  bool deletes_parent_after_child = true;
+};
+
+/// The few words in which statements differ.
+struct Phrases {
+  std::string create_stage = "CREATE TABLE";
+  std::string insert_into = "INSERT INTO";
+  std::string update = "UPDATE";
+  std::string no_limit = "ALL";
+};
+
+enum class Fidelity { exact, lossy, unsupported };
+std::string to_string(Fidelity fidelity);
+
+/// How a logical type is stored.
+struct TypeMapping {
+  std::string declared;
+  Fidelity fidelity = Fidelity::exact;
+  std::string note;  // Which values a lossy mapping cannot hold. Writing one fails the run.
+};
+
+/// A stored column as a value of a logical type.
+struct ColumnReading {
+  Sql value;
+  std::optional<Sql> conforms;  // Only false fails. Nothing if the column's type guarantees it.
+};
+
+/// Everything about an engine's SQL. It calls no client library, so it works offline.
+class Dialect {
+ public:
+  Dialect(const Dialect&) = delete;
+  Dialect& operator=(const Dialect&) = delete;
+  virtual ~Dialect() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
+  [[nodiscard]] const Phrases& phrases() const { return phrases_; }
+  [[nodiscard]] const Spellings& spellings() const { return spellings_; }
+
+  // Names and values.
+  [[nodiscard]] virtual std::string quote(std::string_view identifier) const;
+  [[nodiscard]] virtual std::string table_name(const ir::TableId& table) const;
+  /// The dialect's one literal escaper. The result has the engine's type for `type`.
+  [[nodiscard]] virtual Sql literal(const Value& value, const Type& type) const = 0;
+  /// `position` counts from 1.
+  [[nodiscard]] virtual Sql placeholder(std::size_t position, const Type& type) const = 0;
+  /// `value` as ORDER BY must see it.
+  [[nodiscard]] virtual Sql sortable(const Sql& value, const Type& type) const;
+  /// `value` as a column that the engine can index for a join, where it lacks `hash_joins`.
+  [[nodiscard]] virtual Sql join_key(const Sql& value, const Type& type) const;
+
+  // Storage.
+  [[nodiscard]] virtual TypeMapping map_type(const Type& type, DecimalStorage decimals) const = 0;
+  /// What the engine would report of a table that Pactline made.
+  [[nodiscard]] StoredTable as_stored(const TableDefinition& table) const;
+  /// Whether a column can be read as `type` at all. Its values are then checked one by one.
+  [[nodiscard]] virtual bool can_read(const StoredColumn& stored, const Type& type) const;
+  /// Whether a column keeps each value of `type` as it is, or else refuses it.
+  [[nodiscard]] virtual bool can_write(const StoredColumn& stored, const Type& type,
+                                       DecimalStorage decimals) const;
+  [[nodiscard]] virtual ColumnReading read(const Sql& column, const StoredColumn& stored,
+                                           const Type& type) const = 0;
+  /// Whatever a column holds, as text.
+  [[nodiscard]] virtual Sql read_as_text(const Sql& column) const;
+  /// A computed value as it is stored.
+  [[nodiscard]] virtual Sql store(const Sql& value, const Type& type,
+                                  DecimalStorage decimals) const;
+  /// A staged value as it goes into a column of another table.
+  [[nodiscard]] virtual Sql assign(const Sql& staged, const StoredColumn& target) const;
+  /// A stored value in a form whose equality is exact.
+  [[nodiscard]] virtual Sql exactly(const Sql& column, const StoredColumn& stored) const = 0;
+  /// Statements that make a filled staging table quick to join. `key` is quoted, and may be empty.
+  [[nodiscard]] virtual Names after_staging(const ir::TableId& table, const Names& key) const;
+
+ protected:
+  explicit Dialect(std::string name) : name_(std::move(name)) {}
+
+  std::string name_;
+  Capabilities capabilities_;
+  Phrases phrases_;
+  Spellings spellings_;
+};
+
+/// Names the first part of `query` whose meaning the dialect cannot keep, if there is one.
+std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect);
+std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect);
+
+}  // namespace pactline::sql

@@ -1,0 +1,323 @@
+#include "sql/query_printer.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "base/diagnostic.hpp"
+#include "base/overloaded.hpp"
+#include "ir/build.hpp"
+#include "ir/facts.hpp"
+#include "sql/rewrites.hpp"
+
+namespace pactline::sql {
+namespace {
+
+Names distinct_names(const ir::Columns& columns) {
+  NamePool pool;
+  return map_to_vector(columns, [&](const ir::Column& column) { return pool.take(column.name); });
+}
+
+std::vector<Sql> values_of(const ColumnTexts& texts, const ir::Columns& columns) {
+  return map_to_vector(columns, [&](const ir::Column& column) { return texts.at(column.id); });
+}
+
+std::string conditions(std::string_view keyword, const std::vector<Sql>& terms) {
+  const auto parts = map_to_vector(terms, [&](const Sql& term) {
+    return terms.size() == 1 ? term.text : term.at_least(Precedence::all_of);
+  });
+  return clause(keyword, parts, " AND");
+}
+
+bool is_constant(const ir::ExprPtr& expr) { return ir::columns_used(expr).empty(); }
+
+}  // namespace
+
+std::string NamePool::take(std::string_view wanted) {
+  constexpr std::size_t longest = 56;  // Bytes. PostgreSQL cuts names at 63.
+  auto size = std::min(wanted.size(), longest);
+  while (size < wanted.size() && !starts_code_point(wanted[size])) --size;
+  const std::string stem(wanted.empty() ? "column" : wanted.substr(0, size));
+  auto name = stem;
+  for (int count = 2; !taken_.insert(fold(name)).second; ++count)
+    name = std::format("{}_{}", stem, count);
+  return name;
+}
+
+Statement QueryPrinter::print(const ir::RelPtr& query, const Finisher& finisher) {
+  for (const auto& [id, table] : catalog_)
+    cte_names_.reserve(table.id.name);  // A CTE would hide it.
+  const auto block = build(lower(query, dialect_.capabilities()));
+  auto values = values_of(block.columns, query->columns);
+  for (std::size_t at = 0; finisher && at < values.size(); ++at)
+    values[at] = finisher(values[at], query->columns[at].type);
+  auto text = render(block, values, distinct_names(query->columns));
+  if (!definitions_.empty())
+    text = std::format("WITH {}{}{}", lines(definitions_, ","), line_break, text);
+  return {std::move(text), expressions_.parameters(), ir::fields_of(query->columns)};
+}
+
+QueryPrinter::Block QueryPrinter::build(const ir::RelPtr& rel) {
+  const auto& columns = rel->columns;
+  return match(
+      rel->node, [&](const ir::Scan& op) { return build_scan(op, columns); },
+      [](const ir::Input&) -> Block { fail_internally("an input was left in a planned query"); },
+      [&](const ir::Named& op) { return build_named(op, columns); },
+      [](const ir::OneRow&) { return Block{}; },
+      [&](const ir::Filter& op) { return build_filter(op); },
+      [&](const ir::Project& op) { return build_project(op, columns); },
+      [&](const ir::Join& op) { return build_join(op); },
+      [&](const ir::Aggregate& op) { return build_aggregate(op, columns); },
+      [&](const ir::Sort& op) { return build_sort(op); },
+      [&](const ir::Limit& op) { return build_limit(op); },
+      [&](const ir::UnionAll& op) { return build_union(op, columns); });
+}
+
+QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Columns& columns) {
+  const auto& table = catalog_.at(scan.table);
+  const auto name = dialect_.table_name(table.id);
+  const auto alias = dialect_.quote(aliases_.take(scan.alias));
+  Block block{.from = name == alias ? name : std::format("{} AS {}", name, alias),
+              .is_table = true};
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const auto& field = scan.fields[at];
+    const auto& stored = *table.find(field.name);
+    const Sql column{alias + "." + dialect_.quote(stored.name)};
+    const auto reading = dialect_.read(column, stored, field.type);
+    auto& text = block.columns[columns[at].id];
+    switch (field.access) {
+      case ir::Access::value: text = reading.value; break;
+      case ir::Access::conforms:
+        text = reading.conforms.value_or(dialect_.literal(true, Kind::boolean));
+        break;
+      case ir::Access::is_null: text = postfix(column, "IS NULL"); break;
+      case ir::Access::text: text = dialect_.read_as_text(column); break;
+    }
+  }
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::Columns& columns) {
+  if (!ctes_.contains(named.query)) {
+    auto outer_aliases = std::exchange(aliases_, {});
+    auto block = build(named.query);
+    aliases_ = std::move(outer_aliases);
+    if (block.limit.empty()) block.order.clear();
+    const auto name = dialect_.quote(cte_names_.take(named.name));
+    definitions_.push_back(
+        std::format("{} AS {}", name, bracketed(render(block, named.query->columns))));
+    ctes_[named.query] = {name, distinct_names(named.query->columns)};
+  }
+  const auto& cte = ctes_.at(named.query);
+  return select_from(cte.name, named.alias, columns, cte.columns);
+}
+
+QueryPrinter::Block QueryPrinter::build_filter(const ir::Filter& filter) {
+  auto block = ready_for(build(filter.input), {filter.condition}, filter.input->columns);
+  const bool is_one_group = block.grouped && block.group_by.empty();
+  if (!block.limit.empty() || is_one_group) block = wrap(std::move(block), filter.input->columns);
+  for (const auto& term : ir::conjuncts(filter.condition)) {
+    (block.grouped ? block.having : block.where).push_back(text_of(term, block));
+  }
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_project(const ir::Project& project,
+                                                const ir::Columns& columns) {
+  auto block = ready_for(build(project.input), project.exprs, project.input->columns);
+  // Without GROUP BY, only an aggregate in its list makes a SELECT one row.
+  if (block.grouped && block.group_by.empty() && std::ranges::all_of(project.exprs, is_constant)) {
+    block = wrap(std::move(block), project.input->columns);
+  }
+  ColumnTexts texts;
+  ir::ColumnSet computed;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    texts[columns[at].id] = text_of(project.exprs[at], block);
+    const auto* copied = ir::as_column(*project.exprs[at]);
+    if (copied == nullptr || block.computed.contains(*copied)) computed.insert(columns[at].id);
+  }
+  block.columns = std::move(texts);
+  block.computed = std::move(computed);
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_join(const ir::Join& join) {
+  const auto as_side = [&](const ir::RelPtr& rel, bool may_be_join) {
+    auto side = build(rel);
+    if (side.limit.empty()) side.order.clear();
+    const bool is_plain =
+        side.is_open() && side.where.empty() && side.computed.empty() && !side.from.empty();
+    return is_plain && (may_be_join || !side.joined) ? side : wrap(std::move(side), rel->columns);
+  };
+  auto block = as_side(join.left, true);
+  auto right = as_side(join.right, false);
+  auto terms = ir::conjuncts(join.condition);
+  if (!dialect_.capabilities().hash_joins) right = index_right_side(std::move(right), join, terms);
+  block.columns.merge(right.columns);
+  const auto* keyword = join.kind == ir::JoinKind::inner  ? "JOIN"
+                        : join.kind == ir::JoinKind::left ? "LEFT JOIN"
+                                                          : "FULL JOIN";
+  const auto on = map_to_vector(terms, [&](const auto& term) { return text_of(term, block); });
+  block.from += std::format("{}{} {} {}", line_break, keyword, right.from, conditions("ON", on));
+  block.order.clear();
+  block.joined = true;
+  block.is_table = false;
+  return block;
+}
+
+// An engine without hash joins builds a passing index, but only on a column. So the right side's
+// keys become columns of a subquery, whose OFFSET stops the engine from folding it back.
+QueryPrinter::Block QueryPrinter::index_right_side(Block right, const ir::Join& join,
+                                                   ir::Exprs& terms) {
+  auto columns = join.right->columns;
+  auto rewritten = terms;
+  for (auto& term : rewritten) {
+    const auto equality = ir::as_equality(term, *join.left, *join.right);
+    if (!equality) continue;
+    const auto key = text_of(equality->right, right);
+    if (right.is_table && key.precedence == Precedence::atom && key.text.ends_with('"'))
+      return right;
+    const auto& column =
+        columns.emplace_back(ir::new_column("join_key", equality->right->type, true));
+    right.columns[column.id] = dialect_.join_key(key, column.type);
+    term = ir::call(ir::Fn::equal, {equality->left, ir::ref(column)});
+  }
+  if (columns.size() == join.right->columns.size()) return right;
+  terms = std::move(rewritten);
+  right.order.clear();
+  right.limit = std::format("LIMIT {} OFFSET 0", dialect_.phrases().no_limit);
+  return wrap(std::move(right), columns);
+}
+
+QueryPrinter::Block QueryPrinter::build_aggregate(const ir::Aggregate& aggregate,
+                                                  const ir::Columns& columns) {
+  auto inputs = aggregate.input->columns;
+  auto block = build(aggregate.input);
+  if (block.limit.empty()) block.order.clear();
+  if (!block.is_open() || !block.computed.empty()) block = wrap(std::move(block), inputs);
+  // A constant in GROUP BY would be taken for a position, or refused. A subquery makes it a column.
+  auto keys = aggregate.keys;
+  for (auto& key : keys) {
+    if (!is_constant(key)) continue;
+    const auto& column = inputs.emplace_back(ir::new_column("constant", key->type, key->nullable));
+    block.columns[column.id] = text_of(key, block);
+    key = ir::ref(column);
+  }
+  if (keys != aggregate.keys) block = wrap(std::move(block), inputs);
+  block.group_by = map_to_vector(keys, [&](const auto& key) { return text_of(key, block); });
+  auto values = block.group_by;
+  for (const auto& call : aggregate.aggregates) values.push_back(text_of(call, block));
+  block.columns.clear();
+  for (std::size_t at = 0; at < columns.size(); ++at) block.columns[columns[at].id] = values[at];
+  block.order.clear();
+  block.grouped = true;
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_sort(const ir::Sort& sort) {
+  auto block = build(sort.input);
+  if (!block.limit.empty() || !block.computed.empty())
+    block = wrap(std::move(block), sort.input->columns);
+  block.order.clear();
+  for (const auto& key : sort.keys) {
+    if (!is_constant(key.expr)) block.order.push_back({text_of(key.expr, block), key});
+  }
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_limit(const ir::Limit& limit) {
+  auto block = build(limit.input);
+  if (!block.limit.empty()) block = wrap(std::move(block), limit.input->columns);
+  const auto count_of = [&](const ir::ExprPtr& count) {
+    const auto* written = ir::as_literal(*count);
+    return written != nullptr ? to_text(view(*written), Kind::integer) : text_of(count, block).text;
+  };
+  block.limit = "LIMIT " + (limit.count ? count_of(limit.count) : dialect_.phrases().no_limit);
+  if (limit.offset) block.limit += " OFFSET " + count_of(limit.offset);
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_union(const ir::UnionAll& all, const ir::Columns& columns) {
+  const auto names = distinct_names(columns);
+  const auto sides = map_to_vector(all.inputs, [&](const ir::RelPtr& input) {
+    auto side = build(input);
+    if (!side.limit.empty()) side = wrap(std::move(side), input->columns);
+    side.order.clear();
+    return render(side, values_of(side.columns, input->columns), names);
+  });
+  return select_from(bracketed(lines(sides, std::string(line_break) + "UNION ALL")), "united",
+                     columns, names);
+}
+
+QueryPrinter::Block QueryPrinter::wrap(Block block, const ir::Columns& columns) {
+  auto exported = columns;
+  auto order = block.order;
+  for (const auto& key : order) {
+    block.columns[exported.emplace_back(ir::new_column("sort_key", key.key.expr->type, true)).id] =
+        key.value;
+  }
+  if (block.limit.empty()) block.order.clear();
+  auto outer = select_from(bracketed(render(block, exported)), "subquery", exported,
+                           distinct_names(exported));
+  for (std::size_t at = 0; at < order.size(); ++at)
+    order[at].value = outer.columns.at(exported[columns.size() + at].id);
+  outer.order = std::move(order);
+  return outer;
+}
+
+QueryPrinter::Block QueryPrinter::ready_for(Block block, const ir::Exprs& exprs,
+                                            const ir::Columns& columns) {
+  std::map<ir::ColumnId, int> uses;
+  const auto repeats = [&](const ir::Expr& expr) {
+    const auto* id = ir::as_column(expr);
+    return id != nullptr && block.computed.contains(*id) && ++uses[*id] > 1;
+  };
+  const bool repeated =
+      std::ranges::any_of(exprs, [&](const auto& expr) { return ir::contains(expr, repeats); });
+  // A computed column may be a constant, which the clauses above could not tell from their text.
+  const bool hides_aggregates = block.grouped && block.group_by.empty() && !block.computed.empty();
+  return repeated || hides_aggregates ? wrap(std::move(block), columns) : block;
+}
+
+QueryPrinter::Block QueryPrinter::select_from(const std::string& source, const std::string& alias,
+                                              const ir::Columns& columns, const Names& names) {
+  const auto quoted = dialect_.quote(aliases_.take(alias));
+  Block block{.from = source == quoted ? source : std::format("{} AS {}", source, quoted)};
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    block.columns[columns[at].id] = {quoted + "." + dialect_.quote(names[at])};
+  }
+  return block;
+}
+
+std::string QueryPrinter::render(const Block& block, const ir::Columns& columns) const {
+  return render(block, values_of(block.columns, columns), distinct_names(columns));
+}
+
+std::string QueryPrinter::render(const Block& block, const std::vector<Sql>& values,
+                                 const Names& names) const {
+  Names items;
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const auto name = dialect_.quote(names[at]);
+    const bool is_named =
+        values[at].precedence == Precedence::atom && values[at].text.ends_with("." + name);
+    items.push_back(is_named ? values[at].text : std::format("{} AS {}", values[at].text, name));
+  }
+  if (items.empty()) items.emplace_back("1");
+  Names parts{clause("SELECT", items)};
+  if (!block.from.empty()) parts.push_back("FROM " + block.from);
+  if (!block.where.empty()) parts.push_back(conditions("WHERE", block.where));
+  if (!block.group_by.empty())
+    parts.push_back(clause("GROUP BY", map_to_vector(block.group_by, &Sql::text)));
+  if (!block.having.empty()) parts.push_back(conditions("HAVING", block.having));
+  if (!block.order.empty()) {
+    parts.push_back(clause("ORDER BY", map_to_vector(block.order, [&](const OrderKey& by) {
+                             return std::format("{}{} NULLS {}",
+                                                dialect_.sortable(by.value, by.key.expr->type).text,
+                                                by.key.descending ? " DESC" : "",
+                                                by.key.nulls_first ? "FIRST" : "LAST");
+                           })));
+  }
+  if (!block.limit.empty()) parts.push_back(block.limit);
+  return lines(parts);
+}
+
+}  // namespace pactline::sql

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "sql/expression_printer.hpp"
+
+namespace pactline::sql {
+
+/// Hands out names that are distinct without regard to case, and short enough for any engine.
+class NamePool {
+ public:
+  std::string take(std::string_view wanted);
+  void reserve(std::string_view name) { taken_.insert(fold(name)); }
+
+ private:
+  std::set<std::string> taken_;
+};
+
+/// The one printer of queries. It folds operators into a SELECT while that keeps their meaning, and
+/// starts a subquery when it would not.
+class QueryPrinter {
+ public:
+  /// Changes each of the outermost query's columns, as a table stores it.
+  using Finisher = std::function<Sql(const Sql&, const Type&)>;
+
+  QueryPrinter(const Dialect& dialect, const Catalog& catalog)
+      : dialect_(dialect), catalog_(catalog), expressions_(dialect) {}
+
+  /// The text still has the layout's line breaks.
+  Statement print(const ir::RelPtr& query, const Finisher& finisher = nullptr);
+
+ private:
+  struct OrderKey {
+    Sql value;
+    ir::SortKey key;
+  };
+
+  /// A SELECT under construction.
+  struct Block {
+    ColumnTexts columns;
+    std::string from;
+    std::vector<Sql> where;
+    std::vector<Sql> group_by;
+    std::vector<Sql> having;
+    std::vector<OrderKey> order;
+    std::string limit;
+    ir::ColumnSet computed;  // Columns whose text is costly to repeat, or is not null for padding.
+    bool grouped = false;
+    bool joined = false;
+    bool is_table = false;  // Its FROM is one stored table.
+
+    [[nodiscard]] bool is_open() const { return !grouped && limit.empty(); }
+  };
+  struct Cte {
+    std::string name;
+    Names columns;
+  };
+
+  Block build(const ir::RelPtr& rel);
+  Block build_scan(const ir::Scan& scan, const ir::Columns& columns);
+  Block build_named(const ir::Named& named, const ir::Columns& columns);
+  Block build_filter(const ir::Filter& filter);
+  Block build_project(const ir::Project& project, const ir::Columns& columns);
+  Block build_join(const ir::Join& join);
+  Block build_aggregate(const ir::Aggregate& aggregate, const ir::Columns& columns);
+  Block build_sort(const ir::Sort& sort);
+  Block build_limit(const ir::Limit& limit);
+  Block build_union(const ir::UnionAll& all, const ir::Columns& columns);
+  Block index_right_side(Block right, const ir::Join& join, ir::Exprs& terms);
+
+  /// A new block that selects from `block` as a subquery, and keeps its order.
+  Block wrap(Block block, const ir::Columns& columns);
+  /// `block`, or a wrap of it if `exprs` would repeat the text of its computed columns.
+  Block ready_for(Block block, const ir::Exprs& exprs, const ir::Columns& columns);
+  Block select_from(const std::string& source, const std::string& alias, const ir::Columns& columns,
+                    const Names& names);
+  [[nodiscard]] std::string render(const Block& block, const std::vector<Sql>& values,
+                                   const Names& names) const;
+  [[nodiscard]] std::string render(const Block& block, const ir::Columns& columns) const;
+  Sql text_of(const ir::ExprPtr& expr, const Block& block) {
+    return expressions_.print(*expr, block.columns);
+  }
+
+  const Dialect& dialect_;
+  const Catalog& catalog_;
+  ExpressionPrinter expressions_;
+  NamePool aliases_;
+  NamePool cte_names_;
+  std::map<ir::RelPtr, Cte> ctes_;
+  Names definitions_;
+};
+
+}  // namespace pactline::sql

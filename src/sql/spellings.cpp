@@ -1,0 +1,101 @@
+#include "sql/spellings.hpp"
+
+#include <format>
+#include <ranges>
+
+#include "ir/catalog.hpp"
+
+namespace pactline::sql {
+namespace {
+
+using ir::Fn;
+
+/// A long chain is split in halves, since engines limit the depth of an expression.
+Sql chain(std::span<const Sql> terms, std::string_view op, Precedence precedence) {
+  constexpr std::size_t longest = 50;
+  if (terms.size() > longest) {
+    const auto half = terms.size() / 2;
+    return infix({chain(terms.first(half), op, precedence).atom()}, op,
+                 chain(terms.subspan(half), op, precedence), precedence);
+  }
+  Sql result = terms.front();
+  for (const auto& term : terms.subspan(1)) result = infix(result, op, term, precedence);
+  return result;
+}
+
+}  // namespace
+
+Sql CallSite::invoke(std::string_view name) const {
+  return {std::format("{}({}{}){}", name, call.distinct ? "DISTINCT " : "",
+                      args.empty() ? "*" : list(args), suffix)};
+}
+
+Spelling call_named(std::string name) {
+  return [name = std::move(name)](const CallSite& site) { return site.invoke(name); };
+}
+
+Spelling operator_named(std::string op, Precedence precedence) {
+  return [op = std::move(op), precedence](const CallSite& site) {
+    return chain(site.args, op, precedence);
+  };
+}
+
+Applies on(Kind kind) {
+  return [kind](const ir::Call& call, const Type&) { return call.args.front()->type.kind == kind; };
+}
+
+void Spellings::add(Fn function, Spelling spelling, Applies applies) {
+  entries_[function].push_back({std::move(spelling), std::move(applies)});
+}
+
+void Spellings::add_same_names(std::initializer_list<Fn> functions, const Applies& applies) {
+  for (const Fn function : functions)
+    add(function, call_named(ir::catalog().at(function).name), applies);
+}
+
+void Spellings::add_standard() {
+  add(Fn::all_of, operator_named("AND", Precedence::all_of));
+  add(Fn::any_of, operator_named("OR", Precedence::any_of));
+  add(Fn::negation,
+      [](const CallSite& site) { return Sql{"NOT " + site.args[0].atom(), Precedence::negation}; });
+  for (const Fn function : {Fn::is_null, Fn::is_not_null}) {
+    add(function, [function](const CallSite& site) {
+      return postfix(site.args[0], ir::catalog().at(function).name);
+    });
+  }
+  for (const Fn function : {Fn::equal, Fn::not_equal, Fn::less, Fn::less_or_equal, Fn::greater,
+                            Fn::greater_or_equal, Fn::distinct, Fn::not_distinct}) {
+    add(function, operator_named(ir::catalog().at(function).name, Precedence::comparison));
+  }
+  add(Fn::in_list, [](const CallSite& site) {
+    return compared(site.args[0], "IN", function("", std::span(site.args).subspan(1)));
+  });
+  add(Fn::coalesce, [](const CallSite& site) {
+    return site.args.size() == 1 ? site.args[0] : site.invoke("coalesce");
+  });
+  add(Fn::append, operator_named("||", Precedence::append));
+  add_same_names({Fn::nullif, Fn::count, Fn::min, Fn::max});
+}
+
+void Spellings::add_arithmetic(const Applies& applies) {
+  add(Fn::add, operator_named("+", Precedence::sum), applies);
+  add(Fn::subtract, operator_named("-", Precedence::sum), applies);
+  add(Fn::multiply, operator_named("*", Precedence::product), applies);
+  add(Fn::divide, operator_named("/", Precedence::product), applies);
+  add(Fn::modulo, operator_named("%", Precedence::product), applies);
+  add(
+      Fn::minus,
+      [](const CallSite& site) { return Sql{"-" + site.args[0].atom(), Precedence::prefix}; },
+      applies);
+}
+
+const Spelling* Spellings::find(const ir::Call& call, const Type& result) const {
+  const auto found = entries_.find(call.function);
+  if (found == entries_.end()) return nullptr;
+  for (const auto& entry : found->second | std::views::reverse) {
+    if (!entry.applies || entry.applies(call, result)) return &entry.spelling;
+  }
+  return nullptr;
+}
+
+}  // namespace pactline::sql

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/expr.hpp"
+#include "sql/text.hpp"
+
+namespace pactline::sql {
+
+/// A call whose arguments have been printed.
+struct CallSite {
+  const ir::Call& call;
+  const Type& type;
+  std::vector<Sql> args;
+  std::string suffix;  // An aggregate's FILTER clause.
+
+  [[nodiscard]] const Type& type_of(std::size_t at) const { return call.args[at]->type; }
+  /// Null unless that argument is a literal `T`.
+  template <class T>
+  [[nodiscard]] const T* literal(std::size_t at) const {
+    return std::get_if<T>(ir::as_literal(*call.args[at]));
+  }
+  /// `name(args)`, with an aggregate's DISTINCT and FILTER.
+  [[nodiscard]] Sql invoke(std::string_view name) const;
+};
+
+using Spelling = std::function<Sql(const CallSite&)>;
+using Applies = std::function<bool(const ir::Call&, const Type& result)>;
+
+Spelling call_named(std::string name);
+Spelling operator_named(std::string op, Precedence precedence);
+/// Applies to calls whose first argument is of this kind.
+Applies on(Kind kind);
+
+/// The functions that a dialect claims, and how it writes them.
+class Spellings {
+ public:
+  /// A later entry wins over an earlier one. Without `applies`, it covers every argument type.
+  void add(ir::Fn function, Spelling spelling, Applies applies = nullptr);
+  /// Claims functions that the engine calls by their portable names.
+  void add_same_names(std::initializer_list<ir::Fn> functions, const Applies& applies = nullptr);
+  /// Claims logic, comparisons and the functions on which the standard and every engine agree.
+  void add_standard();
+  /// Claims `+`, `-`, `*`, `/`, `%` and negation as the engine's own operators.
+  void add_arithmetic(const Applies& applies = nullptr);
+
+  /// Null if the dialect has not claimed this call.
+  [[nodiscard]] const Spelling* find(const ir::Call& call, const Type& result) const;
+
+ private:
+  struct Entry {
+    Spelling spelling;
+    Applies applies;
+  };
+  std::map<ir::Fn, std::vector<Entry>> entries_;
+};
+
+}  // namespace pactline::sql

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "types/value.hpp"
+
+namespace pactline::sql {
+
+struct BoundParameter {
+  std::string name;
+  Type type;
+  std::optional<Value> value;
+};
+
+struct Statement {
+  std::string text;
+  std::vector<BoundParameter> parameters;  // In the order of their placeholders.
+  Fields result;                           // Empty unless it is a query.
+};
+
+}  // namespace pactline::sql

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "ir/rel.hpp"
+
+namespace pactline::sql {
+
+/// A column as a database has it.
+struct StoredColumn {
+  struct Range {
+    std::int64_t least;
+    std::int64_t most;
+  };
+
+  std::string name;
+  std::string declared;  // The engine's own name for the type.
+  /// Nothing if no contract can name it, or if the engine's types promise nothing.
+  /// A decimal here may be wider than a contract's.
+  std::optional<Type> type;
+  std::optional<Range> range;  // Of an integer with fewer than 64 bits.
+  std::optional<std::int64_t> max_length;
+  bool alters_values = false;    // It rounds or pads: a 32-bit float, `timestamp(0)`, `char(8)`.
+  bool compares_exactly = true;  // False under a collation, or for an enum.
+  bool not_null = false;
+  bool has_default = false;
+};
+
+struct ForeignKey {
+  ir::TableId child;
+  Names child_columns;
+  Names parent_columns;
+  bool cascades = false;  // Deleting a parent row deletes or changes its children.
+};
+
+/// A table or view as a database has it.
+struct StoredTable {
+  ir::TableId id;  // Two descriptions of one table have the same.
+  bool is_view = false;
+  std::vector<StoredColumn> columns;
+  /// Sets of columns that the engine keeps unique over all rows, at each statement.
+  std::vector<Names> keys;
+  /// Every column that takes part in any rule of uniqueness.
+  Names unique_columns;
+  std::vector<ForeignKey> referenced_by;
+
+  /// Prefers the exact spelling, since some engines tell names apart by case. Null if absent.
+  [[nodiscard]] const StoredColumn* find(const std::string& name) const;
+  /// Whether the engine keeps these columns unique.
+  [[nodiscard]] bool enforces_unique(const Names& names) const;
+};
+
+/// A table as Pactline creates it.
+struct TableDefinition {
+  ir::TableId id;
+  Fields fields;
+  DecimalStorage decimals = DecimalStorage::text;
+  Names key;
+  std::vector<Names> uniques;
+};
+
+/// The tables that a statement can use, under the ids that the plan has for them.
+using Catalog = std::map<ir::TableId, StoredTable>;
+
+}  // namespace pactline::sql

@@ -1,0 +1,27 @@
+#include "types/batch.hpp"
+
+namespace pactline {
+
+Batch::Batch(std::span<const Field> fields) {
+  columns.reserve(fields.size());
+  for (const auto& field : fields) columns.emplace_back(field.type).reserve(most_rows);
+}
+
+bool Batch::is_full() const {
+  std::size_t bytes = 0;
+  for (const auto& column : columns) bytes += column.byte_count();
+  return size() >= most_rows || bytes >= most_bytes;
+}
+
+std::vector<Row> read_all(BatchReader& reader) {
+  std::vector<Row> rows;
+  while (const auto batch = reader.next()) {
+    for (std::size_t at = 0; at < batch->size(); ++at) {
+      auto& row = rows.emplace_back();
+      for (const auto& column : batch->columns) row.push_back(own(column[at]));
+    }
+  }
+  return rows;
+}
+
+}  // namespace pactline

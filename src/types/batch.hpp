@@ -1,0 +1,103 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "types/value.hpp"
+
+namespace pactline {
+
+/// The values of one column of a batch.
+class ColumnValues {
+ public:
+  explicit ColumnValues(Type type) : type_(type) {}
+
+  [[nodiscard]] const Type& type() const { return type_; }
+  [[nodiscard]] std::size_t size() const { return slots_.size(); }
+  [[nodiscard]] std::size_t byte_count() const { return bytes_.size(); }
+  void reserve(std::size_t rows) { slots_.reserve(rows); }
+
+  /// Copies the cell's bytes.
+  void append(const Cell& cell) {
+    Slot slot{.alternative = static_cast<std::uint8_t>(cell.index())};
+    if (const auto* bytes = std::get_if<std::string_view>(&cell)) {
+      slot.low = bytes_.size();
+      slot.high = bytes->size();
+      bytes_ += *bytes;
+    } else if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
+      slot.low = *whole;
+    } else if (const auto* number = std::get_if<Decimal>(&cell)) {
+      slot.low = static_cast<std::uint64_t>(number->units);
+      slot.high = static_cast<std::uint64_t>(number->units >> 64);
+    } else if (const auto* real = std::get_if<double>(&cell)) {
+      slot.low = std::bit_cast<std::uint64_t>(*real);
+    } else if (const auto* truth = std::get_if<bool>(&cell)) {
+      slot.low = *truth ? 1 : 0;
+    }
+    slots_.push_back(slot);
+  }
+
+  /// The cell's bytes last until the next `append`.
+  Cell operator[](std::size_t row) const {
+    const Slot& slot = slots_[row];
+    switch (slot.alternative) {
+      case index_of<bool>: return slot.low != 0;
+      case index_of<std::int64_t>: return static_cast<std::int64_t>(slot.low);
+      case index_of<double>: return std::bit_cast<double>(slot.low);
+      case index_of<std::string_view>: return std::string_view(&bytes_[slot.low], slot.high);
+      case index_of<Decimal>:
+        return Decimal{static_cast<Int128>(UInt128{slot.high} << 64 | slot.low), type_.scale};
+      default: return Null{};
+    }
+  }
+
+  void truncate(std::size_t rows) { slots_.resize(rows); }
+
+ private:
+  template <class T>
+  static constexpr std::size_t index_of = Cell(T{}).index();
+
+  struct Slot {
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+    std::uint8_t alternative = 0;
+  };
+
+  Type type_;
+  std::vector<Slot> slots_;
+  std::string bytes_;
+};
+
+/// A few rows on their way between a file and an engine, or between two engines.
+struct Batch {
+  static constexpr std::size_t most_rows = 2048;
+  static constexpr std::size_t most_bytes = 4 << 20;
+
+  explicit Batch(std::span<const Field> fields);
+  [[nodiscard]] std::size_t size() const { return columns.front().size(); }
+  [[nodiscard]] bool is_full() const;
+
+  std::vector<ColumnValues> columns;
+};
+
+/// A stream of batches, none of them empty.
+class BatchReader {
+ public:
+  BatchReader() = default;
+  BatchReader(const BatchReader&) = delete;
+  BatchReader& operator=(const BatchReader&) = delete;
+  virtual ~BatchReader() = default;
+
+  /// Nothing at the end.
+  virtual std::optional<Batch> next() = 0;
+};
+
+using Row = std::vector<Value>;
+/// For small results only.
+std::vector<Row> read_all(BatchReader& reader);
+
+}  // namespace pactline

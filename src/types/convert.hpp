@@ -1,0 +1,36 @@
+#pragma once
+
+#include <expected>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "types/value.hpp"
+
+/// Values to and from text and other types. Bytes that a result needs go into `scratch`.
+namespace pactline {
+
+enum class Reading {
+  exact,  // Data: the text must name a value of the type, with nothing rounded or dropped.
+  cast,   // A SQL cast: it rounds decimals, and drops the parts of a time that the type lacks.
+};
+
+/// On failure, says what is wrong with the text: `is not an integer`.
+std::expected<Cell, std::string> parse(std::string_view text, const Type& type, Reading reading,
+                                       std::string& scratch);
+std::expected<Value, std::string> parse_value(std::string_view text, const Type& type,
+                                              Reading reading = Reading::exact);
+
+/// An integer or decimal as a value of an integer or decimal type, if it has one.
+std::optional<Cell> fit_number(Decimal number, const Type& type, Rounding rounding);
+Decimal exact_number(const Cell& integer_or_decimal);
+
+bool can_cast(Kind from, Kind to);
+/// SQL's CAST. Throws ValueError.
+Cell cast(const Cell& value, Kind from, const Type& to, std::string& scratch);
+
+/// The 16 bytes of a uuid, and back.
+std::string uuid_bytes(std::string_view text);
+std::string uuid_text(std::string_view bytes);
+
+}  // namespace pactline

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "types/decimal.hpp"
+#include "types/type.hpp"
+
+namespace pactline {
+
+using Null = std::monostate;
+
+/// One value. Its Type says what it means: dates and times are integers (see temporal.hpp);
+/// JSON, binary and uuids (lower case, with hyphens) are bytes. A decimal is at its type's scale.
+template <class Bytes>
+using Scalar = std::variant<Null, bool, std::int64_t, Decimal, double, Bytes>;
+using Value = Scalar<std::string>;
+/// A value whose bytes belong to something else.
+using Cell = Scalar<std::string_view>;
+
+template <class Bytes>
+bool is_null(const Scalar<Bytes>& value) {
+  return std::holds_alternative<Null>(value);
+}
+Cell view(const Value& value);
+Value own(const Cell& cell);
+
+/// The text that `show` prints. `parse` reads it back.
+std::string to_text(const Cell& cell, Kind kind);
+/// Shortest digits that read back the same, laid out as PostgreSQL does.
+std::string format_float(double number);
+
+/// Orders two values of one type that are not null. NaN is equal to itself and above all numbers.
+std::weak_ordering compare(const Cell& a, const Cell& b);
+
+/// A computation that has no answer, such as a division by zero.
+struct ValueError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace pactline

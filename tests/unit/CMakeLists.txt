@@ -1,0 +1,6 @@
+find_package(GTest CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit-tests ${sources})
+target_link_libraries(unit-tests PRIVATE
+  pactline_project pactline_run pactline_engines GTest::gmock GTest::gtest_main)
