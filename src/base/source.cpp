@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <format>
 #include <fstream>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline {
@@ -36,18 +36,18 @@ SourceFilePtr read_source(const std::filesystem::path& path, std::string name,
   std::ifstream stream(path, std::ios::binary);
   if (error || !stream) {
     if (!error) error.assign(errno, std::generic_category());
-    fail(code::missing_file, wanted_at, std::format("cannot read {}: {}", name, error.message()),
+    fail(code::missing_file, wanted_at, fmt("cannot read {}: {}", name, error.message()),
          "paths are relative to the file that names them");
   }
   if (size > largest) {
-    fail(code::over_limit, wanted_at, std::format("{} is larger than 16 MB", name),
+    fail(code::over_limit, wanted_at, fmt("{} is larger than 16 MB", name),
          "split it, and list the parts under `include`");
   }
   std::string text(size, '\0');
   stream.read(text.data(), static_cast<std::streamsize>(size));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (!is_text(text)) {
-    fail(code::bad_syntax, wanted_at, std::format("{} is not UTF-8 text", name),
+    fail(code::bad_syntax, wanted_at, fmt("{} is not UTF-8 text", name),
          "save it with the encoding UTF-8");
   }
   return std::make_shared<const SourceFile>(std::move(name), std::move(text));

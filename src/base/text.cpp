@@ -3,9 +3,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
+#include "base/format.hpp"
 #include "base/unicode.hpp"
 
 namespace pactline {
@@ -81,7 +81,7 @@ std::string printable(std::string_view text) {
     } else if (point == '\t') {
       result += "\\t";
     } else if (point < 0 || utf8proc_category(point) == UTF8PROC_CATEGORY_CC) {
-      result += std::format("\\x{:02x}", point < 0 ? static_cast<unsigned char>(before[0]) : point);
+      result += fmt("\\x{:02x}", point < 0 ? static_cast<unsigned char>(before[0]) : point);
     } else {
       result += before.substr(0, before.size() - text.size());
     }
@@ -98,7 +98,7 @@ std::string with_commas(std::int64_t number) {
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
-  return std::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+  return fmt("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 // Two swapped neighbours count as one edit, since that is how people mistype.
@@ -140,11 +140,11 @@ std::optional<std::string> nearest(std::string_view name, std::span<const std::s
 std::string suggest(std::string_view name, std::span<const std::string> known,
                     std::string_view things) {
   constexpr std::size_t longest_list = 20;
-  if (const auto close = nearest(name, known)) return std::format("did you mean `{}`?", *close);
-  if (known.empty()) return std::format("there are no {}", things);
-  return std::format("the {} are: {}{}", things,
-                     join(known.first(std::min(known.size(), longest_list)), ", "),
-                     known.size() > longest_list ? ", …" : "");
+  if (const auto close = nearest(name, known)) return fmt("did you mean `{}`?", *close);
+  if (known.empty()) return fmt("there are no {}", things);
+  return fmt("the {} are: {}{}", things,
+             join(known.first(std::min(known.size(), longest_list)), ", "),
+             known.size() > longest_list ? ", …" : "");
 }
 
 }  // namespace pactline

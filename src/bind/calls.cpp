@@ -1,6 +1,6 @@
-#include <format>
 #include <map>
 
+#include "base/format.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
@@ -35,8 +35,7 @@ CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
   if (name == "float4") refuse_construct(span, "a 32-bit float", "use `float`, which has 64 bits");
   if (name == "bpchar") refuse_construct(span, "`char`", "use `text` or `varchar(n)`");
   const auto type = kinds.contains(name) ? std::optional<Type>(kinds.at(name)) : parse_type(name);
-  if (!type)
-    refuse_construct(span, std::format("the type `{}`", name), "docs/language.md lists the types");
+  if (!type) refuse_construct(span, fmt("the type `{}`", name), "docs/language.md lists the types");
   const auto sizes =
       map_to_vector(syntax::Nodes(written.typmods, written.n_typmods),
                     [](const auto* node) { return as_small_integer(*node).value_or(-1); });
@@ -45,7 +44,7 @@ CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
   if (name == "varchar" && sizes.size() == 1 && sizes[0] > 0) return {Kind::string, true, sizes[0]};
   if (name == "numeric" && sizes.size() <= 2) {
     const auto sized =
-        parse_type(std::format("decimal({},{})", sizes[0], sizes.size() == 2 ? sizes[1] : 0));
+        parse_type(fmt("decimal({},{})", sizes[0], sizes.size() == 2 ? sizes[1] : 0));
     if (sized) return {*sized};
   }
   refuse_construct(span, "this size",
@@ -78,14 +77,13 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
     auto known = ir::catalog().names();
     known.insert(known.end(), {"avg", "concat"});
     const auto close = nearest(name, known);
-    fail(
-        code::sql_unknown_name, span, std::format("portable SQL has no function `{}`", name),
-        close ? std::format("did you mean `{}`?", *close) : "docs/language.md lists the functions");
+    fail(code::sql_unknown_name, span, fmt("portable SQL has no function `{}`", name),
+         close ? fmt("did you mean `{}`?", *close) : "docs/language.md lists the functions");
   }
   const syntax::Nodes args(call.args, call.n_args);
   if (function->is_aggregate) return bind_aggregate(call, function->id, bind_all(args));
   if (call.agg_star != 0 || call.agg_distinct != 0 || call.agg_filter != nullptr || args.empty()) {
-    fail(code::type_mismatch, span, std::format("`{}` takes one or more plain arguments", name),
+    fail(code::type_mismatch, span, fmt("`{}` takes one or more plain arguments", name),
          "`*`, DISTINCT and FILTER are for aggregates");
   }
   if (function->id == Fn::round) return bind_round(call);

@@ -1,8 +1,8 @@
 #include "bind/dataset.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
 
@@ -47,7 +47,7 @@ std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts
     case Rule::Kind::not_null: return given[rule.columns.front()].nullable ? "" : "by nullability";
     case Rule::Kind::value: {
       const auto source = inherited_from(rule, dataset, facts, datasets);
-      return source.empty() ? "" : std::format("by `{}`", source);
+      return source.empty() ? "" : fmt("by `{}`", source);
     }
     case Rule::Kind::unique: {
       ir::ColumnSet columns;
@@ -68,7 +68,7 @@ void refuse_repeated_names(const BoundQuery& query, Diagnostics& mistakes) {
                      "add `AS name`");
     } else if (!seen.insert(fold(name)).second) {
       mistakes.error(code::sql_ambiguous_name, query.spans[at],
-                     std::format("two columns are named `{}`", name),
+                     fmt("two columns are named `{}`", name),
                      "leave one out, or rename it with `AS`");
     }
   }
@@ -112,14 +112,14 @@ ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
     if (column == nullptr) {
       const auto close = nearest(wanted.name, extra);
       mistakes.error(code::contract_mismatch, close ? span_of(find_named(given, *close)) : span,
-                     std::format("{} has no column `{}`, which contract {} needs", subject,
-                                 wanted.name, contract.name),
-                     close ? std::format("it has `{}`: is one of them misspelt?", *close)
+                     fmt("{} has no column `{}`, which contract {} needs", subject, wanted.name,
+                         contract.name),
+                     close ? fmt("it has `{}`: is one of them misspelt?", *close)
                            : "add the column, or change the contract");
     } else if (!same_family(column->type.kind, type.kind)) {
       mistakes.error(code::contract_mismatch, span_of(column),
-                     std::format("`{}` of {} is {}, and contract {} needs {}", wanted.name, subject,
-                                 describe(column->type), contract.name, describe(type)),
+                     fmt("`{}` of {} is {}, and contract {} needs {}", wanted.name, subject,
+                         describe(column->type), contract.name, describe(type)),
                      "cast it in a step, or change the contract");
     } else {
       outputs.push_back({wanted.name, ir::ref(*column)});
@@ -127,10 +127,9 @@ ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
   }
   mistakes.throw_if_errors();
   for (const auto& name : warnings != nullptr ? extra : Names{}) {
-    warnings->warn(
-        code::unused_column, span_of(find_named(given, name)),
-        std::format("`{}` is dropped, since contract {} does not have it", name, contract.name),
-        "add it to the contract, or remove it from the query");
+    warnings->warn(code::unused_column, span_of(find_named(given, name)),
+                   fmt("`{}` is dropped, since contract {} does not have it", name, contract.name),
+                   "add it to the contract, or remove it from the query");
   }
   return ir::project(query.rows, outputs);
 }
@@ -165,7 +164,7 @@ std::size_t add_recheck(Datasets& datasets, std::size_t source, Dataset labels) 
   const auto rows = read_dataset(datasets, source, name);
   const BoundQuery query{rows, std::vector(rows->columns.size(), labels.span)};
   labels.query =
-      match_columns(query, labels.contract.spec, std::format("`{}`", name), labels.span, nullptr);
+      match_columns(query, labels.contract.spec, fmt("`{}`", name), labels.span, nullptr);
   prove_rules(labels, datasets);
   datasets.push_back(std::move(labels));
   return datasets.size() - 1;

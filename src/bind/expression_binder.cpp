@@ -1,7 +1,6 @@
 #include "bind/expression_binder.hpp"
 
-#include <format>
-
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "types/convert.hpp"
@@ -49,13 +48,13 @@ std::string_view construct_name(const syntax::Node& node) {
 }  // namespace
 
 void refuse_construct(const Span& span, std::string_view construct, std::string hint) {
-  fail(code::sql_unsupported, span, std::format("{} is not part of portable SQL", construct),
+  fail(code::sql_unsupported, span, fmt("{} is not part of portable SQL", construct),
        std::move(hint));
 }
 
 void refuse_aggregates(const ExprPtr& expr, std::string_view place) {
   if (ir::is_aggregate(*expr)) {
-    fail(code::sql_grouping, expr->span, std::format("an aggregate cannot be in {}", place),
+    fail(code::sql_grouping, expr->span, fmt("an aggregate cannot be in {}", place),
          "use HAVING, or compute it in a CTE first");
   }
   for (const auto& child : ir::children(*expr)) refuse_aggregates(child, place);
@@ -116,7 +115,7 @@ ExprPtr ExpressionBinder::bind_column(const PgQuery__ColumnRef& column) {
   const auto parts = syntax::strings({column.fields, column.n_fields});
   if (parts.size() > 2 ||
       column.fields[parts.size() - 1]->node_case == PG_QUERY__NODE__NODE_A_STAR) {
-    refuse_construct(span, std::format("`{}` as a value", join(parts, ".")),
+    refuse_construct(span, fmt("`{}` as a value", join(parts, ".")),
                      "write `column` or `table.column`");
   }
   return ir::ref(scope_.resolve(parts.size() == 2 ? parts[0] : "", parts.back(), span).column,

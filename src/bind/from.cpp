@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 #include <ranges>
 
+#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
@@ -159,8 +159,8 @@ ir::RelPtr QueryBinder::rename(const ir::RelPtr& rows, syntax::Nodes names, cons
   if (names.empty()) return rows;
   if (names.size() > rows->columns.size()) {
     fail(code::type_mismatch, span,
-         std::format("{} names are given for {}", names.size(),
-                     counted(std::ssize(rows->columns), "column")),
+         fmt("{} names are given for {}", names.size(),
+             counted(std::ssize(rows->columns), "column")),
          "give at most one name for each");
   }
   auto outputs = ir::refs(rows->columns);

@@ -1,9 +1,9 @@
 #include "bind/grouping.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
@@ -51,7 +51,7 @@ ExprPtr Grouping::lift_column(const ExprPtr& expr, ir::ColumnId id) {
   }
   const auto& entry = *scope_.find(id);
   if (entry.table_key.empty() || !std::ranges::includes(grouped, entry.table_key)) {
-    fail(code::sql_grouping, expr->span, std::format("`{}` can differ within a group", entry.name),
+    fail(code::sql_grouping, expr->span, fmt("`{}` can differ within a group", entry.name),
          "add it to GROUP BY, or put it in an aggregate such as `max`");
   }
   add_key(expr);

@@ -1,6 +1,6 @@
-#include <format>
 #include <utility>
 
+#include "base/format.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
@@ -84,15 +84,14 @@ ExprPtr ExpressionBinder::bind_symbol(const PgQuery__AExpr& op, std::optional<in
   const auto span = tree_.span(op.location);
   const auto symbol = symbol_of(op);
   if (op.lexpr == nullptr) {
-    if (symbol != "-" && symbol != "+")
-      refuse_construct(span, std::format("the operator `{}`", symbol));
+    if (symbol != "-" && symbol != "+") refuse_construct(span, fmt("the operator `{}`", symbol));
     const auto negative = ir::call(Fn::minus, {bind(*op.rexpr)}, span);
     return symbol == "-" ? negative : ir::children(*negative).front();
   }
   const bool negated = symbol == "!~";
   const auto* function = ir::catalog().find(negated ? "~" : symbol);
   if (function == nullptr) {
-    refuse_construct(span, std::format("the operator `{}`", symbol),
+    refuse_construct(span, fmt("the operator `{}`", symbol),
                      symbol == "==" ? "write `=`" : "docs/language.md lists the operators");
   }
   ir::Exprs args{bind(*op.lexpr), bind(*op.rexpr)};

@@ -1,8 +1,8 @@
 #include "bind/parameters.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "types/convert.hpp"
 
 namespace pactline {
@@ -12,8 +12,7 @@ namespace {
 Value read_value(const ParameterSpec& spec, const std::optional<std::string>& text,
                  const Span& span) {
   const auto refuse = [&](const std::string& problem) {
-    fail(code::bad_parameter, span,
-         std::format("the value of parameter `{}` {}", spec.name, problem),
+    fail(code::bad_parameter, span, fmt("the value of parameter `{}` {}", spec.name, problem),
          "give a value that fits its declaration");
   };
   const auto value = text ? parse_value(*text, spec.domain.type) : Value{};
@@ -46,7 +45,7 @@ Parameters::Parameters(const std::string& step, const std::vector<ParameterSpec>
           [&] { values_[spec->name] = read_value(*spec, argument.text, argument.span); });
     } else {
       mistakes.error(code::bad_parameter, argument.name_span,
-                     std::format("there is no parameter `{}`", argument.name),
+                     fmt("there is no parameter `{}`", argument.name),
                      suggest(argument.name, names_of(specs), "parameters"));
     }
   }
@@ -64,7 +63,7 @@ ir::ExprPtr Parameters::use(const std::string& name, const Span& span,
                             std::vector<Diagnostic>& unset) const {
   const auto* spec = find_named(specs_, name);
   if (spec == nullptr) {
-    fail(code::bad_parameter, span, std::format("there is no parameter `{}`", name),
+    fail(code::bad_parameter, span, fmt("there is no parameter `{}`", name),
          specs_.empty() ? "declare it under `parameters`"
                         : suggest(name, names_of(specs_), "parameters"));
   }
@@ -72,12 +71,11 @@ ir::ExprPtr Parameters::use(const std::string& name, const Span& span,
   if (const auto found = values_.find(spec->name); found != values_.end()) {
     parameter.value = found->second;
   } else {
-    unset.push_back(
-        {.code = code::bad_parameter,
-         .message = std::format("parameter `{}` of `{}` has no value", spec->name, step_),
-         .hint = std::format("pass `--param {}=VALUE`, or give it a `default`", spec->name),
-         .span = spec->span,
-         .node = step_});
+    unset.push_back({.code = code::bad_parameter,
+                     .message = fmt("parameter `{}` of `{}` has no value", spec->name, step_),
+                     .hint = fmt("pass `--param {}=VALUE`, or give it a `default`", spec->name),
+                     .span = spec->span,
+                     .node = step_});
   }
   return ir::make_expr(std::move(parameter), spec->domain.type, spec->domain.nullable, span);
 }
@@ -94,13 +92,11 @@ void check_overrides(const Project& project, const std::vector<Override>& overri
       }
     }
     if (!given.step.empty() && find_named(project.nodes, given.step) == nullptr) {
-      diagnostics.error(code::bad_parameter, {},
-                        std::format("--param names no step `{}`", given.step),
+      diagnostics.error(code::bad_parameter, {}, fmt("--param names no step `{}`", given.step),
                         suggest(given.step, names_of(project.nodes), "nodes"));
     } else if (std::ranges::none_of(
                    known, [&](const auto& name) { return same_name(name, given.name); })) {
-      diagnostics.error(code::bad_parameter, {},
-                        std::format("--param names no parameter `{}`", given.name),
+      diagnostics.error(code::bad_parameter, {}, fmt("--param names no parameter `{}`", given.name),
                         suggest(given.name, known, "parameters"));
     }
   }

@@ -1,8 +1,8 @@
 #include "bind/pipeline.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 
 namespace pactline {
@@ -132,7 +132,7 @@ class PipelineBinder {
     for (const auto& wire : step.inputs) {
       if (find_named(used.inputs, wire.name) != nullptr) continue;
       mistakes.error(code::unknown_name, wire.span,
-                     std::format("{} has no input `{}`", used.name, wire.name),
+                     fmt("{} has no input `{}`", used.name, wire.name),
                      suggest(wire.name, names_of(used.inputs), "inputs"));
     }
     Results inputs;
@@ -167,9 +167,8 @@ class PipelineBinder {
         key != fold(node.name) && (nodes_.contains(key) || project_.broken.nodes.contains(key));
     if (wire == nullptr && !has_namesake) {
       fail(code::unbound_input, step.transformation.span,
-           std::format("nothing feeds the input `{}` of `{}`", port.name, node.name),
-           std::format("add `inputs: {{{}: NODE}}`, or name another node `{}`", port.name,
-                       port.name));
+           fmt("nothing feeds the input `{}` of `{}`", port.name, node.name),
+           fmt("add `inputs: {{{}: NODE}}`, or name another node `{}`", port.name, port.name));
     }
     const auto from = wire != nullptr ? wire->from : Reference{port.name, step.transformation.span};
     return under(port.contract, resolve(from), {node.name + "." + port.name, node.name, from.span});
@@ -208,7 +207,7 @@ class PipelineBinder {
                 return table(datasets, input->dataset, alias);
               others.append_range(names_of(inputs));
               fail(code::sql_unknown_name, span,
-                   std::format("`{}` is not an input of the transformation", name),
+                   fmt("`{}` is not an input of the transformation", name),
                    suggest(name, others, "inputs"));
             },
         .parameter = [&](const auto& name,
@@ -230,14 +229,13 @@ class PipelineBinder {
     if (found == nodes_.end()) {
       if (project_.broken.nodes.contains(fold(name))) give_up();
       others.append_range(names_of(project_.nodes));
-      fail(code::unknown_name, wanted.span, std::format("there is no node `{}`", name),
+      fail(code::unknown_name, wanted.span, fmt("there is no node `{}`", name),
            suggest(name, others, "nodes"));
     }
     const Node* node = found->second;
     if (const auto* load = std::get_if<LoadNode>(&node->body)) {
-      fail(code::unknown_name, wanted.span,
-           std::format("`{}` is a load, which has no result", name),
-           std::format("read `{}` instead", load->from.name));
+      fail(code::unknown_name, wanted.span, fmt("`{}` is a load, which has no result", name),
+           fmt("read `{}` instead", load->from.name));
     }
     if (!results_.contains(node)) throw NotYetBound{node, wanted.span};
     const auto& results = results_.at(node);
@@ -248,7 +246,7 @@ class PipelineBinder {
     const auto choices = map_to_vector(
         results, [&](const Result& result) { return pipeline_.datasets[result.dataset].name; });
     fail(code::unknown_name, wanted.span,
-         std::format("`{}` does not name one output of `{}`", wanted.name, name),
+         fmt("`{}` does not name one output of `{}`", wanted.name, name),
          "write one of: " + join(choices, ", "));
   }
 
@@ -278,8 +276,8 @@ class PipelineBinder {
                                   std::string_view noun) {
     if (const auto* found = find_named(definitions, wanted.name)) return *found;
     if (broken.contains(fold(wanted.name))) give_up();
-    fail(code::unknown_name, wanted.span, std::format("there is no {} `{}`", noun, wanted.name),
-         suggest(wanted.name, names_of(definitions), std::format("{}s", noun)));
+    fail(code::unknown_name, wanted.span, fmt("there is no {} `{}`", noun, wanted.name),
+         suggest(wanted.name, names_of(definitions), fmt("{}s", noun)));
   }
 
   const Project& project_;

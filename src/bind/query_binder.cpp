@@ -1,7 +1,6 @@
 #include "bind/query_binder.hpp"
 
-#include <format>
-
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
@@ -90,7 +89,7 @@ void QueryBinder::bind_ctes(const PgQuery__WithClause& with) {
     }
     if (auto siblings = std::span(ctes_).subspan(outer_count);
         find_named(siblings, cte.ctename) != nullptr) {
-      fail(code::sql_ambiguous_name, span, std::format("two CTEs are named `{}`", cte.ctename),
+      fail(code::sql_ambiguous_name, span, fmt("two CTEs are named `{}`", cte.ctename),
            "rename one");
     }
     const auto query = bind(*cte.ctequery->select_stmt).rows;
@@ -126,7 +125,7 @@ QueryBinder::OpenQuery QueryBinder::bind_values(const syntax::Select& select) {
   for (const auto* list : syntax::Nodes(select.values_lists, select.n_values_lists)) {
     auto& row = rows.emplace_back(ir::make_rel(ir::OneRow{}, {}));
     for (const auto* item : syntax::Nodes(list->list->items, list->list->n_items)) {
-      row.outputs.push_back({std::format("column{}", row.outputs.size() + 1),
+      row.outputs.push_back({fmt("column{}", row.outputs.size() + 1),
                              expressions(nothing).bind_plain(*item, "VALUES")});
     }
   }
@@ -138,8 +137,8 @@ QueryBinder::OpenQuery QueryBinder::unite(std::vector<OpenQuery> sides, const Sp
   for (const auto& side : sides) {
     if (side.outputs.size() == width) continue;
     fail(code::type_mismatch, side.outputs.front().expr->span,
-         std::format("this has {}, and the first has {}",
-                     counted(std::ssize(side.outputs), "column"), width),
+         fmt("this has {}, and the first has {}", counted(std::ssize(side.outputs), "column"),
+             width),
          "give each the same columns, in the same order");
   }
   for (std::size_t at = 0; at < width; ++at) {

@@ -1,9 +1,9 @@
 #include "bind/rules.hpp"
 
 #include <array>
-#include <format>
 #include <limits>
 
+#include "base/format.hpp"
 #include "bind/query.hpp"
 #include "ir/build.hpp"
 
@@ -62,7 +62,7 @@ void add_column_rules(const ColumnSpec& column, std::size_t at, BoundContract& c
 }
 
 Rule bind_check(const RowCheck& check, const ir::Columns& row) {
-  Rule rule{Rule::Kind::check, check.name, std::format("must pass check `{}`", check.name)};
+  Rule rule{Rule::Kind::check, check.name, fmt("must pass check `{}`", check.name)};
   rule.holds = bind_condition(check.condition, row);
   const auto used = ir::columns_used(rule.holds);
   for (std::size_t at = 0; at < row.size(); ++at) {

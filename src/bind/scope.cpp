@@ -1,9 +1,9 @@
 #include "bind/scope.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -25,7 +25,7 @@ void Scope::append(const Scope& other, const Span& span) {
   const auto own = tables();
   for (const auto& table : other.tables()) {
     if (std::ranges::any_of(own, [&](const auto& name) { return same_name(name, table); })) {
-      fail(code::sql_ambiguous_name, span, std::format("two tables are named `{}`", table),
+      fail(code::sql_ambiguous_name, span, fmt("two tables are named `{}`", table),
            "give one of them an alias");
     }
   }
@@ -44,17 +44,17 @@ const Scope::Entry& Scope::resolve(const std::string& table, const std::string& 
   for (const auto& entry : entries) {
     if (!same_name(entry.name, name) || !is_visible(entry, table)) continue;
     if (found != nullptr) {
-      fail(code::sql_ambiguous_name, span, std::format("`{}` could mean two columns", name),
+      fail(code::sql_ambiguous_name, span, fmt("`{}` could mean two columns", name),
            found->table == entry.table || found->table.empty() || entry.table.empty()
                ? "give them different names; case does not tell names apart"
-               : std::format("write `{}.{}` or `{}.{}`", found->table, name, entry.table, name));
+               : fmt("write `{}.{}` or `{}.{}`", found->table, name, entry.table, name));
     }
     found = &entry;
   }
   if (found != nullptr) return *found;
   fail(code::sql_unknown_name, span,
-       table.empty() ? std::format("there is no column `{}`", name)
-                     : std::format("`{}` has no column `{}`", table, name),
+       table.empty() ? fmt("there is no column `{}`", name)
+                     : fmt("`{}` has no column `{}`", table, name),
        suggest(name, names_of(expand(table, span)), "columns"));
 }
 
@@ -66,7 +66,7 @@ std::vector<Scope::Entry> Scope::expand(const std::string& table, const Span& sp
     if (is_visible(entry, table)) visible.push_back(entry);
   }
   if (visible.empty() && !table.empty()) {
-    fail(code::sql_unknown_name, span, std::format("no table here is named `{}`", table),
+    fail(code::sql_unknown_name, span, fmt("no table here is named `{}`", table),
          suggest(table, tables(), "tables"));
   }
   return visible;

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "bind/grouping.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
@@ -132,8 +132,7 @@ ExprPtr QueryBinder::find_output(const syntax::Node& node, const ir::NamedExprs&
         constant.val_case == PG_QUERY__A__CONST__VAL_IVAL ? constant.ival->ival : 0;
     if (position < 1 || position > std::ssize(outputs)) {
       fail(code::sql_unknown_name, span, "this is not the position of a selected column",
-           std::format("write a number from 1 to {}, or a name without single quotes",
-                       outputs.size()));
+           fmt("write a number from 1 to {}, or a name without single quotes", outputs.size()));
     }
     return outputs[position - 1].expr;
   }
@@ -142,8 +141,8 @@ ExprPtr QueryBinder::find_output(const syntax::Node& node, const ir::NamedExprs&
   for (const auto& output : outputs) {
     if (name.empty() || !same_name(output.name, name)) continue;
     if (found && !ir::same(*found, *output.expr)) {
-      fail(code::sql_ambiguous_name, span,
-           std::format("`{}` could mean two selected columns", name), "rename one");
+      fail(code::sql_ambiguous_name, span, fmt("`{}` could mean two selected columns", name),
+           "rename one");
     }
     found = output.expr;
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <format>
 
 #include "base/diagnostic.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline::cli {
 namespace {
@@ -128,17 +128,15 @@ class Parser {
     const auto extras = app_.remaining(true);
     if (arguments_.verb == Verb::none && (extras.empty() || !extras.front().starts_with('-'))) {
       fail(code::wrong_usage, {},
-           extras.empty() ? "no verb was given"
-                          : std::format("there is no verb `{}`", extras.front()),
+           extras.empty() ? "no verb was given" : fmt("there is no verb `{}`", extras.front()),
            suggest(extras.empty() ? "" : extras.front(), verbs_, "verbs"));
     }
     if (!extras.empty())
-      refuse(
-          std::format("`{}` was not expected", extras.front().substr(0, extras.front().find('='))));
+      refuse(fmt("`{}` was not expected", extras.front().substr(0, extras.front().find('='))));
   }
 
   [[noreturn]] void refuse(const std::string& message) const {
-    fail(code::wrong_usage, {}, message, std::format("see `pactline {}--help`", verb_name_));
+    fail(code::wrong_usage, {}, message, fmt("see `pactline {}--help`", verb_name_));
   }
 
   CLI::App app_{"Pactline runs data pipelines under contracts, and publishes only what passed.",

@@ -1,8 +1,8 @@
 #include "cli/diagnostic_text.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "base/secrets.hpp"
 #include "base/unicode.hpp"
 
@@ -17,29 +17,27 @@ void print_source(const Span& span, Style style, const Stream& stream) {
   const auto number = std::to_string(position.line);
   const std::string margin(number.size(), ' ');
   const auto [text, underline] = excerpt_of(span);
-  stream.line(std::format(" {}{} {}:{}:{}", margin, stream.paint(Style::blue, "-->"),
-                          printable(span.file->name), position.line, position.column));
-  stream.line(std::format(" {} {}", stream.paint(Style::blue, number + " |"), text));
-  stream.line(std::format(" {} {}", stream.paint(Style::blue, margin + " |"),
-                          stream.paint(style, underline)));
+  stream.line(fmt(" {}{} {}:{}:{}", margin, stream.paint(Style::blue, "-->"),
+                  printable(span.file->name), position.line, position.column));
+  stream.line(fmt(" {} {}", stream.paint(Style::blue, number + " |"), text));
+  stream.line(
+      fmt(" {} {}", stream.paint(Style::blue, margin + " |"), stream.paint(style, underline)));
 }
 
 void print_samples(const Diagnostic& diagnostic, const Stream& stream) {
   const auto shown =
       std::span(diagnostic.samples).first(std::min(diagnostic.samples.size(), most_samples));
   const auto rows = map_to_vector(shown, [](const Sample& sample) {
-    const auto place =
-        sample.line > 0 ? std::format("{}:{}", sample.file, sample.line) : sample.key;
+    const auto place = sample.line > 0 ? fmt("{}:{}", sample.file, sample.line) : sample.key;
     return Names{place, sample.values == place ? "" : sample.values, sample.problem};
   });
   for (const auto& line : Table("lll").lay_out(rows)) stream.line("  " + line);
   const auto counts = map_to_vector(diagnostic.rules, [](const RuleCount& count) {
-    return std::format("{} ({})", printable(count.rule), counted(count.rows, "row"));
+    return fmt("{} ({})", printable(count.rule), counted(count.rows, "row"));
   });
   if (!counts.empty())
-    stream.line(std::format("  {} {}",
-                            stream.paint(Style::bold, counts.size() == 1 ? "rule:" : "rules:"),
-                            join(counts, ", ")));
+    stream.line(fmt("  {} {}", stream.paint(Style::bold, counts.size() == 1 ? "rule:" : "rules:"),
+                    join(counts, ", ")));
 }
 
 }  // namespace
@@ -69,20 +67,19 @@ void print_diagnostic(const Diagnostic& diagnostic, const Stream& stream) {
   const auto style = diagnostic.severity == Severity::error     ? Style::red
                      : diagnostic.severity == Severity::warning ? Style::yellow
                                                                 : Style::blue;
-  const auto label = std::format("{}[{}]", to_string(diagnostic.severity), diagnostic.code.id);
+  const auto label = fmt("{}[{}]", to_string(diagnostic.severity), diagnostic.code.id);
   stream.line(stream.paint(style, label) +
               stream.paint(Style::bold, ": " + printable(diagnostic.message)));
   if (diagnostic.span.file) print_source(diagnostic.span, style, stream);
   if (diagnostic.data_line > 0)
-    stream.line(std::format("  {} {}:{}", stream.paint(Style::blue, "-->"),
-                            printable(diagnostic.data_file), diagnostic.data_line));
+    stream.line(fmt("  {} {}:{}", stream.paint(Style::blue, "-->"), printable(diagnostic.data_file),
+                    diagnostic.data_line));
   print_samples(diagnostic, stream);
   if (!diagnostic.backend_code.empty())
-    stream.line(std::format("  {} {} {}", stream.paint(Style::bold, "from:"), diagnostic.dialect,
-                            diagnostic.backend_code));
+    stream.line(fmt("  {} {} {}", stream.paint(Style::bold, "from:"), diagnostic.dialect,
+                    diagnostic.backend_code));
   if (!diagnostic.hint.empty())
-    stream.line(
-        std::format("  {} {}", stream.paint(Style::bold, "help:"), printable(diagnostic.hint)));
+    stream.line(fmt("  {} {}", stream.paint(Style::bold, "help:"), printable(diagnostic.hint)));
 }
 
 }  // namespace pactline::cli

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 #include <utility>
 
+#include "base/format.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
 
@@ -9,13 +9,12 @@ namespace pactline::cli {
 namespace {
 
 std::string format_time(Seconds time) {
-  return time.count() < 1 ? std::format("{:.0f} ms", time.count() * 1000)
-                          : std::format("{:.1f} s", time.count());
+  return time.count() < 1 ? fmt("{:.0f} ms", time.count() * 1000) : fmt("{:.1f} s", time.count());
 }
 
 std::string describe_outcome(const LoadReport& load) {
-  return std::format("{}: {} {} in {}", replace_all(to_string(load.outcome), "_", " "),
-                     to_string(load.mode), load.table, load.database);
+  return fmt("{}: {} {} in {}", replace_all(to_string(load.outcome), "_", " "),
+             to_string(load.mode), load.table, load.database);
 }
 
 std::vector<Names> rules_by_enforcement(const PlannedNode& node) {
@@ -40,19 +39,18 @@ class HumanOutput final : public Output {
     for (const auto& file : files)
       out_.line("Wrote " + printable((folder / file).lexically_normal().string()));
     const auto place = folder.lexically_normal().string();
-    out_.line(std::format("Next, {}run `pactline run`.",
-                          place == "." ? "" : "go to " + printable(place) + " and "));
+    out_.line(fmt("Next, {}run `pactline run`.",
+                  place == "." ? "" : "go to " + printable(place) + " and "));
   }
 
   void valid(const Pipeline& pipeline, const std::string& profile) override {
-    closing_ =
-        std::format("{} is {}{}.", printable(pipeline.name), out_.paint(Style::green, "valid"),
-                    profile.empty() ? ", but it has no profile to run with"
-                                    : " with profile " + printable(profile));
+    closing_ = fmt("{} is {}{}.", printable(pipeline.name), out_.paint(Style::green, "valid"),
+                   profile.empty() ? ", but it has no profile to run with"
+                                   : " with profile " + printable(profile));
   }
 
   void plan(const Plan& plan) override {
-    out_.line(printable(std::format("Plan for {}, with profile {}", plan.pipeline, plan.profile)));
+    out_.line(printable(fmt("Plan for {}, with profile {}", plan.pipeline, plan.profile)));
     std::vector<Names> regions;
     for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
       if (const auto nodes = region_nodes(plan, id); !nodes.empty())
@@ -79,19 +77,17 @@ class HumanOutput final : public Output {
 
   void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
               bool with_values) override {
-    out_.line(printable(std::format("-- {}, with profile {}", plan.pipeline, plan.profile)));
+    out_.line(printable(fmt("-- {}, with profile {}", plan.pipeline, plan.profile)));
     std::string heading;
     for (const auto& [activity, database, statement] : entries) {
-      const auto next =
-          printable(std::format("-- {} [{}]", activity, plan.databases[database].label()));
+      const auto next = printable(fmt("-- {} [{}]", activity, plan.databases[database].label()));
       if (std::exchange(heading, next) != next) out_.line("\n" + out_.paint(Style::dim, next));
       for (std::size_t position = 0; const auto& [name, type, value] : statement.parameters) {
         const auto shown = !value        ? "not set"
                            : with_values ? quote_value(view(*value), type.kind)
                                          : "hidden";
-        out_.line(out_.paint(
-            Style::dim, printable(std::format("-- Parameter {} is {} ({}): {}", ++position, name,
-                                              to_string(type), shown))));
+        out_.line(out_.paint(Style::dim, printable(fmt("-- Parameter {} is {} ({}): {}", ++position,
+                                                       name, to_string(type), shown))));
       }
       out_.line(statement.text.starts_with("--") ? out_.paint(Style::dim, statement.text)
                                                  : statement.text + ";");
@@ -155,9 +151,8 @@ class HumanOutput final : public Output {
       count += plan.databases[id].sinks.empty() ? 0 : 1;
       for (const auto& write : plan.writes) {
         if (write.fill.to != id) continue;
-        commits.push_back(
-            {std::exchange(label, ""), write.node,
-             std::format("{} {}", to_string(write.mode), to_string(write.target.id))});
+        commits.push_back({std::exchange(label, ""), write.node,
+                           fmt("{} {}", to_string(write.mode), to_string(write.target.id))});
         for (const auto& note : lossy_columns(plan, write)) lossy.push_back({write.node, note});
       }
     }
@@ -194,11 +189,10 @@ class HumanOutput final : public Output {
       out_.line(&line == lines.data() ? out_.paint(Style::bold, line) : line);
     if (report.status == Status::partial)
       return out_.line(out_.paint(Style::red, "The run is partly published."));
-    out_.line(
-        std::format("{} in {}.",
-                    out_.paint(Style::green, report.loads.empty() ? "Checked, with nothing to load,"
-                                                                  : "Published"),
-                    format_time(report.time)));
+    out_.line(fmt("{} in {}.",
+                  out_.paint(Style::green,
+                             report.loads.empty() ? "Checked, with nothing to load," : "Published"),
+                  format_time(report.time)));
   }
 
   Stream out_{stdout};

@@ -1,10 +1,10 @@
 #include "cli/init.hpp"
 
 #include <array>
-#include <format>
 #include <fstream>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "project/load.hpp"
 
 namespace pactline::cli {
@@ -65,7 +65,7 @@ Names write_starter_project(const fs::path& folder) {
   for (const auto& file : files) {
     if (!fs::exists(folder / file.name, error)) continue;
     fail(code::wrong_usage, {},
-         std::format("{} exists already", (folder / file.name).lexically_normal().string()),
+         fmt("{} exists already", (folder / file.name).lexically_normal().string()),
          "name a new folder: `pactline init DIR`");
   }
   for (const auto& file : files) {

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include <format>
 #include <utility>
 
+#include "base/format.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
 
@@ -56,7 +56,7 @@ Json to_json(const Diagnostic& diagnostic) {
 Json to_json(const Sample& sample, const Diagnostic& parent) {
   const auto place = sample.key.empty() || sample.key == sample.values ? "" : sample.key + ": ";
   auto object = to_json({.code = code::invalid_row,
-                         .message = std::format("{}{} {}", place, sample.values, sample.problem),
+                         .message = fmt("{}{} {}", place, sample.values, sample.problem),
                          .hint = parent.hint,
                          .severity = Severity::note,
                          .node = parent.node,
@@ -210,7 +210,7 @@ class JsonOutput final : public Output {
   }
 
   void put(std::string_view key, const Json& value) {
-    out_.write(std::format("{}\"{}\":{}", std::exchange(key_separator_, ","), key, dump(value)));
+    out_.write(fmt("{}\"{}\":{}", std::exchange(key_separator_, ","), key, dump(value)));
   }
 
   Stream out_{stdout};

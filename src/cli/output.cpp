@@ -1,6 +1,6 @@
 #include "cli/output.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline::cli {
 
@@ -18,7 +18,7 @@ Names lossy_columns(const Plan& plan, const Write& write) {
     const auto mapping =
         plan.databases[write.fill.to].engine->dialect().map_type(field.type, write.target.decimals);
     if (mapping.fidelity == sql::Fidelity::lossy)
-      notes.push_back(std::format("{} is {}: {}", field.name, mapping.declared, mapping.note));
+      notes.push_back(fmt("{} is {}: {}", field.name, mapping.declared, mapping.note));
   }
   return notes;
 }

@@ -1,7 +1,8 @@
 #include "cli/progress.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "base/format.hpp"
 
 namespace pactline::cli {
 
@@ -40,9 +41,9 @@ void ProgressBar::tick(const std::stop_token& stop) {
 std::string ProgressBar::render(Seconds elapsed) const {
   constexpr int cells = 20;
   const int filled = std::clamp(static_cast<int>(done_ * cells), 0, cells);
-  const auto text = std::format(
-      "[{}{}] {:.0f}s  {}{}", std::string(filled, '#'), std::string(cells - filled, '-'),
-      elapsed.count(), printable(activity_), rows_ > 0 ? ", " + counted(rows_, "row") : "");
+  const auto text =
+      fmt("[{}{}] {:.0f}s  {}{}", std::string(filled, '#'), std::string(cells - filled, '-'),
+          elapsed.count(), printable(activity_), rows_ > 0 ? ", " + counted(rows_, "row") : "");
   return std::string(take_code_points(text, errors_.width() - 1));
 }
 

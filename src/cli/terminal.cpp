@@ -5,8 +5,8 @@
 
 #include <array>
 #include <cstdlib>
-#include <format>
 
+#include "base/format.hpp"
 #include "base/unicode.hpp"
 
 namespace pactline::cli {
@@ -31,9 +31,8 @@ std::size_t Stream::width() const {
 
 std::string Stream::paint(Style style, std::string_view text) const {
   constexpr std::array codes{"1", "2", "1;31", "1;32", "1;33", "1;34"};
-  return has_colour_
-             ? std::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text)
-             : std::string(text);
+  return has_colour_ ? fmt("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text)
+                     : std::string(text);
 }
 
 void Stream::write(std::string_view text) const { std::fwrite(text.data(), 1, text.size(), file_); }

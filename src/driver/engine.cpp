@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <format>
+
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -35,7 +36,7 @@ std::string scheme_of(const std::string& url) {
 
 std::string identity_of(fs::path file) {
   if (struct stat status{}; stat(file.c_str(), &status) == 0)
-    return std::format("{}:{}", status.st_dev, status.st_ino);
+    return fmt("{}:{}", status.st_dev, status.st_ino);
   constexpr int most_links = 40;
   std::error_code ignored;  // Connecting reports what is wrong with the path.
   for (int i = 0; i < most_links && fs::is_symlink(file, ignored); ++i)
@@ -63,14 +64,14 @@ const Engine& Engines::for_resource(const Resource& resource) const {
     if (found != named.end()) return *found;
     const auto known =
         map_to_vector(named, [](const Engine* engine) { return engine->dialect().name(); });
-    fail(code::bad_value, span, std::format("there is no engine `{}`", name),
+    fail(code::bad_value, span, fmt("there is no engine `{}`", name),
          suggest(name, known, "engines"));
   };
   const auto* by_url = scheme.empty() ? nullptr : find(scheme, resource.span);
   const auto* by_name =
       resource.dialect ? find(resource.dialect->name, resource.dialect->span) : by_url;
   if (by_url != nullptr && by_name != by_url) {
-    fail(code::bad_value, resource.dialect->span, std::format("the URL is for `{}`", scheme),
+    fail(code::bad_value, resource.dialect->span, fmt("the URL is for `{}`", scheme),
          "remove `dialect`");
   }
   if (by_name != nullptr) return *by_name;
@@ -91,16 +92,15 @@ Address locate_file(const Resource& resource, const fs::path& folder) {
   const auto path = well_formed ? url.substr(colon + 4) : "";
   if (path.empty() || path == ":memory:" || path.contains('?')) {
     fail(code::bad_value, resource.span, "this URL does not name a database file",
-         std::format("write `{0}:///relative.db` or `{0}:////absolute.db`, with no options",
-                     scheme_of(url)));
+         fmt("write `{0}:///relative.db` or `{0}:////absolute.db`, with no options",
+             scheme_of(url)));
   }
   return {identity_of(folder / path), folder / path, resource};
 }
 
 void fail_to_connect(const Address& address, const std::string& reason, std::string hint) {
   fail(code::cannot_connect, address.resource.span,
-       std::format("cannot open resource `{}`: {}", address.resource.name, reason),
-       std::move(hint));
+       fmt("cannot open resource `{}`: {}", address.resource.name, reason), std::move(hint));
 }
 
 }  // namespace pactline

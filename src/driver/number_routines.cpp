@@ -1,7 +1,7 @@
 #include <cmath>
-#include <format>
 #include <limits>
 
+#include "base/format.hpp"
 #include "driver/routines.hpp"
 
 namespace pactline {
@@ -60,7 +60,7 @@ struct Family {
 
   template <class Body>
   void unary(const std::string& name, Fn function, Body body) const {
-    all.push_back({std::format("{}_{}", to_string(kind), name),
+    all.push_back({fmt("{}_{}", to_string(kind), name),
                    function,
                    {kind},
                    kind,
@@ -68,7 +68,7 @@ struct Family {
   }
   template <class Body>
   void binary(const std::string& name, Fn function, Body body) const {
-    all.push_back({std::format("{}_{}", to_string(kind), name),
+    all.push_back({fmt("{}_{}", to_string(kind), name),
                    function,
                    {kind, kind},
                    kind,

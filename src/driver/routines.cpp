@@ -1,8 +1,8 @@
 #include "driver/routines.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "types/convert.hpp"
 
 namespace pactline {
@@ -19,7 +19,7 @@ void add_casts(std::vector<Routine>& all) {
         return cast(args[0], from, to == Kind::decimal ? Type::decimal(size(1), size(2)) : to,
                     scratch);
       };
-      all.push_back({std::format("{}_to_{}", to_string(from), to_string(to)),
+      all.push_back({fmt("{}_to_{}", to_string(from), to_string(to)),
                      ir::Fn::cast,
                      {from},
                      to,

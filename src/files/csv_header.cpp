@@ -1,7 +1,8 @@
 #include "files/csv_header.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -54,7 +55,7 @@ struct Candidate {
 [[noreturn]] void refuse(const FileAsset& file, std::int64_t line, const std::string& message,
                          std::string hint) {
   throw Error(Diagnostic{.code = code::wrong_shape,
-                         .message = std::format("{} {}", file.shown_path, message),
+                         .message = fmt("{} {}", file.shown_path, message),
                          .hint = std::move(hint),
                          .data_file = file.shown_path,
                          .data_line = line});
@@ -72,9 +73,8 @@ struct Candidate {
   const auto others = best.unmatched();
   const auto close = nearest(missing.front(), others);
   refuse(file, best.line,
-         std::format("has no column `{}`, which contract {} needs", join(missing, "`, `"),
-                     contract.name),
-         close              ? std::format("it has `{}`: is one of them misspelt?", *close)
+         fmt("has no column `{}`, which contract {} needs", join(missing, "`, `"), contract.name),
+         close              ? fmt("it has `{}`: is one of them misspelt?", *close)
          : best.found() > 0 ? "add the column to the file, or remove it from the contract"
                             : "start the file with a row of column names, and set `delimiter` if "
                               "it is not `,`, `;`, `|` or a tab");
@@ -90,8 +90,8 @@ CsvHeader accept(const Candidate& row, std::size_t skipped, const FileAsset& fil
     const auto& positions = row.matches[at];
     if (positions.size() > 1) {
       refuse(file, row.line,
-             std::format("has two columns for `{}`: `{}` and `{}`", contract.columns[at].name,
-                         row.cells[positions[0]], row.cells[positions[1]]),
+             fmt("has two columns for `{}`: `{}` and `{}`", contract.columns[at].name,
+                 row.cells[positions[0]], row.cells[positions[1]]),
              "rename or remove one");
     }
     header.positions.push_back(positions.front());

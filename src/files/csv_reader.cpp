@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <atomic>
-#include <format>
 
+#include "base/format.hpp"
 #include "base/unicode.hpp"
 #include "files/csv_header.hpp"
 #include "files/file_reader.hpp"
@@ -46,10 +46,10 @@ class CsvReader final : public FileReader {
     if (empty_rows_ > 0) skipped.push_back(counted(empty_rows_, "empty row"));
     if (!header_.extra.empty())
       skipped.push_back(
-          std::format("columns that are not in the contract (`{}`)", join(header_.extra, "`, `")));
+          fmt("columns that are not in the contract (`{}`)", join(header_.extra, "`, `")));
     if (skipped.empty()) return {};
     return {{.code = code::skipped_input,
-             .message = std::format("{}: skipped {}", file_.shown_path, join(skipped, "; ")),
+             .message = fmt("{}: skipped {}", file_.shown_path, join(skipped, "; ")),
              .severity = Severity::note,
              .data_file = file_.shown_path}};
   }
@@ -74,11 +74,10 @@ class CsvReader final : public FileReader {
     if (holds_columns && (width == first_width_ || std::max(width, first_width_) <= header_.width))
       return true;
     const bool first_is_wide = first_width_ > header_.width;
-    return reject(
-        "file.width", "this row",
-        std::format("has {}, and the {} has {}", counted(std::ssize(record_.cells), "cell"),
-                    first_is_wide ? "first row" : "header",
-                    first_is_wide ? first_width_ : header_.named_width));
+    return reject("file.width", "this row",
+                  fmt("has {}, and the {} has {}", counted(std::ssize(record_.cells), "cell"),
+                      first_is_wide ? "first row" : "header",
+                      first_is_wide ? first_width_ : header_.named_width));
   }
 
   bool append_row(Batch& batch) {
@@ -105,7 +104,7 @@ class CsvReader final : public FileReader {
       column.append(*value);
     } else {
       return reject(field.name + ".type",
-                    std::format("{} = {}", field.name, quote_value(cell.text, Kind::string)),
+                    fmt("{} = {}", field.name, quote_value(cell.text, Kind::string)),
                     value.error());
     }
     return true;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <format>
 #include <utility>
+
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -124,7 +125,7 @@ void CsvRecords::refill() {
 }
 
 void CsvRecords::fail_to_read(const std::string& reason) const {
-  fail(code::missing_file, blamed_, std::format("cannot read {}: {}", name_, reason),
+  fail(code::missing_file, blamed_, fmt("cannot read {}: {}", name_, reason),
        "the path must name a regular file, and is relative to pactline.yaml");
 }
 

@@ -1,9 +1,9 @@
 #include "ir/build.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "ir/catalog.hpp"
 #include "types/convert.hpp"
@@ -119,7 +119,7 @@ ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
     }
   } else if (expr->type.kind != Kind::unknown && !can_cast(expr->type.kind, type.kind)) {
     fail(code::type_mismatch, at,
-         std::format("{} cannot be cast to {}", describe(expr->type), to_string(type)),
+         fmt("{} cannot be cast to {}", describe(expr->type), to_string(type)),
          "docs/language.md lists the casts");
   }
   if (const auto* value = as_literal(*expr)) return cast_literal(*expr, *value, type);
@@ -133,7 +133,7 @@ ExprPtr settle(const ExprPtr& expr) {
 ExprPtr condition(const ExprPtr& expr, std::string_view place) {
   if (expr->type.kind != Kind::boolean && expr->type.kind != Kind::unknown) {
     fail(code::type_mismatch, expr->span,
-         std::format("{} needs a boolean, and this is {}", place, describe(expr->type)),
+         fmt("{} needs a boolean, and this is {}", place, describe(expr->type)),
          "compare it with something");
   }
   return cast(expr, Kind::boolean);
@@ -145,8 +145,7 @@ Type unify(Exprs& exprs, std::string_view place, const Span& span) {
     const auto common = common_kind(kind, expr->type.kind);
     if (!common) {
       fail(code::type_mismatch, span,
-           std::format("{} cannot mix {} with {}", place, to_string(kind),
-                       to_string(expr->type.kind)),
+           fmt("{} cannot mix {} with {}", place, to_string(kind), to_string(expr->type.kind)),
            "cast one of them to the other's type");
     }
     kind = *common;

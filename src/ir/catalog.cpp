@@ -1,8 +1,7 @@
 #include "ir/catalog.hpp"
 
-#include <format>
-
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "ir/build.hpp"
 
 namespace pactline::ir {
@@ -10,11 +9,10 @@ namespace pactline::ir {
 void Arguments::require_count(std::size_t least, std::size_t most) const {
   if (exprs.size() >= least && exprs.size() <= most) return;
   const auto wanted = least == most          ? std::to_string(least)
-                      : exprs.size() < least ? std::format("at least {}", least)
-                                             : std::format("at most {}", most);
+                      : exprs.size() < least ? fmt("at least {}", least)
+                                             : fmt("at most {}", most);
   fail(code::type_mismatch, span,
-       std::format("`{}` has {}, and takes {}", function, counted(std::ssize(exprs), "argument"),
-                   wanted),
+       fmt("`{}` has {}, and takes {}", function, counted(std::ssize(exprs), "argument"), wanted),
        "docs/language.md lists the functions");
 }
 
@@ -33,13 +31,13 @@ const Value& Arguments::require_literal(std::size_t at, Kind wanted) {
   const auto* value = as_literal(*exprs[at]);
   if (value == nullptr || is_null(*value)) {
     fail(code::sql_unsupported, exprs[at]->span,
-         std::format("this argument of `{}` must be a literal", function),
+         fmt("this argument of `{}` must be a literal", function),
          "it is checked before the run, so write it in the query");
   }
   return *value;
 }
 
-Type Arguments::unify() { return ir::unify(exprs, std::format("`{}`", function), span); }
+Type Arguments::unify() { return ir::unify(exprs, fmt("`{}`", function), span); }
 
 Type Arguments::unify_comparable() {
   const Type type = unify();
@@ -50,7 +48,7 @@ Type Arguments::unify_comparable() {
 void Arguments::refuse(std::size_t at, std::string_view wanted) const {
   const auto& given = *exprs[at];
   fail(code::type_mismatch, given.span.file ? given.span : span,
-       std::format("`{}` needs {} here, and this is {}", function, wanted, describe(given.type)),
+       fmt("`{}` needs {} here, and this is {}", function, wanted, describe(given.type)),
        "use another column, or cast this one");
 }
 
@@ -96,7 +94,7 @@ bool is_aggregate(const Expr& expr) {
 
 void require_comparable(const Expr& expr, std::string_view use) {
   if (expr.type.kind != Kind::json) return;
-  fail(code::type_mismatch, expr.span, std::format("json cannot be {}", use), "cast it to text");
+  fail(code::type_mismatch, expr.span, fmt("json cannot be {}", use), "cast it to text");
 }
 
 }  // namespace pactline::ir

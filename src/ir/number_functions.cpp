@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
@@ -52,8 +52,8 @@ Type product_type(Arguments& args) {
   const Type b = args.exprs[1]->type;
   if (a.scale + b.scale > largest_product_scale) {
     fail(code::type_mismatch, args.span,
-         std::format("this product would have {} decimal places, and the limit is {}",
-                     a.scale + b.scale, largest_product_scale),
+         fmt("this product would have {} decimal places, and the limit is {}", a.scale + b.scale,
+             largest_product_scale),
          "declare the columns as `decimal(p,s)` with fewer places, or `round` one factor");
   }
   return capped_decimal(whole_digits(a) + whole_digits(b), a.scale + b.scale);
@@ -92,7 +92,7 @@ Type with_places(Arguments& args) {
   }
   if (args.kind(0) == Kind::floating) {
     fail(code::type_mismatch, args.span, "a float has no decimal places to round to",
-         std::format("write `{}(x::numeric, places)`", args.function));
+         fmt("write `{}(x::numeric, places)`", args.function));
   }
   if (!is_exact_number(args.kind(0))) args.refuse(0, "a number");
   const auto places = std::get<std::int64_t>(args.require_literal(1, Kind::integer));
@@ -107,7 +107,7 @@ TypeRule of_floats(std::size_t count) {
     args.require_count(count, count);
     if (number_kind(args) == Kind::decimal) {
       fail(code::type_mismatch, args.span,
-           std::format("`{}` of a decimal would not be exact", args.function),
+           fmt("`{}` of a decimal would not be exact", args.function),
            "cast an argument to `float`");
     }
     return takes(std::vector(count, Kind::floating), Kind::floating)(args);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <format>
 
+#include "base/format.hpp"
 #include "types/regex.hpp"
 
 namespace pactline {
@@ -44,13 +44,13 @@ std::string bound_requirement(const Bound& bound, Kind kind) {
     limit.erase(limit.find_last_not_of('0') + 1);
     if (limit.ends_with('.')) limit.pop_back();
   }
-  return std::format("must be {} {}", words.at(static_cast<std::size_t>(bound.comparison)), limit);
+  return fmt("must be {} {}", words.at(static_cast<std::size_t>(bound.comparison)), limit);
 }
 
 std::string values_requirement(const std::vector<Value>& values, Kind kind) {
   constexpr std::size_t most_shown = 8;
   if (values.size() > most_shown) {
-    return std::format("must be one of the {} listed values", values.size());
+    return fmt("must be one of the {} listed values", values.size());
   }
   const auto quoted = [&](const Value& value) { return quote_value(view(value), kind); };
   return "must be one of " + join(map_to_vector(values, quoted), ", ");
@@ -59,8 +59,8 @@ std::string values_requirement(const std::vector<Value>& values, Kind kind) {
 std::string pattern_requirement(const std::string& pattern) { return "must match " + pattern; }
 
 std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind) {
-  return std::format("must have at {} {}", comparison == Comparison::ge ? "least" : "most",
-                     counted(length, kind == Kind::binary ? "byte" : "character"));
+  return fmt("must have at {} {}", comparison == Comparison::ge ? "least" : "most",
+             counted(length, kind == Kind::binary ? "byte" : "character"));
 }
 
 std::optional<std::string> broken_requirement(const Domain& domain, const Value& value) {

@@ -1,6 +1,6 @@
 #include "plan/assets.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -11,18 +11,18 @@ void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
     if (profile.broken.assets.contains(fold(wanted.name))) return;
     const auto close = nearest(wanted.name, names_of(profile.assets));
     fail(code::missing_asset, wanted.span,
-         std::format("profile `{}` has no asset `{}`", profile.name, wanted.name),
-         close ? std::format("did you mean `{}`?", *close) : "add it under the profile's `assets`");
+         fmt("profile `{}` has no asset `{}`", profile.name, wanted.name),
+         close ? fmt("did you mean `{}`?", *close) : "add it under the profile's `assets`");
   }
   if (!is_sink) return;
   const auto* table = std::get_if<TableAsset>(&asset->place);
   if (table == nullptr) {
     fail(code::not_available, wanted.span, "this version of Pactline cannot load into a file",
-         std::format("give `{}` a `resource` and a `table`", asset->name));
+         fmt("give `{}` a `resource` and a `table`", asset->name));
   }
   if (!table->write_mode) {
     fail(code::missing_key, asset->span,
-         std::format("asset `{}` is loaded, so it needs `write_mode`", asset->name),
+         fmt("asset `{}` is loaded, so it needs `write_mode`", asset->name),
          "add `write_mode: replace`, `append` or `fail`");
   }
 }
@@ -32,8 +32,7 @@ void check_resource_name(const TableAsset& table, const Profile& profile) {
   if (find_named(profile.resources, name) != nullptr ||
       profile.broken.resources.contains(fold(name)))
     return;
-  fail(code::unknown_name, span,
-       std::format("profile `{}` has no resource `{}`", profile.name, name),
+  fail(code::unknown_name, span, fmt("profile `{}` has no resource `{}`", profile.name, name),
        suggest(name, names_of(profile.resources), "resources"));
 }
 

@@ -175,7 +175,7 @@ CheckQueries::Flagged CheckQueries::flag() const {
       excused = call(Fn::negation, {conforms});
     }
     auto& broken = flagged.broken.emplace_back(breaks(rule));
- if (excused) broken = ir::case_when({{excused, ir::boolean(false)}}, broken);
+    if (excused) broken = ir::case_when({{excused, ir::boolean(false)}}, broken);
   }
   return flagged;
 }

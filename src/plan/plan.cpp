@@ -1,11 +1,11 @@
 #include "plan/plan.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline {
 
 std::string Database::label() const {
-  return is_local ? "local" : std::format("{} ({})", name, engine_name());
+  return is_local ? "local" : fmt("{} ({})", name, engine_name());
 }
 
 std::string to_string(Enforcement enforcement) {

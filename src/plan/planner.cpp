@@ -1,8 +1,8 @@
 #include "plan/planner.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
 #include "model/violations.hpp"
@@ -252,9 +252,9 @@ class Planner {
     if (homes.empty() || profile_.pushdown == Pushdown::disabled) return local();
     for (const auto input : inputs) {
       if (!moved_.contains(input)) continue;
-      return fall_back(
-          dataset, std::format("`{}` may give other rows each time, and its database is only read",
-                               datasets_[input].name));
+      return fall_back(dataset,
+                       fmt("`{}` may give other rows each time, and its database is only read",
+                           datasets_[input].name));
     }
     if (homes.size() > 1) {
       const auto labels =
@@ -264,20 +264,19 @@ class Planner {
     const auto& there = dialect(*homes.begin());
     auto unsupported = sql::find_unsupported(dataset.query, there);
     if (!unsupported) unsupported = unsupported_rule(dataset.contract, there);
-    return unsupported ? fall_back(dataset, std::format("{} cannot keep the meaning of {}",
-                                                        there.name(), *unsupported))
+    return unsupported ? fall_back(dataset, fmt("{} cannot keep the meaning of {}", there.name(),
+                                                *unsupported))
                        : *homes.begin();
   }
 
   DatabaseId fall_back(const Dataset& dataset, const std::string& reason) {
     plan_.fallbacks.push_back({dataset.node, reason});
     if (profile_.pushdown == Pushdown::required) {
-      mistakes_.add(
-          {.code = code::needs_fallback,
-           .message = std::format("`{}` would run locally, because {}", dataset.node, reason),
-           .hint = "set `sql_pushdown: automatic` to allow that",
-           .span = dataset.span,
-           .node = dataset.node});
+      mistakes_.add({.code = code::needs_fallback,
+                     .message = fmt("`{}` would run locally, because {}", dataset.node, reason),
+                     .hint = "set `sql_pushdown: automatic` to allow that",
+                     .span = dataset.span,
+                     .node = dataset.node});
     }
     return local();
   }
@@ -329,7 +328,7 @@ class Planner {
     for (const auto& other : database.sinks) {
       if (exact ? other != id : !same_name(to_string(other), to_string(id))) continue;
       fail(code::conflicting_loads, load.span,
-           std::format("two loads write to the table `{}`", to_string(id)),
+           fmt("two loads write to the table `{}`", to_string(id)),
            "combine their rows with UNION ALL in a step, and load that");
     }
     database.sinks.insert(std::ranges::upper_bound(database.sinks, id), id);
@@ -379,7 +378,7 @@ class Planner {
       return only - datasets_.data();
     auto known = names_of(datasets_);
     known.append_range(names_of(pipeline_.loads));
-    fail(code::unknown_name, {}, std::format("there is no node or output `{}`", node),
+    fail(code::unknown_name, {}, fmt("there is no node or output `{}`", node),
          suggest(node, known, "choices"));
   }
 

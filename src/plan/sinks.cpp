@@ -1,7 +1,8 @@
 #include "plan/sinks.hpp"
 
 #include <algorithm>
-#include <format>
+
+#include "base/format.hpp"
 
 namespace pactline {
 
@@ -12,11 +13,11 @@ std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsse
   for (const auto& [name, span] : *table.key) {
     auto* column = find_named(contract.columns, name);
     if (column == nullptr) {
-      fail(code::unknown_name, span, std::format("`{}` has no column `{}`", load.name, name),
+      fail(code::unknown_name, span, fmt("`{}` has no column `{}`", load.name, name),
            suggest(name, names_of(contract.columns), "columns"));
     }
     if (column->domain.type.kind == Kind::json || std::ranges::contains(key, column->name)) {
-      fail(code::bad_rule, span, std::format("`{}` cannot be in this key", name),
+      fail(code::bad_rule, span, fmt("`{}` cannot be in this key", name),
            "a key has no json, and no column twice");
     }
     column->domain.nullable = false;
@@ -47,7 +48,7 @@ void check_storable(const sql::TableDefinition& table, const sql::Dialect& diale
                     const Span& span) {
   const auto refuse = [&](const std::string& what, std::string hint) {
     throw Error(Diagnostic{.code = code::missing_capability,
-                           .message = std::format("{} has no {}", dialect.name(), what),
+                           .message = fmt("{} has no {}", dialect.name(), what),
                            .hint = std::move(hint),
                            .span = span,
                            .dialect = dialect.name()});
@@ -59,13 +60,13 @@ void check_storable(const sql::TableDefinition& table, const sql::Dialect& diale
   names.insert(names.end(), {table.id.schema, table.id.name});
   for (const auto& name : names) {
     if (name.size() > capabilities.longest_name) {
-      refuse(std::format("names as long as `{}`", name),
-             std::format("keep it to {} bytes", capabilities.longest_name));
+      refuse(fmt("names as long as `{}`", name),
+             fmt("keep it to {} bytes", capabilities.longest_name));
     }
   }
   for (const auto& field : table.fields) {
     if (dialect.map_type(field.type, table.decimals).fidelity == sql::Fidelity::unsupported) {
-      refuse(std::format("type for `{}`, which is {}", field.name, describe(field.type)),
+      refuse(fmt("type for `{}`, which is {}", field.name, describe(field.type)),
              "cast the column in a step");
     }
   }

@@ -1,9 +1,9 @@
 #include "project/contracts.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "base/format.hpp"
 #include "project/reading.hpp"
 #include "types/regex.hpp"
 
@@ -22,7 +22,7 @@ std::string type_hint(const std::string& text) {
       {"bytes", "binary"}, {"numeric", "decimal"}, {"datetime", "timestamp"}};
   const auto name = fold(text.substr(0, text.find('(')));
   if (name == "decimal") return "write `decimal(p,s)`, with p from 1 to 38 and s from 0 to p";
-  if (synonyms.contains(name)) return std::format("did you mean `{}`?", synonyms.at(name));
+  if (synonyms.contains(name)) return fmt("did you mean `{}`?", synonyms.at(name));
   return suggest(name, map_to_vector(contract_kinds(), [](Kind kind) { return to_string(kind); }),
                  "types");
 }
@@ -34,7 +34,7 @@ Type read_type(const yaml::Node& node) {
     fail(code::not_available, node.span, "this version of Pactline does not support arrays",
          "use `json`");
   }
-  fail(code::unknown_type, node.span, std::format("`{}` is not a type", text), type_hint(text));
+  fail(code::unknown_type, node.span, fmt("`{}` is not a type", text), type_hint(text));
 }
 
 /// Inside `{…}`, YAML reads `decimal(18,2)` as the value `decimal(18` and the key `2)`.
@@ -45,14 +45,14 @@ void refuse_split_decimal(const yaml::Node& map) {
     if (head.text.contains('(') && !head.text.contains(')') && tail.key.ends_with(')')) {
       fail(code::unknown_type, {head.span.file, head.span.begin, tail.key_span.end},
            "inside `{…}`, YAML splits this type at its comma",
-           std::format("quote it: \"{},{}\"", head.text, tail.key));
+           fmt("quote it: \"{},{}\"", head.text, tail.key));
     }
   }
 }
 
 void require_kind(bool applies, const yaml::Node& rule, std::string_view key, const Type& type) {
   if (applies) return;
-  fail(code::bad_rule, rule.span, std::format("`{}` does not apply to {}", key, describe(type)),
+  fail(code::bad_rule, rule.span, fmt("`{}` does not apply to {}", key, describe(type)),
        "remove the rule, or write it as a condition under `checks`");
 }
 
@@ -122,7 +122,7 @@ Domain read_domain(Section& section) {
 Section open_domain(const Entry& entry, std::string_view noun, const std::string& own_key) {
   refuse_split_decimal(*entry.value);
   return {*entry.value,
-          std::format("{} `{}`", noun, entry.key),
+          fmt("{} `{}`", noun, entry.key),
           entry.key_span,
           {{"type", "nullable", "gt", "ge", "lt", "le", "values", "pattern", "min_length",
             "max_length", own_key, "description"}}};
@@ -130,7 +130,7 @@ Section open_domain(const Entry& entry, std::string_view noun, const std::string
 
 void require_comparable(const ColumnSpec& column, const Span& span) {
   if (column.domain.type.kind != Kind::json) return;
-  fail(code::bad_rule, span, std::format("`{}` is json, which cannot be compared", column.name),
+  fail(code::bad_rule, span, fmt("`{}` is json, which cannot be compared", column.name),
        "use another column, or make it a string");
 }
 
@@ -162,16 +162,16 @@ void read_key(const yaml::Node& list, const Names& declared, Contract& contract)
     const auto* column = find_named(contract.columns, name);
     if (column == nullptr) {
       if (std::ranges::contains(declared, name)) continue;  // Its own mistake has been reported.
-      fail(code::unknown_name, item->span, std::format("the key names no column `{}`", name),
+      fail(code::unknown_name, item->span, fmt("the key names no column `{}`", name),
            suggest(name, declared, "columns"));
     }
     require_comparable(*column, item->span);
     if (column->domain.nullable) {
-      fail(code::bad_rule, item->span, std::format("the key column `{}` is nullable", name),
+      fail(code::bad_rule, item->span, fmt("the key column `{}` is nullable", name),
            "a key is never null: remove `nullable`, or use `unique`");
     }
     if (std::ranges::contains(contract.key, column->name)) {
-      fail(code::repeated_name, item->span, std::format("`{}` is repeated", name), "keep one");
+      fail(code::repeated_name, item->span, fmt("`{}` is repeated", name), "keep one");
     }
     contract.key.push_back(column->name);
   }
@@ -186,7 +186,7 @@ Contract read_contract(const Entry& entry) {
          "write the contract in place, under `columns`");
   }
   Contract contract{entry.key, entry.key_span};
-  Section section(*entry.value, std::format("contract `{}`", entry.key), entry.key_span,
+  Section section(*entry.value, fmt("contract `{}`", entry.key), entry.key_span,
                   {{"columns", "key", "checks", "description", "version"}, {"min_rows"}});
   const auto check_columns = [&](const yaml::Node& map) {
     if (yaml::as_map(map).empty() || map.entries.size() > most_columns) {
@@ -230,8 +230,7 @@ ParameterSpec read_parameter(const Entry& entry) {
     const bool null = node.shape == yaml::Node::Shape::null;
     parameter.fallback = null ? Value{} : yaml::as_value(node, parameter.domain.type);
     if (const auto broken = broken_requirement(parameter.domain, *parameter.fallback)) {
-      fail(code::bad_parameter, node.span,
-           std::format("the default of `{}` {}", entry.key, *broken),
+      fail(code::bad_parameter, node.span, fmt("the default of `{}` {}", entry.key, *broken),
            "change the default or the rule");
     }
   }

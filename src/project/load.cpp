@@ -2,10 +2,10 @@
 
 #include <glob.h>
 
-#include <format>
 #include <map>
 #include <set>
 
+#include "base/format.hpp"
 #include "base/handle.hpp"
 #include "project/contracts.hpp"
 #include "project/pipeline.hpp"
@@ -28,7 +28,7 @@ std::vector<fs::path> match_files(const fs::path& folder, const yaml::Node& patt
   glob_t matches{};
   const Handle<glob_t, globfree> owner(&matches);
   if (glob((fs::path(escaped) / yaml::as_text(pattern)).c_str(), 0, nullptr, &matches) != 0) {
-    fail(code::missing_file, pattern.span, std::format("no file matches `{}`", pattern.text),
+    fail(code::missing_file, pattern.span, fmt("no file matches `{}`", pattern.text),
          "paths are relative to the file that names them");
   }
   return map_to_vector(std::span(matches.gl_pathv, matches.gl_pathc), [&](const char* path) {
@@ -101,10 +101,9 @@ class Loader {
               BrokenNames& broken, Read read) {
     const auto [first, is_new] = defined_.emplace(std::pair(noun, fold(entry.key)), entry.key_span);
     if (!is_new) {
-      fail(code::repeated_name, entry.key_span,
-           std::format("{} `{}` is defined twice", noun, entry.key),
-           std::format("it is also at {}:{}; keep one", first->second.file->name,
-                       position_of(first->second).line));
+      fail(code::repeated_name, entry.key_span, fmt("{} `{}` is defined twice", noun, entry.key),
+           fmt("it is also at {}:{}; keep one", first->second.file->name,
+               position_of(first->second).line));
     }
     if (!diagnostics_.attempt([&] { definitions.push_back(read(entry)); })) {
       broken.insert(fold(entry.key));
@@ -125,8 +124,8 @@ LoadedProject load_project(const fs::path& folder, const std::string& profile,
   const auto root = fs::absolute(folder);
   if (std::error_code ignored; !fs::exists(root / project_file_name, ignored)) {
     fail(code::missing_file, {},
-         std::format("there is no {} in {}", project_file_name,
-                     folder == "." ? "this folder" : folder.string()),
+         fmt("there is no {} in {}", project_file_name,
+             folder == "." ? "this folder" : folder.string()),
          "go to the project's folder, name it with `-C DIR`, or start one with `pactline init`");
   }
   return Loader(root, diagnostics).load(profile);

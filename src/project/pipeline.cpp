@@ -1,8 +1,8 @@
 #include "project/pipeline.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "project/contracts.hpp"
 #include "project/reading.hpp"
 
@@ -23,7 +23,7 @@ void read_invalid_rows_policy(Section& section) {
   section.optional("on_invalid", [](const yaml::Node& node) {
     if (yaml::as_choice(node, {"fail", "reject", "quarantine"}) != 0) {
       fail(code::not_available, node.span,
-           std::format("this version of Pactline does not support `on_invalid: {}`", node.text),
+           fmt("this version of Pactline does not support `on_invalid: {}`", node.text),
            "use `fail`");
     }
   });
@@ -36,14 +36,14 @@ SourceText read_sql(const Section& section, const Entry& owner, const Folder& fo
   const auto* file = section.find("sql_file");
   if ((text == nullptr) == (file == nullptr)) {
     fail(code::missing_key, owner.key_span,
-         std::format("`{}` needs exactly one of `sql` and `sql_file`", owner.key),
+         fmt("`{}` needs exactly one of `sql` and `sql_file`", owner.key),
          "write the query in place, or name the file that holds it");
   }
   const auto* node = text != nullptr ? text : file;
   if (!output.empty() && node->shape == yaml::Node::Shape::map) {
     const auto* query = node->find(output);
     if (query == nullptr) {
-      fail(code::missing_key, node->span, std::format("the output `{}` has no query", output),
+      fail(code::missing_key, node->span, fmt("the output `{}` has no query", output),
            "map each output's name to its query");
     }
     node = query->value.get();
@@ -61,14 +61,14 @@ void check_one_query_per_output(const yaml::Node& queries, const Names& outputs)
   }
   for (const auto& query : queries.entries) {
     if (std::ranges::contains(outputs, query.key)) continue;
-    fail(code::unknown_name, query.key_span, std::format("there is no output `{}`", query.key),
+    fail(code::unknown_name, query.key_span, fmt("there is no output `{}`", query.key),
          suggest(query.key, outputs, "outputs"));
   }
 }
 
 ExtractNode read_extract(const Entry& entry) {
   ExtractNode extract;
-  Section section(*entry.value, std::format("extract `{}`", entry.key), entry.key_span,
+  Section section(*entry.value, fmt("extract `{}`", entry.key), entry.key_span,
                   checked_node_keys({"extract", "contract"}));
   section.required(
       "extract", [&](const auto& node) { extract.asset = as_reference(node); }, "ASSET");
@@ -81,7 +81,7 @@ ExtractNode read_extract(const Entry& entry) {
 
 StepNode read_step(const Entry& entry) {
   StepNode step;
-  Section section(*entry.value, std::format("step `{}`", entry.key), entry.key_span,
+  Section section(*entry.value, fmt("step `{}`", entry.key), entry.key_span,
                   checked_node_keys({"step", "inputs", "parameters"}));
   section.required(
       "step", [&](const auto& node) { step.transformation = as_reference(node); },
@@ -101,7 +101,7 @@ StepNode read_step(const Entry& entry) {
 
 InlineStepNode read_inline_step(const Entry& entry, const Folder& folder) {
   InlineStepNode step;
-  Section section(*entry.value, std::format("step `{}`", entry.key), entry.key_span,
+  Section section(*entry.value, fmt("step `{}`", entry.key), entry.key_span,
                   checked_node_keys({"sql", "sql_file", "contract"}));
   section.mistakes().attempt([&] { step.sql = read_sql(section, entry, folder); });
   section.optional("contract", [&](const auto& node) { step.contract = as_reference(node); });
@@ -112,7 +112,7 @@ InlineStepNode read_inline_step(const Entry& entry, const Folder& folder) {
 
 LoadNode read_load(const Entry& entry) {
   LoadNode load;
-  Section section(*entry.value, std::format("load `{}`", entry.key), entry.key_span,
+  Section section(*entry.value, fmt("load `{}`", entry.key), entry.key_span,
                   {{"load", "from", "contract", "description"}});
   section.required("load", [&](const auto& node) { load.asset = as_reference(node); }, "ASSET");
   section.required("from", [&](const auto& node) { load.from = as_reference(node); }, "NODE");
@@ -130,7 +130,7 @@ SourceFilePtr Folder::read(const std::filesystem::path& path, const Span& wanted
 Transformation read_transformation(const Entry& entry, const Folder& folder) {
   Transformation transformation{entry.key, entry.key_span};
   Section section(
-      *entry.value, std::format("transformation `{}`", entry.key), entry.key_span,
+      *entry.value, fmt("transformation `{}`", entry.key), entry.key_span,
       {{"inputs", "parameters", "outputs", "sql", "sql_file", "description"}, {"raw_sql"}});
   section.each("inputs", [&](const Entry& input) {
     transformation.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
@@ -173,12 +173,10 @@ Node read_node(const Entry& entry, const Folder& folder) {
   const Names kinds{"extract", "step", "sql", "sql_file", "load"};
   for (const auto& other : entries) {
     if (!nearest(other.key, kinds)) continue;
-    fail(code::unknown_key, other.key_span,
-         std::format("node `{}` has no key `{}`", entry.key, other.key),
+    fail(code::unknown_key, other.key_span, fmt("node `{}` has no key `{}`", entry.key, other.key),
          suggest(other.key, kinds, "keys"));
   }
-  fail(code::missing_key, entry.key_span,
-       std::format("node `{}` does not say what it does", entry.key),
+  fail(code::missing_key, entry.key_span, fmt("node `{}` does not say what it does", entry.key),
        "give it one of: " + join(kinds, ", "));
 }
 

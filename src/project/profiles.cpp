@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <format>
 #include <map>
 
+#include "base/format.hpp"
 #include "project/reading.hpp"
 #include "project/variables.hpp"
 
@@ -17,7 +17,7 @@ using yaml::Section;
 
 Section open_profile(const Entry& entry) {
   return {*entry.value,
-          std::format("profile `{}`", entry.key),
+          fmt("profile `{}`", entry.key),
           entry.key_span,
           {{"extends", "resources", "assets", "sql_pushdown", "lock_timeout", "memory_limit",
             "threads"},
@@ -26,7 +26,7 @@ Section open_profile(const Entry& entry) {
 
 Section open_resource(const Entry& entry) {
   return {*entry.value,
-          std::format("resource `{}`", entry.key),
+          fmt("resource `{}`", entry.key),
           entry.key_span,
           {{"url", "user", "password", "dialect"}, {"state_schema"}}};
 }
@@ -46,7 +46,7 @@ Section open_asset(const Entry& entry) {
   known.append_range(file_keys());
   known.emplace_back("write_mode");
   return {*entry.value,
-          std::format("asset `{}`", entry.key),
+          fmt("asset `{}`", entry.key),
           entry.key_span,
           {known,
            {"catalog", "query", "where", "cursor", "lookback", "as_of", "partition_by",
@@ -62,7 +62,7 @@ std::int64_t read_quantity(const yaml::Node& node, const std::map<std::string, s
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
   const auto unit = units.find(fold(strip(end)));
   if (error != std::errc{} || count == 0 || count > 1'000'000 || unit == units.end()) {
-    fail(code::bad_value, node.span, std::format("`{}` is not an amount that fits here", text),
+    fail(code::bad_value, node.span, fmt("`{}` is not an amount that fits here", text),
          "write a whole number above zero and a unit, as in " + examples);
   }
   return count * unit->second;
@@ -91,7 +91,7 @@ WriteMode read_write_mode(const yaml::Node& node) {
                           "delete_insert", "append_snapshot", "history"};
   if (std::ranges::contains(unavailable, as_text(node))) {
     fail(code::not_available, node.span,
-         std::format("this version of Pactline does not support `write_mode: {}`", node.text),
+         fmt("this version of Pactline does not support `write_mode: {}`", node.text),
          "use one of: " + join(modes, ", "));
   }
   return static_cast<WriteMode>(yaml::as_choice(node, modes));
@@ -100,8 +100,8 @@ WriteMode read_write_mode(const yaml::Node& node) {
 void refuse_keys(Section& section, const Names& keys, std::string_view place) {
   for (const auto& key : keys) {
     section.optional(key, [&](const yaml::Node& node) {
-      fail(code::unknown_key, node.span, std::format("`{}` does not apply to {}", key, place),
-           std::format("remove it, or clear an inherited one with `{}: null`", key));
+      fail(code::unknown_key, node.span, fmt("`{}` does not apply to {}", key, place),
+           fmt("remove it, or clear an inherited one with `{}: null`", key));
     });
   }
 }
@@ -212,7 +212,7 @@ Asset read_asset(const Entry& entry, const UnsetVariables& unset,
   } else {
     section.finish();
     fail(code::missing_key, entry.key_span,
-         std::format("asset `{}` does not say where its data is", entry.key),
+         fmt("asset `{}` does not say where its data is", entry.key),
          "give it a `path`, or a `resource` and a `table`");
   }
   section.finish();
@@ -262,7 +262,7 @@ Profile read_merged(const Entry& entry, const std::filesystem::path& folder,
 
 const Entry* find_profile(const yaml::Node& profiles, const Reference& wanted) {
   if (const auto* entry = profiles.find(wanted.name)) return entry;
-  fail(code::bad_profile, wanted.span, std::format("there is no profile `{}`", wanted.name),
+  fail(code::bad_profile, wanted.span, fmt("there is no profile `{}`", wanted.name),
        suggest(wanted.name, map_to_vector(profiles.entries, &Entry::key), "profiles"));
 }
 
@@ -272,8 +272,7 @@ Entry with_ancestors(const yaml::Node& profiles, Entry profile) {
   while (const auto* parent = chain.back()->value->find("extends")) {
     const auto& next = *find_profile(profiles, yaml::as_reference(*parent->value));
     if (std::ranges::contains(chain, next.key, &Entry::key)) {
-      fail(code::bad_profile, parent->value->span,
-           std::format("profile `{}` extends itself", next.key),
+      fail(code::bad_profile, parent->value->span, fmt("profile `{}` extends itself", next.key),
            "remove one `extends` from the circle");
     }
     chain.push_back(&next);

@@ -1,9 +1,9 @@
 #include "project/reading.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
+#include "base/format.hpp"
 #include "types/convert.hpp"
 
 namespace pactline::yaml {
@@ -12,7 +12,7 @@ namespace {
 [[noreturn]] void expected(const Node& node, std::string_view what, std::string hint) {
   constexpr std::array found{"nothing", "text", "a list", "a map"};
   fail(code::bad_value, node.span,
-       std::format("expected {}, found {}", what, found.at(static_cast<std::size_t>(node.shape))),
+       fmt("expected {}, found {}", what, found.at(static_cast<std::size_t>(node.shape))),
        std::move(hint));
 }
 
@@ -38,7 +38,7 @@ std::int64_t as_count(const Node& node) {
 Value as_value(const Node& node, const Type& type) {
   const auto value = parse_value(as_text(node), type);
   if (!value) {
-    fail(code::bad_value, node.span, std::format("`{}` {}", node.text, value.error()),
+    fail(code::bad_value, node.span, fmt("`{}` {}", node.text, value.error()),
          "write " + describe(type));
   }
   return *value;
@@ -47,7 +47,7 @@ Value as_value(const Node& node, const Type& type) {
 std::size_t as_choice(const Node& node, const Names& choices) {
   const auto found = std::ranges::find(choices, as_text(node));
   if (found == choices.end()) {
-    fail(code::bad_value, node.span, std::format("`{}` is not a choice here", node.text),
+    fail(code::bad_value, node.span, fmt("`{}` is not a choice here", node.text),
          suggest(node.text, choices, "choices"));
   }
   return found - choices.begin();
@@ -76,7 +76,7 @@ Section::Section(const Node& node, std::string what, Span span, const Keys& keys
 void Section::refuse_key(const Entry& entry, const Keys& keys) {
   if (std::ranges::contains(keys.unavailable, entry.key)) {
     mistakes_.error(code::not_available, entry.key_span,
-                    std::format("this version of Pactline does not support `{}`", entry.key),
+                    fmt("this version of Pactline does not support `{}`", entry.key),
                     "remove the key");
     return;
   }
@@ -85,8 +85,8 @@ void Section::refuse_key(const Entry& entry, const Keys& keys) {
   const bool is_piece = entry.value->shape == Node::Shape::null;
   mistakes_.error(
       code::unknown_key, entry.key_span,
-      is_piece ? std::format("{} has an unknown key with no value", what_)
-               : std::format("{} has no key `{}`", what_, entry.key),
+      is_piece ? fmt("{} has an unknown key with no value", what_)
+               : fmt("{} has no key `{}`", what_, entry.key),
       is_piece ? "put a space after each colon, and inside `{…}` put text with a comma in quotes"
                : suggest(entry.key, keys.known, "keys"));
 }
@@ -103,8 +103,8 @@ void Section::optional(std::string_view key, const Reader& read) {
 
 void Section::required(std::string_view key, const Reader& read, const std::string& example) {
   if (find(key) == nullptr && !std::ranges::contains(misspelt_, key)) {
-    mistakes_.error(code::missing_key, span_, std::format("{} needs `{}`", what_, key),
-                    std::format("add `{}: {}`", key, example));
+    mistakes_.error(code::missing_key, span_, fmt("{} needs `{}`", what_, key),
+                    fmt("add `{}: {}`", key, example));
   }
   optional(key, read);
 }
@@ -120,7 +120,7 @@ void Section::each(std::string_view key, const std::function<void(const Entry&)>
         mistakes_.attempt([&] { read(entry); });
       } else {
         mistakes_.error(code::repeated_name, entry.key_span,
-                        std::format("`{}` and `{}` differ only by case", first->second, entry.key),
+                        fmt("`{}` and `{}` differ only by case", first->second, entry.key),
                         "names are matched without regard to case: rename one");
       }
     }

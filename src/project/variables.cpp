@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <format>
+
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -21,8 +22,8 @@ std::string value_of(const std::string& name, const std::filesystem::path& folde
     return text.erase(text.find_last_not_of("\r\n") + 1);
   }
   if (const char* value = std::getenv(name.c_str())) return value;
-  fail(code::missing_variable, span, std::format("the environment variable {} is not set", name),
-       std::format("run `export {}=…` first", name));
+  fail(code::missing_variable, span, fmt("the environment variable {} is not set", name),
+       fmt("run `export {}=…` first", name));
 }
 
 std::string expand(const yaml::Node& scalar, const std::filesystem::path& folder,

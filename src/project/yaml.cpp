@@ -4,11 +4,11 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline::yaml {
@@ -182,9 +182,9 @@ class TreeBuilder : public YAML::EventHandler {
       } else if (key.text == "<<") {
         merged = value->shape == Node::Shape::list ? value->items : std::vector{value};
       } else if (!seen.insert(key.text).second) {
-        diagnostics_.error(code::repeated_name, key.span, std::format("`{}` is repeated", key.text),
-                           std::format("it is also on line {}; keep one",
-                                       position_of(map.find(key.text)->key_span).line));
+        diagnostics_.error(
+            code::repeated_name, key.span, fmt("`{}` is repeated", key.text),
+            fmt("it is also on line {}; keep one", position_of(map.find(key.text)->key_span).line));
       } else {
         map.entries.push_back({key.text, key.span, value});
       }

@@ -1,9 +1,9 @@
 #include "run/attempt.hpp"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "plan/checks.hpp"
 #include "run/checking.hpp"
@@ -37,7 +37,7 @@ void Attempt::prepare() {
   run_tasks();
   if (plan_.preview) preview();
   for (const auto& write : plan_.writes) {
-    announce(std::format("{}: load {}", write.node, to_string(write.target.id)));
+    announce(fmt("{}: load {}", write.node, to_string(write.target.id)));
     load_report(write).outcome = Outcome::rolled_back;
     leaned_on_engine_ |= write.explanation || write.mode == WriteMode::append;
     existing_sinks_.contains(&write) ? stage(write, false) : write_new(write);
@@ -51,7 +51,7 @@ void Attempt::explain() {
   read_sources();
   run_tasks();
   for (const auto& write : plan_.writes) {
-    announce(std::format("{}: look for the cause", write.node));
+    announce(fmt("{}: look for the cause", write.node));
     if (write.explanation) enforce(*write.explanation);
     if (write.mode == WriteMode::append && existing_sinks_.contains(&write)) stage(write, true);
   }
@@ -99,13 +99,13 @@ void Attempt::inspect() {
         source_checks_.emplace(table, match_source(*table, *stored, there.dialect(), mistakes));
         return;
       }
-      mistakes.add({.code = code::missing_table,
-                    .message = std::format("{} has no table `{}`",
-                                           plan_.databases[table->check.database].label(),
-                                           to_string(table->table)),
-                    .hint = "check the asset's `table` and `schema`, and their case",
-                    .span = table->span,
-                    .node = table->check.node});
+      mistakes.add(
+          {.code = code::missing_table,
+           .message = fmt("{} has no table `{}`", plan_.databases[table->check.database].label(),
+                          to_string(table->table)),
+           .hint = "check the asset's `table` and `schema`, and their case",
+           .span = table->span,
+           .node = table->check.node});
     });
   }
   mistakes.throw_if_errors();
@@ -125,12 +125,12 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
   };
   if (write.mode == WriteMode::fail) {
     return report(code::table_exists,
-                  std::format("table `{}` exists, and its `write_mode` is `fail`", name),
+                  fmt("table `{}` exists, and its `write_mode` is `fail`", name),
                   "drop it, or use `replace` or `append`");
   }
   for (const auto& [other, check] : existing_sinks_) {
     if (other->fill.to != write.fill.to || there.table(other->target.id).id != stored->id) continue;
-    report(code::conflicting_loads, std::format("two loads write to the table `{}`", name),
+    report(code::conflicting_loads, fmt("two loads write to the table `{}`", name),
            "combine their rows with UNION ALL in a step, and load that");
   }
   existing_sinks_.emplace(&write, match_sink(write, *stored, there.dialect(), mistakes));
@@ -144,7 +144,7 @@ void Attempt::read_sources() {
       match(
           source, [&](const ReadFile& file) { read_file(file, *files_.at(&file)); },
           [&](const ReadTable& table) {
-            announce(std::format("{}: check {}", table.check.node, to_string(table.table)));
+            announce(fmt("{}: check {}", table.check.node, to_string(table.table)));
             node_report(table.check.node).rows = enforce(source_checks_.at(&table));
           });
     } catch (const Error& error) {
@@ -157,7 +157,7 @@ void Attempt::read_sources() {
 
 void Attempt::read_file(const ReadFile& source, FileReader& reader) {
   const auto& node = source.check.node;
-  announce(std::format("{}: read and check {}", node, source.file.shown_path));
+  announce(fmt("{}: read and check {}", node, source.file.shown_path));
   on_behalf_of(node, source.span, [&] {
     auto& local = workspace(source.check.database);
     const auto table = local.create(source.stage);
@@ -180,10 +180,9 @@ void Attempt::run_tasks() {
     match(
         task,
         [&](const Fill& work) {
-          announce(std::format("{}: {}", work.node,
-                               work.from == work.to
-                                   ? "materialize"
-                                   : "copy to " + plan_.databases[work.to].label()));
+          announce(fmt("{}: {}", work.node,
+                       work.from == work.to ? "materialize"
+                                            : "copy to " + plan_.databases[work.to].label()));
           node_report(work.node).rows = fill(work, work.table);
         },
         [&](const Check& check) {
@@ -324,7 +323,7 @@ void Attempt::on_behalf_of(const std::string& node, const Span& span,
       const bool from_engine =
           dynamic_cast<EngineError*>(&error) != nullptr || !diagnostic.dialect.empty();
       if (from_engine && !node.empty())
-        diagnostic.message = std::format("`{}` failed: {}", node, diagnostic.message);
+        diagnostic.message = fmt("`{}` failed: {}", node, diagnostic.message);
       if (!diagnostic.span.file) diagnostic.span = span;
       diagnostic.node = node;
     }

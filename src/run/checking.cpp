@@ -1,8 +1,8 @@
 #include "run/checking.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "plan/checks.hpp"
 
 namespace pactline {
@@ -30,8 +30,8 @@ std::vector<Sample> fetch_samples(const Check& check, const CheckQueries& querie
       const Kind given = query->columns[at + 1].type.kind;
       const bool is_bare = given == Kind::string && column.type.kind != Kind::string &&
                            (rule.kind != Rule::Kind::type || at >= shown);
-      parts.push_back(std::format("{} = {}", column.name,
-                                  quote_value(view(row[at + 1]), is_bare ? Kind::json : given)));
+      parts.push_back(fmt("{} = {}", column.name,
+                          quote_value(view(row[at + 1]), is_bare ? Kind::json : given)));
     }
     return join(parts, ", ");
   };
@@ -83,9 +83,9 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
                          ? "fix the rows in the source table, or change the contract"
                          : "fix the query or its inputs, or change the contract";
   return {.code = code::broken_contract,
-          .message = std::format("{} of `{}` {} {}", counted(violations.rows, "row"), check.node,
-                                 violations.rows == 1 ? "breaks" : "break",
-                                 name.empty() ? "its contract" : "contract " + name),
+          .message = fmt("{} of `{}` {} {}", counted(violations.rows, "row"), check.node,
+                         violations.rows == 1 ? "breaks" : "break",
+                         name.empty() ? "its contract" : "contract " + name),
           .hint = hint,
           .node = check.node,
           .rules = violations.rules,

@@ -1,8 +1,9 @@
 #include "run/publishing.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
+
+#include "base/format.hpp"
 
 namespace pactline {
 namespace {
@@ -105,8 +106,8 @@ class Publisher {
           std::get<std::int64_t>(workspace_.fetch(sql_.count_orphans(change, key)).at(0)[0]);
       if (count == 0) continue;
       fail(code::referenced_rows, write.span,
-           std::format("replacing `{}` would delete rows to which {} of `{}` refer",
-                       to_string(write.target.id), counted(count, "row"), key.child.name),
+           fmt("replacing `{}` would delete rows to which {} of `{}` refer",
+               to_string(write.target.id), counted(count, "row"), key.child.name),
            "keep those rows in the load, or first remove the rows that refer to them");
     }
   }
@@ -130,8 +131,7 @@ std::vector<Check> checks_over_table(const Write& write, const sql::StoredTable&
           {.name = name, .domain = {find_named(write.target.fields, name)->type, true}});
     auto bound = bind_contract(contract);
     std::erase_if(bound.rules, [](const Rule& rule) { return rule.kind != Rule::Kind::unique; });
-    bound.rules.front().requirement =
-        std::format("must be unique in `{}`", to_string(write.target.id));
+    bound.rules.front().requirement = fmt("must be unique in `{}`", to_string(write.target.id));
     const auto scan = [&](const ir::TableId& table, const char* alias) {
       return ir::scan(table, alias, ir::new_columns(contract.fields()));
     };

@@ -1,7 +1,6 @@
 #include "run/runner.hpp"
 
 #include <algorithm>
-#include <format>
 #include <random>
 
 #include "run/attempt.hpp"

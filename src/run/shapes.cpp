@@ -1,8 +1,8 @@
 #include "run/shapes.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "ir/build.hpp"
 
 namespace pactline {
@@ -18,7 +18,7 @@ struct Reporter {
 
   void operator()(const std::string& problem, std::string hint) const {
     mistakes.add({.code = code::wrong_shape,
-                  .message = std::format("table `{}` {}", table.id.name, problem),
+                  .message = fmt("table `{}` {}", table.id.name, problem),
                   .hint = std::move(hint),
                   .span = span,
                   .node = node});
@@ -30,11 +30,11 @@ struct Reporter {
     const auto is_namesake = [&](const auto& other) { return same_name(other.name, name); };
     if (column == nullptr) {
       const auto close = nearest(name, names_of(table.columns));
-      (*this)(std::format("has no column `{}`", name),
-              close ? std::format("it has `{}`: is one of them misspelt?", *close)
+      (*this)(fmt("has no column `{}`", name),
+              close ? fmt("it has `{}`: is one of them misspelt?", *close)
                     : "add it to the table, or change the contract");
     } else if (column->name != name && std::ranges::count_if(table.columns, is_namesake) > 1) {
-      (*this)(std::format("has several columns that `{}` could mean", name),
+      (*this)(fmt("has several columns that `{}` could mean", name),
               "spell it in the contract as the table does");
     }
     return column;
@@ -71,8 +71,8 @@ Check match_source(const ReadTable& source, const sql::StoredTable& stored,
     const auto* column = report.find(wanted.name);
     if (column == nullptr) continue;
     if (!dialect.can_read(*column, wanted.type)) {
-      report(std::format("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
-                         check.contract.spec.name, describe(wanted.type)),
+      report(fmt("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
+                 check.contract.spec.name, describe(wanted.type)),
              "declare it as it is stored, and cast it in a step");
     } else if (!dialect.read({column->name}, *column, wanted.type).conforms) {
       rule.proof = "by the table's type";
@@ -96,16 +96,16 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
     if (column == nullptr) continue;
     written.insert(column);
     if (!dialect.can_write(*column, given.type, write.target.decimals)) {
-      report(std::format("has `{}` as {}, which would not keep {} as it is", column->name,
-                         column->declared, describe(given.type)),
-             std::format("make the column {}, or change the contract",
-                         dialect.map_type(given.type, write.target.decimals).declared));
+      report(fmt("has `{}` as {}, which would not keep {} as it is", column->name, column->declared,
+                 describe(given.type)),
+             fmt("make the column {}, or change the contract",
+                 dialect.map_type(given.type, write.target.decimals).declared));
       continue;
     }
     if (const auto conditions = storage_conditions(given, *column); !conditions.empty()) {
       check.contract.rules.push_back({Rule::Kind::value,
                                       given.name + ".storage",
-                                      std::format("must fit the table's {}", column->declared),
+                                      fmt("must fit the table's {}", column->declared),
                                       {at},
                                       ir::all_of(conditions)});
     }
@@ -118,7 +118,7 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
   }
   for (const auto& column : stored.columns) {
     if (written.contains(&column) || !column.not_null || column.has_default) continue;
-    report(std::format("needs a value for `{}`, which the load does not have", column.name),
+    report(fmt("needs a value for `{}`, which the load does not have", column.name),
            "add it to the contract, or give the table's column a default");
   }
   return check;

@@ -1,6 +1,6 @@
 #include "run/workspace.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline {
 
@@ -20,7 +20,7 @@ sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool w
   }
   auto real = table;
   if (table.id.stage != 0) {
-    real.id.name = std::format("_pactline_stage_{}_{}", token_, table.id.stage);
+    real.id.name = fmt("_pactline_stage_{}_{}", token_, table.id.stage);
     stages_.push_back(table.id);
   }
   catalog_[table.id] = dialect().as_stored(real);

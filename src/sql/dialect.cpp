@@ -1,7 +1,6 @@
 #include "sql/dialect.hpp"
 
-#include <format>
-
+#include "base/format.hpp"
 #include "ir/catalog.hpp"
 
 namespace pactline::sql {
@@ -63,7 +62,7 @@ std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Diale
   if (call != nullptr && dialect.spellings().find(*call, expr->type) == nullptr) {
     const auto types =
         map_to_vector(call->args, [](const auto& arg) { return to_string(arg->type.kind); });
-    return std::format("`{}` of {}", ir::catalog().at(call->function).name, join(types, ", "));
+    return fmt("`{}` of {}", ir::catalog().at(call->function).name, join(types, ", "));
   }
   for (const auto& child : ir::children(*expr)) {
     if (auto found = find_unsupported(child, dialect)) return found;

@@ -1,9 +1,9 @@
 #include "sql/expression_printer.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "ir/catalog.hpp"
 
@@ -43,8 +43,8 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
   const auto* spelling = dialect_.spellings().find(call, type);
   if (spelling == nullptr) {
     fail(code::missing_capability, {},
-         std::format("this {} server cannot keep the meaning of `{}`", dialect_.name(),
-                     ir::catalog().at(call.function).name),
+         fmt("this {} server cannot keep the meaning of `{}`", dialect_.name(),
+             ir::catalog().at(call.function).name),
          "set `sql_pushdown: disabled` to run the steps locally");
   }
   CallSite site{call, type};
@@ -55,8 +55,7 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
                           *whole == static_cast<std::int32_t>(*whole);
     site.args.push_back(bare && is_small ? number(*whole) : print(*arg, columns));
   }
-  if (call.filter)
-    site.suffix = std::format(" FILTER (WHERE {})", print(*call.filter, columns).text);
+  if (call.filter) site.suffix = fmt(" FILTER (WHERE {})", print(*call.filter, columns).text);
   return (*spelling)(site);
 }
 
@@ -64,14 +63,13 @@ Sql ExpressionPrinter::print_case(const ir::Case& choice, const ColumnTexts& col
   Names parts;
   for (const auto& branch : choice.branches) {
     const auto condition = print(*branch.condition, columns);
-    parts.push_back(
-        std::format("WHEN {} THEN {}", condition.text, print(*branch.result, columns).text));
+    parts.push_back(fmt("WHEN {} THEN {}", condition.text, print(*branch.result, columns).text));
   }
   const auto* otherwise = ir::as_literal(*choice.otherwise);
   if (otherwise == nullptr || !is_null(*otherwise))
     parts.push_back("ELSE " + print(*choice.otherwise, columns).text);
   const auto text = clause("CASE", parts, "");
-  return {std::format("{}{}END", text, text.contains(line_break) ? line_break : " ")};
+  return {fmt("{}{}END", text, text.contains(line_break) ? line_break : " ")};
 }
 
 }  // namespace pactline::sql

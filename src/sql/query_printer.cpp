@@ -1,9 +1,9 @@
 #include "sql/query_printer.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
@@ -38,8 +38,7 @@ std::string NamePool::take(std::string_view wanted) {
   while (size < wanted.size() && !starts_code_point(wanted[size])) --size;
   const std::string stem(wanted.empty() ? "column" : wanted.substr(0, size));
   auto name = stem;
-  for (int count = 2; !taken_.insert(fold(name)).second; ++count)
-    name = std::format("{}_{}", stem, count);
+  for (int count = 2; !taken_.insert(fold(name)).second; ++count) name = fmt("{}_{}", stem, count);
   return name;
 }
 
@@ -51,8 +50,7 @@ Statement QueryPrinter::print(const ir::RelPtr& query, const Finisher& finisher)
   for (std::size_t at = 0; finisher && at < values.size(); ++at)
     values[at] = finisher(values[at], query->columns[at].type);
   auto text = render(block, values, distinct_names(query->columns));
-  if (!definitions_.empty())
-    text = std::format("WITH {}{}{}", lines(definitions_, ","), line_break, text);
+  if (!definitions_.empty()) text = fmt("WITH {}{}{}", lines(definitions_, ","), line_break, text);
   return {std::move(text), expressions_.parameters(), ir::fields_of(query->columns)};
 }
 
@@ -76,8 +74,7 @@ QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Col
   const auto& table = catalog_.at(scan.table);
   const auto name = dialect_.table_name(table.id);
   const auto alias = dialect_.quote(aliases_.take(scan.alias));
-  Block block{.from = name == alias ? name : std::format("{} AS {}", name, alias),
-              .is_table = true};
+  Block block{.from = name == alias ? name : fmt("{} AS {}", name, alias), .is_table = true};
   for (std::size_t at = 0; at < columns.size(); ++at) {
     const auto& field = scan.fields[at];
     const auto& stored = *table.find(field.name);
@@ -103,8 +100,7 @@ QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::
     aliases_ = std::move(outer_aliases);
     if (block.limit.empty()) block.order.clear();
     const auto name = dialect_.quote(cte_names_.take(named.name));
-    definitions_.push_back(
-        std::format("{} AS {}", name, bracketed(render(block, named.query->columns))));
+    definitions_.push_back(fmt("{} AS {}", name, bracketed(render(block, named.query->columns))));
     ctes_[named.query] = {name, distinct_names(named.query->columns)};
   }
   const auto& cte = ctes_.at(named.query);
@@ -157,7 +153,7 @@ QueryPrinter::Block QueryPrinter::build_join(const ir::Join& join) {
                         : join.kind == ir::JoinKind::left ? "LEFT JOIN"
                                                           : "FULL JOIN";
   const auto on = map_to_vector(terms, [&](const auto& term) { return text_of(term, block); });
-  block.from += std::format("{}{} {} {}", line_break, keyword, right.from, conditions("ON", on));
+  block.from += fmt("{}{} {} {}", line_break, keyword, right.from, conditions("ON", on));
   block.order.clear();
   block.joined = true;
   block.is_table = false;
@@ -184,7 +180,7 @@ QueryPrinter::Block QueryPrinter::index_right_side(Block right, const ir::Join& 
   if (columns.size() == join.right->columns.size()) return right;
   terms = std::move(rewritten);
   right.order.clear();
-  right.limit = std::format("LIMIT {} OFFSET 0", dialect_.phrases().no_limit);
+  right.limit = fmt("LIMIT {} OFFSET 0", dialect_.phrases().no_limit);
   return wrap(std::move(right), columns);
 }
 
@@ -281,7 +277,7 @@ QueryPrinter::Block QueryPrinter::ready_for(Block block, const ir::Exprs& exprs,
 QueryPrinter::Block QueryPrinter::select_from(const std::string& source, const std::string& alias,
                                               const ir::Columns& columns, const Names& names) {
   const auto quoted = dialect_.quote(aliases_.take(alias));
-  Block block{.from = source == quoted ? source : std::format("{} AS {}", source, quoted)};
+  Block block{.from = source == quoted ? source : fmt("{} AS {}", source, quoted)};
   for (std::size_t at = 0; at < columns.size(); ++at) {
     block.columns[columns[at].id] = {quoted + "." + dialect_.quote(names[at])};
   }
@@ -299,7 +295,7 @@ std::string QueryPrinter::render(const Block& block, const std::vector<Sql>& val
     const auto name = dialect_.quote(names[at]);
     const bool is_named =
         values[at].precedence == Precedence::atom && values[at].text.ends_with("." + name);
-    items.push_back(is_named ? values[at].text : std::format("{} AS {}", values[at].text, name));
+    items.push_back(is_named ? values[at].text : fmt("{} AS {}", values[at].text, name));
   }
   if (items.empty()) items.emplace_back("1");
   Names parts{clause("SELECT", items)};
@@ -309,12 +305,11 @@ std::string QueryPrinter::render(const Block& block, const std::vector<Sql>& val
     parts.push_back(clause("GROUP BY", map_to_vector(block.group_by, &Sql::text)));
   if (!block.having.empty()) parts.push_back(conditions("HAVING", block.having));
   if (!block.order.empty()) {
-    parts.push_back(clause("ORDER BY", map_to_vector(block.order, [&](const OrderKey& by) {
-                             return std::format("{}{} NULLS {}",
-                                                dialect_.sortable(by.value, by.key.expr->type).text,
-                                                by.key.descending ? " DESC" : "",
-                                                by.key.nulls_first ? "FIRST" : "LAST");
-                           })));
+    parts.push_back(clause(
+        "ORDER BY", map_to_vector(block.order, [&](const OrderKey& by) {
+          return fmt("{}{} NULLS {}", dialect_.sortable(by.value, by.key.expr->type).text,
+                     by.key.descending ? " DESC" : "", by.key.nulls_first ? "FIRST" : "LAST");
+        })));
   }
   if (!block.limit.empty()) parts.push_back(block.limit);
   return lines(parts);

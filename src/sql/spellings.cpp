@@ -1,8 +1,8 @@
 #include "sql/spellings.hpp"
 
-#include <format>
 #include <ranges>
 
+#include "base/format.hpp"
 #include "ir/catalog.hpp"
 
 namespace pactline::sql {
@@ -26,8 +26,8 @@ Sql chain(std::span<const Sql> terms, std::string_view op, Precedence precedence
 }  // namespace
 
 Sql CallSite::invoke(std::string_view name) const {
-  return {std::format("{}({}{}){}", name, call.distinct ? "DISTINCT " : "",
-                      args.empty() ? "*" : list(args), suffix)};
+  return {fmt("{}({}{}){}", name, call.distinct ? "DISTINCT " : "", args.empty() ? "*" : list(args),
+              suffix)};
 }
 
 Spelling call_named(std::string name) {

@@ -1,8 +1,8 @@
 #include "sql/statements.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "sql/query_printer.hpp"
 
 namespace pactline::sql {
@@ -14,7 +14,7 @@ constexpr std::string_view staged = "staged";
 Statement statement(const Names& parts) { return {finish(lines(parts))}; }
 
 std::string exists(const std::string& table, std::string_view alias, const Names& terms) {
-  return "EXISTS " + bracketed(lines(Names{std::format("SELECT 1 FROM {} AS {}", table, alias),
+  return "EXISTS " + bracketed(lines(Names{fmt("SELECT 1 FROM {} AS {}", table, alias),
                                            clause("WHERE", terms, " AND")}));
 }
 
@@ -42,19 +42,18 @@ Statement Statements::create_schema(const std::string& schema) const {
 
 Statement Statements::create_table(const TableDefinition& table, bool with_keys) const {
   auto parts = map_to_vector(table.fields, [&](const Field& field) {
-    return std::format("{} {}{}", dialect_.quote(field.name),
-                       dialect_.map_type(field.type, table.decimals).declared,
-                       field.nullable ? "" : " NOT NULL");
+    return fmt("{} {}{}", dialect_.quote(field.name),
+               dialect_.map_type(field.type, table.decimals).declared,
+               field.nullable ? "" : " NOT NULL");
   });
   if (with_keys) parts.append_range(key_clauses(table));
   const auto create = table.id.stage != 0 ? dialect_.phrases().create_stage : "CREATE TABLE";
-  return statement(
-      {std::format("{} {} {}", create, name_of(table.id), bracketed(lines(parts, ",")))});
+  return statement({fmt("{} {} {}", create, name_of(table.id), bracketed(lines(parts, ",")))});
 }
 
 std::vector<Statement> Statements::add_keys(const TableDefinition& table) const {
   return map_to_vector(key_clauses(table), [&](const auto& key) {
-    return Statement{std::format("ALTER TABLE {} ADD {}", name_of(table.id), key)};
+    return Statement{fmt("ALTER TABLE {} ADD {}", name_of(table.id), key)};
   });
 }
 
@@ -70,12 +69,11 @@ Statement Statements::drop_table(const ir::TableId& table) const {
 Statement Statements::count_orphans(const Publication& publication, const ForeignKey& key) const {
   Names on;
   for (std::size_t at = 0; at < key.child_columns.size(); ++at) {
-    on.push_back(std::format("{}.{} = child.{}", live, dialect_.quote(key.parent_columns[at]),
-                             dialect_.quote(key.child_columns[at])));
+    on.push_back(fmt("{}.{} = child.{}", live, dialect_.quote(key.parent_columns[at]),
+                     dialect_.quote(key.child_columns[at])));
   }
-  Names parts{
-      "SELECT count(*)", std::format("FROM {} AS child", dialect_.table_name(key.child)),
-      std::format("JOIN {} AS {} {}", name_of(publication.target), live, clause("ON", on, " AND"))};
+  Names parts{"SELECT count(*)", fmt("FROM {} AS child", dialect_.table_name(key.child)),
+              fmt("JOIN {} AS {} {}", name_of(publication.target), live, clause("ON", on, " AND"))};
   if (!publication.key.empty()) {
     Names terms{"NOT " + is_kept(publication, live)};
     if (key.child == catalog_.at(publication.target).id)
@@ -90,8 +88,7 @@ Statement Statements::count_orphans(const Publication& publication, const Foreig
 Statement Statements::delete_stale(const Publication& publication) const {
   const auto from = "DELETE FROM " + name_of(publication.target);
   if (publication.key.empty()) return {from};
-  return statement(
-      {std::format("{} AS {}", from, live), "WHERE NOT " + is_kept(publication, live)});
+  return statement({fmt("{} AS {}", from, live), "WHERE NOT " + is_kept(publication, live)});
 }
 
 std::optional<Statement> Statements::update_changed(const Publication& publication) const {
@@ -103,16 +100,16 @@ std::optional<Statement> Statements::update_changed(const Publication& publicati
       continue;
     const auto& stored = *catalog_.at(publication.target).find(name);
     assignments.push_back(
-        std::format("{} = {}", dialect_.quote(stored.name), staged_value(publication, name).text));
+        fmt("{} = {}", dialect_.quote(stored.name), staged_value(publication, name).text));
     differences.push_back(
-        std::format("WHEN {} THEN 1", compare(publication, live, name, "IS DISTINCT FROM")));
+        fmt("WHEN {} THEN 1", compare(publication, live, name, "IS DISTINCT FROM")));
   }
   if (publication.key.empty() || assignments.empty()) return std::nullopt;
   auto terms = same_key(publication, live);
-  terms.push_back(std::format("CASE{}{}END = 1", indented(lines(differences)), line_break));
+  terms.push_back(fmt("CASE{}{}END = 1", indented(lines(differences)), line_break));
   return statement(
-      {std::format("{} {} AS {}", dialect_.phrases().update, name_of(publication.target), live),
-       clause("SET", assignments), std::format("FROM {} AS {}", name_of(publication.stage), staged),
+      {fmt("{} {} AS {}", dialect_.phrases().update, name_of(publication.target), live),
+       clause("SET", assignments), fmt("FROM {} AS {}", name_of(publication.stage), staged),
        clause("WHERE", terms, " AND")});
 }
 
@@ -120,7 +117,7 @@ Statement Statements::insert_missing(const Publication& publication) const {
   const auto values = map_to_vector(
       publication.columns, [&](const auto& name) { return staged_value(publication, name).text; });
   Names parts{insert_into(publication.target, publication.columns), clause("SELECT", values),
-              std::format("FROM {} AS {}", name_of(publication.stage), staged)};
+              fmt("FROM {} AS {}", name_of(publication.stage), staged)};
   if (!publication.key.empty()) {
     parts.push_back("WHERE NOT " +
                     exists(name_of(publication.target), live, same_key(publication, live)));
@@ -138,23 +135,22 @@ Names Statements::quoted(const Names& names) const {
 
 Names Statements::key_clauses(const TableDefinition& table) const {
   Names clauses;
-  if (!table.key.empty())
-    clauses.push_back(std::format("PRIMARY KEY ({})", join(quoted(table.key), ", ")));
+  if (!table.key.empty()) clauses.push_back(fmt("PRIMARY KEY ({})", join(quoted(table.key), ", ")));
   for (const auto& columns : table.uniques)
-    clauses.push_back(std::format("UNIQUE ({})", join(quoted(columns), ", ")));
+    clauses.push_back(fmt("UNIQUE ({})", join(quoted(columns), ", ")));
   return clauses;
 }
 
 std::string Statements::insert_into(const ir::TableId& table, const Names& columns) const {
   const auto names =
       map_to_vector(columns, [&](const auto& name) { return catalog_.at(table).find(name)->name; });
-  return std::format("{} {} ({})", dialect_.phrases().insert_into, name_of(table),
-                     join(quoted(names), ", "));
+  return fmt("{} {} ({})", dialect_.phrases().insert_into, name_of(table),
+             join(quoted(names), ", "));
 }
 
 Sql Statements::column(std::string_view alias, const ir::TableId& table,
                        const std::string& name) const {
-  return {std::format("{}.{}", alias, dialect_.quote(catalog_.at(table).find(name)->name))};
+  return {fmt("{}.{}", alias, dialect_.quote(catalog_.at(table).find(name)->name))};
 }
 
 Sql Statements::staged_value(const Publication& publication, const std::string& name) const {

@@ -1,7 +1,6 @@
 #include "sql/text.hpp"
 
-#include <format>
-
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline::sql {
@@ -11,7 +10,7 @@ std::string Sql::at_least(Precedence least) const {
 }
 
 Sql function(std::string_view name, std::span<const Sql> args) {
-  return {std::format("{}({})", name, list(args))};
+  return {fmt("{}({})", name, list(args))};
 }
 
 Sql function(std::string_view name, std::initializer_list<Sql> args) {
@@ -24,8 +23,7 @@ Sql infix(const Sql& left, std::string_view op, const Sql& right, Precedence pre
                            ? Precedence::prefix
                            : static_cast<Precedence>(static_cast<int>(precedence) + 1);
   const bool groups = left.precedence == precedence && precedence != Precedence::comparison;
-  return {std::format("{} {} {}", groups ? left.text : left.at_least(tighter), op,
-                      right.at_least(tighter)),
+  return {fmt("{} {} {}", groups ? left.text : left.at_least(tighter), op, right.at_least(tighter)),
           precedence};
 }
 
@@ -34,7 +32,7 @@ Sql compared(const Sql& left, std::string_view op, const Sql& right) {
 }
 
 Sql postfix(const Sql& operand, std::string_view op) {
-  return {std::format("{} {}", operand.at_least(Precedence::append), op), Precedence::comparison};
+  return {fmt("{} {}", operand.at_least(Precedence::append), op), Precedence::comparison};
 }
 
 Sql conjunction(std::span<const Sql> terms) {
@@ -45,11 +43,11 @@ Sql conjunction(std::span<const Sql> terms) {
 }
 
 Sql cast(const Sql& operand, std::string_view type) {
-  return {std::format("CAST({} AS {})", operand.text, type)};
+  return {fmt("CAST({} AS {})", operand.text, type)};
 }
 
 Sql collate(const Sql& operand, std::string_view collation) {
-  const auto suffix = std::format(" COLLATE {}", collation);
+  const auto suffix = fmt(" COLLATE {}", collation);
   if (operand.precedence == Precedence::prefix && operand.text.ends_with(suffix)) return operand;
   return {operand.atom() + suffix, Precedence::prefix};
 }
@@ -71,14 +69,12 @@ std::string indented(std::string_view text) {
   return deeper + replace_all(text, line_break, deeper);
 }
 
-std::string bracketed(std::string_view text) {
-  return std::format("({}{})", indented(text), line_break);
-}
+std::string bracketed(std::string_view text) { return fmt("({}{})", indented(text), line_break); }
 
 std::string clause(std::string_view keyword, std::span<const std::string> items,
                    std::string_view separator) {
   constexpr std::size_t longest_line = 80;
-  const auto flat = std::format("{} {}", keyword, join(items, std::string(separator) + " "));
+  const auto flat = fmt("{} {}", keyword, join(items, std::string(separator) + " "));
   const bool is_short =
       (flat.size() <= longest_line || items.size() == 1) && !flat.contains(line_break);
   return is_short ? flat : std::string(keyword) + indented(lines(items, separator));

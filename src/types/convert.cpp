@@ -6,9 +6,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <format>
 #include <limits>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "types/temporal.hpp"
 
@@ -73,13 +73,12 @@ Parsed parse_point_in_time(std::string_view text, Kind kind, Reading reading) {
   if (!read) {
     constexpr std::string_view example = "2024-02-29 13:00:00+01:00";
     const std::size_t size = kind == Kind::date ? 10 : kind == Kind::timestamp ? 19 : 25;
-    return std::unexpected(
-        std::format("is not {} like {}", describe(kind), example.substr(0, size)));
+    return std::unexpected(fmt("is not {} like {}", describe(kind), example.substr(0, size)));
   }
   if (reading == Reading::exact) {
     if (kind == Kind::timestamptz && !read->offset) return std::unexpected("has no time zone");
     if (kind != Kind::timestamptz && read->offset) {
-      return std::unexpected(std::format("has a time zone, which {} would lose", describe(kind)));
+      return std::unexpected(fmt("has a time zone, which {} would lose", describe(kind)));
     }
     if (kind == Kind::date && read->time != 0) {
       return std::unexpected("has a time of day, which a date would lose");
@@ -140,7 +139,7 @@ Cell cast_number(const Cell& value, const Type& to) {
   const auto fitted =
       number ? fit_number(*number, to, Rounding::half_away_from_zero) : std::nullopt;
   if (fitted) return *fitted;
-  throw ValueError(std::format("{} does not fit {}", to_text(value, Kind::integer), to_string(to)));
+  throw ValueError(fmt("{} does not fit {}", to_text(value, Kind::integer), to_string(to)));
 }
 
 }  // namespace
@@ -210,7 +209,7 @@ Cell cast(const Cell& value, Kind from, const Type& to, std::string& scratch) {
     const auto text = std::get<std::string_view>(value);
     const auto parsed = parse(text, to, Reading::cast, scratch);
     if (parsed) return *parsed;
-    throw ValueError(std::format("\"{}\" {}", take_code_points(text, 60), parsed.error()));
+    throw ValueError(fmt("\"{}\" {}", take_code_points(text, 60), parsed.error()));
   }
   if (from == Kind::boolean) return std::int64_t{std::get<bool>(value) ? 1 : 0};
   if (to.kind == Kind::boolean) return std::get<std::int64_t>(value) != 0;

@@ -4,10 +4,10 @@
 
 #include <cctype>
 #include <expected>
-#include <format>
 #include <map>
 #include <memory>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline {
@@ -24,7 +24,7 @@ Translation translate_escape(std::string_view& rest, bool in_brackets) {
       (std::ispunct(escape[1]) != 0 || std::string_view(" dDwWnrtfv").contains(escape[1]))) {
     return std::string(escape);
   }
-  return std::unexpected(std::format("engines do not agree on the escape `{}`", escape));
+  return std::unexpected(fmt("engines do not agree on the escape `{}`", escape));
 }
 
 Translation translate_brackets(std::string_view& rest) {

@@ -1,8 +1,8 @@
 #include "types/temporal.hpp"
 
 #include <chrono>
-#include <format>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline {
@@ -95,15 +95,15 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
 
 std::string format_date(std::int64_t day) {
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
-  return std::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  return fmt("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+             static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 std::string format_time(std::int64_t time) {
   const auto seconds = time / micros_per_second;
   const auto fraction = time % micros_per_second;
-  auto text = std::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  return fraction == 0 ? text : std::format("{}.{:06}", text, fraction);
+  auto text = fmt("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return fraction == 0 ? text : fmt("{}.{:06}", text, fraction);
 }
 
 std::string format_timestamp(std::int64_t timestamp) {

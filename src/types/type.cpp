@@ -2,8 +2,7 @@
 
 #include <re2/re2.h>
 
-#include <format>
-
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace pactline {
@@ -36,7 +35,7 @@ std::string to_string(Kind kind) {
 
 std::string to_string(const Type& type) {
   if (type.kind != Kind::decimal) return to_string(type.kind);
-  return std::format("decimal({},{})", type.precision, type.scale);
+  return fmt("decimal({},{})", type.precision, type.scale);
 }
 
 std::string describe(const Type& type) {

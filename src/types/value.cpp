@@ -1,7 +1,7 @@
 #include "types/value.hpp"
 
+#include <charconv>
 #include <cmath>
-#include <format>
 
 #include "base/overloaded.hpp"
 #include "types/temporal.hpp"

@@ -1,9 +1,9 @@
 #include "engines/duckdb/catalog.hpp"
 
-#include <format>
 #include <limits>
 #include <map>
 
+#include "base/format.hpp"
 #include "engines/duckdb/dialect.hpp"
 
 namespace pactline::duckdb {
@@ -44,7 +44,7 @@ void classify(sql::StoredColumn& column) {
 
 void add_constraints(Session& session, sql::StoredTable& table) {
   const Names id{table.id.schema, table.id.name};
-  const auto query = std::format(
+  const auto query = fmt(
       "SELECT table_name, constraint_index, constraint_type, unnest(constraint_column_names),"
       " unnest(referenced_column_names) FROM duckdb_constraints() WHERE {} AND CASE constraint_type"
       " WHEN 'FOREIGN KEY' THEN lower(referenced_table) = lower($2)"
@@ -66,27 +66,27 @@ void add_constraints(Session& session, sql::StoredTable& table) {
   for (const auto& [index, key] : references) table.referenced_by.push_back(key);
   for (const auto& [index, columns] : keys) table.keys.push_back(columns);
   // The catalog does not list an index's columns.
-  const auto indexes = std::format(
-      "SELECT 1 FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique", in_schema);
+  const auto indexes =
+      fmt("SELECT 1 FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique", in_schema);
   if (!session.rows(indexes, id, 1).empty()) table.unique_columns = names_of(table.columns);
 }
 
 }  // namespace
 
 std::optional<sql::StoredTable> describe_table(Session& session, const ir::TableId& id) {
-  const auto query = std::format(
-      "SELECT schema_name, table_name, false, sql ILIKE '%collate%' FROM duckdb_tables()"
-      " WHERE {0} AND lower(table_name) = lower($2) UNION ALL"
-      " SELECT schema_name, view_name, true, true FROM duckdb_views() WHERE {0} AND "
-      "lower(view_name) = lower($2) AND NOT internal",
-      in_schema);
+  const auto query =
+      fmt("SELECT schema_name, table_name, false, sql ILIKE '%collate%' FROM duckdb_tables()"
+          " WHERE {0} AND lower(table_name) = lower($2) UNION ALL"
+          " SELECT schema_name, view_name, true, true FROM duckdb_views() WHERE {0} AND "
+          "lower(view_name) = lower($2) AND NOT internal",
+          in_schema);
   const auto found = session.rows(query, {id.schema.empty() ? "main" : id.schema, id.name}, 4);
   if (found.empty()) return std::nullopt;
   sql::StoredTable table{.id = {found[0][0], found[0][1]}, .is_view = found[0][2] == "true"};
   const bool may_collate = found[0][3] == "true";
   // Unlike the catalog, DESCRIBE gives a view's columns as they are now.
   const auto database = session.rows("SELECT current_database()", {}, 1)[0][0];
-  const auto columns = std::format(
+  const auto columns = fmt(
       "SELECT column_name, column_type, \"null\", \"default\" IS NOT NULL FROM (DESCRIBE {}.{}.{})",
       enclose(database, '"'), enclose(table.id.schema, '"'), enclose(table.id.name, '"'));
   for (const auto& row : session.rows(columns, {}, 4)) {

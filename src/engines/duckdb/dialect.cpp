@@ -1,6 +1,6 @@
 #include "engines/duckdb/dialect.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline::duckdb {
 namespace {
@@ -11,7 +11,7 @@ Sql by_code_point(const Sql& text) { return sql::collate(text, "\"binary\""); }
 
 std::optional<Sql> range_check(const Sql& value, Kind kind) {
   const auto between = [&](std::string_view least, std::string_view most) {
-    return Sql{std::format("{} BETWEEN '{}' AND '{}'", value.text, least, most),
+    return Sql{fmt("{} BETWEEN '{}' AND '{}'", value.text, least, most),
                sql::Precedence::comparison};
   };
   switch (kind) {
@@ -49,7 +49,7 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {
-    return sql::cast({std::format("${}", position)}, type_name(type));
+    return sql::cast({fmt("${}", position)}, type_name(type));
   }
 
   [[nodiscard]] sql::TypeMapping map_type(const Type& type,
@@ -65,7 +65,7 @@ class Dialect final : public sql::Dialect {
     if (const auto in_range = range_check(value, type.kind)) terms.push_back(*in_range);
     if (!always_fits(*stored.type, type) || stored.declared.ends_with("_NS")) {
       const Sql round_trip{
-          std::format("TRY_CAST(TRY_CAST({} AS {}) AS {})", column.text, name, stored.declared)};
+          fmt("TRY_CAST(TRY_CAST({} AS {}) AS {})", column.text, name, stored.declared)};
       terms.push_back(sql::compared(round_trip, "IS NOT DISTINCT FROM", column));
     }
     return {type.kind == Kind::string && !stored.compares_exactly ? by_code_point(value) : value,
@@ -93,7 +93,7 @@ std::unique_ptr<sql::Dialect> make_dialect(std::string database) {
 std::string type_name(const Type& type) {
   switch (type.kind) {
     case Kind::integer: return "BIGINT";
-    case Kind::decimal: return std::format("DECIMAL({},{})", type.precision, type.scale);
+    case Kind::decimal: return fmt("DECIMAL({},{})", type.precision, type.scale);
     case Kind::floating: return "DOUBLE";
     case Kind::boolean: return "BOOLEAN";
     case Kind::date: return "DATE";
@@ -112,8 +112,7 @@ std::string type_name(const Type& type) {
 std::string input_text(const Value& value, Kind kind) {
   if (kind != Kind::binary) return to_text(view(value), kind);
   std::string escaped;
-  for (const unsigned char byte : std::get<std::string>(value))
-    escaped += std::format("\\x{:02X}", byte);
+  for (const unsigned char byte : std::get<std::string>(value)) escaped += fmt("\\x{:02X}", byte);
   return escaped;
 }
 

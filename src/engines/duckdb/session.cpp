@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <format>
 #include <thread>
 
+#include "base/format.hpp"
 #include "base/handle.hpp"
 #include "driver/routines.hpp"
 #include "engines/duckdb/dialect.hpp"
@@ -144,7 +144,7 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   if (!address.file.empty() && intent == Intent::read) set("access_mode", "READ_ONLY");
   std::int64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
   if (memory) {
-    set("memory_limit", std::format("{}B", *memory));
+    set("memory_limit", fmt("{}B", *memory));
     threads = std::clamp<std::int64_t>(*memory / memory_per_thread, 1, threads);
   }
   set("threads", std::to_string(limits.threads.value_or(threads)));

@@ -1,6 +1,6 @@
 #include "engines/postgresql/dialect.hpp"
 
-#include <format>
+#include "base/format.hpp"
 
 namespace pactline::postgresql {
 namespace {
@@ -8,8 +8,7 @@ namespace {
 using sql::Sql;
 
 Sql between(const Sql& column, std::string_view least, std::string_view most) {
-  return {std::format("{} BETWEEN {} AND {}", column.text, least, most),
-          sql::Precedence::comparison};
+  return {fmt("{} BETWEEN {} AND {}", column.text, least, most), sql::Precedence::comparison};
 }
 
 std::optional<Sql> number_conforms(const Sql& column, const Type& stored, const Type& type) {
@@ -21,7 +20,7 @@ std::optional<Sql> number_conforms(const Sql& column, const Type& stored, const 
   const auto in_range = type.kind == Kind::integer
                             ? between(number, "-9223372036854775808", "9223372036854775807")
                             : sql::compared(sql::function("abs", {number}), "<",
-                                            {std::format("1e{}", type.precision - type.scale)});
+                                            {fmt("1e{}", type.precision - type.scale)});
   return sql::conjunction(std::array{
       in_range,
       sql::compared(number, "=", sql::function("trunc", {number, sql::number(type.scale)}))});
@@ -53,7 +52,7 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {
-    return sql::cast({std::format("${}", position)}, type_name(type));
+    return sql::cast({fmt("${}", position)}, type_name(type));
   }
 
   [[nodiscard]] Sql sortable(const Sql& value, const Type& type) const override {
@@ -100,8 +99,8 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
-    return {std::format("ANALYZE {}{}", table_name(table),
-                        key.empty() ? "" : " (" + join(key, ", ") + ")")};
+    return {
+        fmt("ANALYZE {}{}", table_name(table), key.empty() ? "" : " (" + join(key, ", ") + ")")};
   }
 };
 
@@ -119,7 +118,7 @@ std::string input_text(const Value& value, Kind kind) {
 std::string type_name(const Type& type) {
   switch (type.kind) {
     case Kind::integer: return "bigint";
-    case Kind::decimal: return std::format("numeric({},{})", type.precision, type.scale);
+    case Kind::decimal: return fmt("numeric({},{})", type.precision, type.scale);
     case Kind::floating: return "double precision";
     case Kind::string: return "text";
     case Kind::time: return "time without time zone";

@@ -1,10 +1,10 @@
 #include "engines/postgresql/engine.hpp"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 #include <set>
 
+#include "base/format.hpp"
 #include "engines/postgresql/catalog.hpp"
 #include "engines/postgresql/dialect.hpp"
 #include "engines/postgresql/wire.hpp"
@@ -58,7 +58,7 @@ class PostgresConnection final : public Connection {
   // Nothing here takes a snapshot, so the first query sees whatever a run before it committed.
   // The settings are LOCAL, so that they do not outlive the transaction behind a pooler.
   void begin(std::span<const ir::TableId> sinks) override {
-    session_.run(std::format(
+    session_.run(fmt(
         "BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL TimeZone "
         "= 'UTC';"
         " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
@@ -93,7 +93,7 @@ class PostgresConnection final : public Connection {
   }
 
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
-    session_.run(std::format("COPY {} FROM STDIN (FORMAT binary)", dialect_->table_name(table.id)));
+    session_.run(fmt("COPY {} FROM STDIN (FORMAT binary)", dialect_->table_name(table.id)));
     put(copy_header);
     std::string buffer;
     while (const auto batch = rows.next()) {
@@ -113,9 +113,9 @@ class PostgresConnection final : public Connection {
   /// False if there is no such table to lock.
   bool lock(const ir::TableId& table) {
     try {
-      session_.run(std::format(
-          "SAVEPOINT locking; LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE; RELEASE locking",
-          dialect_->table_name(table)));
+      session_.run(
+          fmt("SAVEPOINT locking; LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE; RELEASE locking",
+              dialect_->table_name(table)));
       return true;
     } catch (const EngineError& error) {
       const auto& state = error.diagnostics.front().backend_code;

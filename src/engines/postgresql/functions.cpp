@@ -1,5 +1,5 @@
-#include <format>
 
+#include "base/format.hpp"
 #include "engines/postgresql/dialect.hpp"
 #include "ir/catalog.hpp"
 
@@ -35,8 +35,7 @@ std::string portable_form(Kind kind) {
 Sql cast_from_text(const Sql& text, const Type& type) {
   const auto form = portable_form(type.kind);
   if (form.empty()) return sql::cast(text, type_name(type));
-  const auto unless_portable =
-      string_literal(std::format(R"(^(?![ \t\n\r]*({})[ \t\n\r]*$))", form));
+  const auto unless_portable = string_literal(fmt(R"(^(?![ \t\n\r]*({})[ \t\n\r]*$))", form));
   const auto marked =
       sql::function("regexp_replace",
                     {by_code_point(text), unless_portable, {"'not in portable form: '"}, {"'i'"}});
@@ -78,10 +77,9 @@ Spelling within_precision(Spelling spelling) {
 /// rounds.
 Sql divide_exactly(const CallSite& site) {
   const int places = site.type.scale + 1;
-  const auto scaled =
-      sql::infix(site.args[0], "*", {std::format("1e{}", places)}, Precedence::product);
+  const auto scaled = sql::infix(site.args[0], "*", {fmt("1e{}", places)}, Precedence::product);
   const auto digits = sql::function("div", {scaled, site.args[1]});
-  return sql::cast(sql::infix(digits, "*", {std::format("1e-{}", places)}, Precedence::product),
+  return sql::cast(sql::infix(digits, "*", {fmt("1e-{}", places)}, Precedence::product),
                    type_name(site.type));
 }
 

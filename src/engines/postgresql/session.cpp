@@ -2,7 +2,6 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <format>
 
 #include "engines/postgresql/dialect.hpp"
 

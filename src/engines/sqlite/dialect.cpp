@@ -1,7 +1,6 @@
 #include "engines/sqlite/dialect.hpp"
 
-#include <format>
-
+#include "base/format.hpp"
 #include "driver/routines.hpp"
 #include "ir/catalog.hpp"
 #include "types/regex.hpp"
@@ -68,7 +67,7 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& /*type*/) const override {
-    return {std::format("?{}", position)};
+    return {fmt("?{}", position)};
   }
 
   // An index serves a comparison only if their affinities agree, and a cast gives the column one.
@@ -153,8 +152,8 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
     if (key.empty()) return {};
-    return {std::format("CREATE INDEX {} ON {} ({})", quote(table.name + "_key"), table_name(table),
-                        join(key, ", "))};
+    return {fmt("CREATE INDEX {} ON {} ({})", quote(table.name + "_key"), table_name(table),
+                join(key, ", "))};
   }
 };
 

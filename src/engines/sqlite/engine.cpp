@@ -1,8 +1,8 @@
 #include "engines/sqlite/engine.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "base/format.hpp"
 #include "engines/sqlite/catalog.hpp"
 #include "engines/sqlite/dialect.hpp"
 #include "engines/sqlite/functions.hpp"
@@ -46,8 +46,8 @@ class Inserter {
         group_size_(std::clamp<std::size_t>(4096 / table.fields.size(), 1, 64)) {
     const auto row = "(" + join(Names(table.fields.size(), "?"), ", ") + ")";
     const auto insert = [&](std::size_t rows) {
-      return session.prepare({std::format("INSERT INTO {} VALUES {}", dialect.table_name(table.id),
-                                          join(Names(rows, row), ", "))});
+      return session.prepare({fmt("INSERT INTO {} VALUES {}", dialect.table_name(table.id),
+                                  join(Names(rows, row), ", "))});
     };
     one_ = insert(1);
     group_ = insert(group_size_);

@@ -1,9 +1,9 @@
 #include "engines/sqlite/values.hpp"
 
 #include <cmath>
-#include <format>
 #include <limits>
 
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "types/convert.hpp"
 #include "types/temporal.hpp"
@@ -33,8 +33,8 @@ Decimal decode(std::string_view bytes) {
 
 Cell as_numeric(Decimal number) {
   if (!has_precision(number, faithful_digits) && significant_digits(number) > faithful_digits) {
-    throw InexactDecimal(std::format("{} has more than the 15 significant digits that SQLite keeps",
-                                     to_string(number)));
+    throw InexactDecimal(
+        fmt("{} has more than the 15 significant digits that SQLite keeps", to_string(number)));
   }
   // SQLite would make a large whole double an integer, with digits that the decimal did not have.
   return fit_number(number, Kind::integer, Rounding::exact).value_or(to_double(number));

@@ -1,0 +1,9 @@
+#include "base/format.hpp"
+
+namespace pactline {
+
+std::string format_erased(std::string_view pattern, std::format_args args) {
+  return std::vformat(pattern, args);
+}
+
+}  // namespace pactline

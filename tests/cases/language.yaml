@@ -1,0 +1,160 @@
+# Every engine must give these answers. Cells are joined with `,` and rows with `; `.
+# FAILS is an error in the run, and REFUSED one before it.
+tables:
+  v:
+    columns:
+      {seven: integer, zero: integer, big: integer, least: integer, nothing: integer,
+       price: "decimal(18,2)", rate: "decimal(6,4)", wide: "decimal(38,0)", half: float, huge: float,
+       word: string, padded: string, digits: string, yes: boolean, day: date, moment: timestamp}
+    rows:
+      - "7,0,9223372036854775807,-9223372036854775808,,9999999999999999.99,0.0825,\
+        99999999999999999999999999999999999999,2.5,1e308,Straße,\t a \u00a0 ,42,true,2024-02-29,\
+        2024-02-29 13:00:00.25"
+  l:
+    columns: {id: integer, name: string, amount: "decimal(6,2)"}
+    rows: ["1,b,0.10", "2,B,0.20", "3,é,", ",a,10.00", "3,,-2.50"]
+  r:
+    columns: {id: integer, tag: string}
+    rows: ["1,x", "1,y", "4,z", ",n"]
+
+expressions:
+  # Integers
+  -seven / 2: "-3"
+  -seven % 3: "-1"
+  seven / (zero - 2): "-3"
+  seven / zero: FAILS
+  seven % zero: FAILS
+  nothing / zero: "null"
+  big + 1: FAILS
+  least / -1: FAILS
+  least % -1: "0"
+  abs(least): FAILS
+  -least: FAILS
+  2147483647 + 1 + zero: "2147483648"
+  length(word) * 2000000000: "12000000000"
+  case when yes then 100000 end * 100000: "10000000000"
+  nullif(100000, zero) * 100000: "10000000000"
+  seven - (seven - 1) - - 1: "2"
+
+  # Decimals
+  price + price: "19999999999999999.98"
+  price * rate: "824999999999999.999175"
+  wide + 1: FAILS
+  wide * 2: FAILS
+  wide - 1: "99999999999999999999999999999999999998"
+  seven / 3.0: "2.333333333333"
+  round(-seven / 2.0): "-4"
+  round(price / seven, 10): "1428571428571428.5700000000"
+  round(round(1.449 / (seven - 6), 2), 1): "1.5"
+  round(1.449 / (seven - 6), 1): "1.4"
+  cast(wide / (wide - 1) as numeric(38,37)): "1.0000000000000000000000000000000000000"
+  rate / zero: FAILS
+  rate % 0.02: "0.0025"
+  round(rate, 3): "0.083"
+  round(rate, 6): "0.082500"
+  round(price, -3): "10000000000000000"
+  trunc(-rate, 2): "-0.08"
+  floor(-rate) || ' ' || ceil(-rate) || ' ' || sign(-rate): "-1 0 -1"
+  coalesce(rate, seven): "0.0825"
+  greatest(rate, nothing, -1): "0.0825"
+  rate = '0.08250': "true"
+  rate in (0.083, 1): "false"
+  rate::numeric(38,20) * rate::numeric(38,20): REFUSED
+
+  # Floats
+  round(half): "2"
+  half::int: "2"
+  huge * 10: FAILS
+  half / zero: FAILS
+  1 / huge / huge: FAILS
+  (half * 'Infinity' - 'Infinity') > huge: "true"
+  (half * 'NaN')::numeric(5,2): FAILS
+  round((half * 0.402)::numeric, 2): "1.01"
+  sqrt(-half): FAILS
+  ln(zero): FAILS
+  power(half, 2) + log(100) + exp(zero): "9.25"
+  huge::text: 1e+308
+  price::float: 1e+16
+  sqrt(rate): REFUSED
+
+  # Text
+  upper(word) || lower('İΣ'): STRAßEiσ
+  "'[' || trim(padded) || ']'": "[\t a \u00a0]"
+  trim(both 'Se' from word): traß
+  length(word) || '/' || octet_length(word): 6/7
+  substr(word, -1, 4) || substring(word from 5): Stße
+  substr(word, 2, -1): FAILS
+  left(word, -2) || right(word, -4) || right(word, 9): StraßeStraße
+  lpad(digits, 5, 'éo') || rpad(word, 2) || lpad(digits, 5, ''): éoé42St42
+  split_part(word, 'a', -1) || split_part(word, '', 1): ßeStraße
+  position('e' in word): "6"
+  replace(word, '', 'x') || reverse(word) || repeat('ab', -1): StraßeeßartS
+  translate(word, 'ßS', 's'): trase
+  concat(word, nothing, rate, yes): Straße0.0825t
+  concat_ws('-', '', nothing, word): -Straße
+  word || nothing: "null"
+  seven + 1 || word: 8Straße
+  word < 'a': "true"
+  least(word, 'a', null): Straße
+  word like 'Stra_e' and word not like 's%' and word ilike 's%': "true"
+  word || '%' like '%e!%' escape '!': "true"
+  word || '_' like word || '\_': "true"
+  word ~ 'ra.e$' and padded ~ '^\s' and word !~ '^\w+$': "true"
+  starts_with(word, 'St'): "true"
+
+  # Casts
+  digits::int + 1: "43"
+  (digits || '.5')::int: FAILS
+  ('0x' || digits)::int: FAILS
+  (' ' || digits || '.005 ')::numeric(5,2): "42.01"
+  (digits || 'e1')::float: "420"
+  replace(digits, '42', 'NaN')::numeric(5,2): FAILS
+  replace(digits, '42', 'today')::date: FAILS
+  replace(digits, '42', '2023-02-29')::date: FAILS
+  replace(digits, '42', '2024-01-01T01:00+02:00')::timestamptz: 2023-12-31 23:00:00+00:00
+  replace(digits, '42', 'Yes')::boolean: "true"
+  replace(digits, '42', '[1, 2')::json: FAILS
+  price::numeric(17,1): FAILS
+  (rate * 100)::int + yes::int: "9"
+  seven::boolean: "true"
+  word::varchar(2): St
+  moment::text || ' ' || moment::timestamptz::text: 2024-02-29 13:00:00.25 2024-02-29 13:00:00.25+00
+  moment::date = day and moment > day and moment::time > '13:00': "true"
+  day::int: REFUSED
+
+  # Logic
+  seven in (1, nothing): "null"
+  seven not between 8 and nothing: "true"
+  (nothing > 1) is not false: "true"
+  nothing is distinct from null: "false"
+  not yes = false: "true"
+  case seven when 7 then 0.5 else wide / wide end: "0.500000000000"
+  case when zero <> 0 then seven / zero else -1 end: "-1"
+
+queries:
+  - {sql: "select name from l order by name", gives: "B; a; b; é; null"}
+  - {sql: "select amount from l order by amount desc limit 3 offset 1", gives: "10.00; 0.20; 0.10"}
+  - {sql: "select name from l order by -amount nulls first, 1 offset 3", gives: "b; null"}
+  - {sql: "select distinct id from l order by id", gives: "1; 2; 3; null"}
+  - {sql: "select * from (select id from l order by id limit 2) s where id > 1", gives: "2"}
+  - {sql: "select sum(amount) s, avg(amount) a, min(name) lo, max(name) hi, count(distinct id) n from l", gives: "7.80,1.950000000000,B,é,3"}
+  - {sql: "select round(avg(id), 1) a, sum(id) / 2 h, count(*) filter (where id = 3) n from l", gives: "2.3,4.500000000000,2"}
+  - {sql: "select sum(big) s from v, r", gives: "36893488147419103228"}
+  - {sql: "select sum(wide) s from v, r where r.id = 1", gives: FAILS}
+  - {sql: "select count(*) n, sum(id) s, avg(amount) a from l where false", gives: "0,null,null"}
+  - {sql: "select 1 as one from l having count(*) > 1", gives: "1"}
+  - {sql: "select 5 as k, count(*) n from l where false group by 1", gives: ""}
+  - {sql: "select id % 2 as odd, count(*) n from l group by odd having sum(amount) < 1 order by n desc", gives: "1,3; 0,1"}
+  - {sql: "select lower(name) n, bool_or(id = 1) b from l where name < 'c' group by lower(name) order by 1", gives: "a,null; b,true"}
+  - {sql: "select l.name, tag from l join r using (id) order by tag", gives: "b,x; b,y"}
+  - {sql: "select tag, name from l right join r on l.id = r.id order by tag", gives: "n,null; x,b; y,b; z,null"}
+  - {sql: "select id from l full join r using (id) order by id", gives: "1; 1; 2; 3; 3; 4; null; null"}
+  - {sql: "select count(*) n from l full join r on l.id > r.id", gives: "10"}
+  - {sql: "select c from l left join (select id, 'found' as c from r where tag = 'x') s using (id) where name <= 'b' order by name", gives: "null; null; found"}
+  - {sql: "select count(*) n from l, r where l.id = r.id and amount < 1", gives: "2"}
+  - {sql: "select count(*) n from l left join (r join v on r.id < seven) on l.id = r.id", gives: "6"}
+  - {sql: "with l as (select id + 1 as id from l), m(n) as (select max(id) from l) select id from l join m on id = n", gives: "4; 4"}
+  - {sql: "select amount from l where id = 1 union select 0.1 union select null order by 1", gives: "0.10; null"}
+  - {sql: "select n from l join (values (1, 'one'), (2, null)) k(id, n) using (id) order by id", gives: "one; null"}
+  - {sql: "select id from l where id <> 1 and 6 / (id - 1) = 6", gives: "2"}
+  - {sql: "select seven from v where zero <> 0 and seven / zero > 1", gives: ""}
