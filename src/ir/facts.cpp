@@ -131,6 +131,16 @@ bool is_repeatable(const RelPtr& rel) {
   return repeatable;
 }
 
+bool is_row_by_row(const RelPtr& rel) {
+  bool row_by_row = true;
+  walk(rel, [&](const Rel& part) {
+    row_by_row &=
+        !std::holds_alternative<Join>(part.node) && !std::holds_alternative<Aggregate>(part.node) &&
+        !std::holds_alternative<Sort>(part.node) && !std::holds_alternative<Limit>(part.node);
+  });
+  return row_by_row;
+}
+
 std::optional<Equality> as_equality(const ExprPtr& term, const Rel& left, const Rel& right) {
   const auto* equal = as_call(*term, Fn::equal);
   if (equal == nullptr) return std::nullopt;

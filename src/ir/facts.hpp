@@ -28,6 +28,9 @@ Facts derive_facts(const RelPtr& rel, const DatasetKeys& dataset_keys);
 /// Whether two evaluations on one snapshot must give the same rows.
 bool is_repeatable(const RelPtr& rel);
 
+/// Whether each row of the result comes from one row of an input, and needs no other.
+bool is_row_by_row(const RelPtr& rel);
+
 /// A term of a join's condition of the form `left side's = right side's`.
 struct Equality {
   ExprPtr left;

@@ -137,6 +137,8 @@ struct Plan {
   std::vector<Task> tasks;
   std::vector<Write> writes;
   std::optional<Preview> preview;
+  /// Whether the local engine joins, groups or sorts. Otherwise rows only pass through it.
+  bool is_heavy_locally = false;
 
   std::vector<PlannedNode> nodes;
   std::vector<Transfer> transfers;

@@ -234,6 +234,8 @@ class Planner {
   Computed compute(const Dataset& dataset) {
     Computed step{choose_database(dataset)};
     step.repeatable = ir::is_repeatable(dataset.query);
+    plan_.is_heavy_locally |=
+        plan_.databases[step.database].is_local && !ir::is_row_by_row(dataset.query);
     step.query = ir::rewrite(dataset.query, [&](const RelPtr& rel) {
       const auto* input = std::get_if<ir::Input>(&rel->node);
       if (input == nullptr) return rel;

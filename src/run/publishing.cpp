@@ -88,10 +88,7 @@ class Publisher {
 
   void delete_stale(const Write& write) {
     const auto change = publication(write);
-    if (!change.key.empty()) {
-      for (const auto& statement : sql_.after_staging(change.stage, change.key))
-        workspace_.execute(statement);
-    }
+    for (const auto& statement : sql_.before_replace(change)) workspace_.execute(statement);
     refuse_orphans(write, false);
     workspace_.execute(sql_.delete_stale(change));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "run/attempt.hpp"
 #include "types/convert.hpp"
@@ -10,6 +11,11 @@ namespace pactline {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The local engine keeps rows in memory up to its limit and spills the rest. Where they only pass
+// through, a small limit costs little time.
+constexpr std::int64_t small_memory = 128'000'000;
+constexpr std::int64_t default_memory = 1'000'000'000;
 
 std::string random_uuid() {
   std::random_device source;
@@ -27,7 +33,8 @@ bool holds_sources(const Plan& plan, const Database& database) {
   });
 }
 
-std::unique_ptr<Connection> connect(const Plan& plan, const Database& database) {
+std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
+                                    std::int64_t local_memory) {
   if (const auto& file = database.address.file; !file.empty()) {
     std::error_code error;
     if (holds_sources(plan, database) && !fs::exists(file, error)) {
@@ -36,8 +43,10 @@ std::unique_ptr<Connection> connect(const Plan& plan, const Database& database) 
     }
     fs::create_directories(file.parent_path(), error);  // Opening the file reports a failure.
   }
-  return database.engine->connect(
-      database.address, database.is_writable() ? Intent::write : Intent::read, plan.limits);
+  auto limits = plan.limits;
+  if (database.is_local) limits.memory_bytes = local_memory;
+  return database.engine->connect(database.address,
+                                  database.is_writable() ? Intent::write : Intent::read, limits);
 }
 
 /// Throws what broke the contract, if that is why an engine refused a row.
@@ -50,8 +59,18 @@ void explain(const Plan& plan, const World& world, Observer& observer) {
   }
 }
 
-void run_attempts(const Plan& plan, const World& world, Observer& observer, RunReport& report) {
+void run_attempts(const Plan& plan, Observer& observer, RunReport& report) {
   constexpr int most_attempts = 4;
+  const auto most_memory = plan.limits.memory_bytes.value_or(default_memory);
+  const bool starts_small = !plan.is_heavy_locally && !plan.limits.memory_bytes && !plan.preview;
+  auto memory = starts_small ? small_memory : most_memory;
+  const World world{
+      .connect = [&](const Database& database) { return connect(plan, database, memory); },
+      .open =
+          [](const ReadFile& source) {
+            return open_file(source.file, source.check.contract.spec, source.span);
+          },
+      .token = report.run_id.substr(24)};
   const auto blank = report;
   for (int count = 1;; ++count) {
     report = blank;
@@ -61,6 +80,8 @@ void run_attempts(const Plan& plan, const World& world, Observer& observer, RunR
     } catch (const EngineError& error) {
       // The other run's table exists now, and can be locked.
       if (error.cause == Cause::collision && count < most_attempts) continue;
+      if (error.cause == Cause::memory && std::exchange(memory, most_memory) < most_memory)
+        continue;
       const bool may_be_a_rule = error.cause == Cause::data && attempt->leaned_on_engine();
       attempt.reset();
       if (may_be_a_rule) explain(plan, world, observer);
@@ -109,15 +130,9 @@ RunReport blank_report(const Plan& plan) {
 RunReport run_plan(const Plan& plan, Observer& observer) {
   const auto start = std::chrono::steady_clock::now();
   auto report = blank_report(plan);
-  const World world{.connect = [&](const Database& database) { return connect(plan, database); },
-                    .open =
-                        [](const ReadFile& source) {
-                          return open_file(source.file, source.check.contract.spec, source.span);
-                        },
-                    .token = report.run_id.substr(24)};
   try {
     if (!plan.unset.empty()) throw Error(plan.unset);
-    run_attempts(plan, world, observer, report);
+    run_attempts(plan, observer, report);
     report.status = Status::succeeded;
   } catch (const Error& error) {
     record_failure(error, report);

@@ -53,9 +53,6 @@ Sql Dialect::store(const Sql& value, const Type& /*type*/, DecimalStorage /*deci
   return value;
 }
 Sql Dialect::assign(const Sql& staged, const StoredColumn& /*target*/) const { return staged; }
-Names Dialect::after_staging(const ir::TableId& /*table*/, const Names& /*key*/) const {
-  return {};
-}
 
 std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect) {
   const auto* call = std::get_if<ir::Call>(&expr->node);

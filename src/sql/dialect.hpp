@@ -49,6 +49,14 @@ struct ColumnReading {
   std::optional<Sql> conforms;  // Only false fails. Nothing if the column's type guarantees it.
 };
 
+/// A table that is about to take the rows of a staging table. Column names are quoted.
+struct Replacement {
+  ir::TableId stage;
+  ir::TableId target;
+  std::string any_column;  // Of the target's that are written.
+  Names key;               // Empty unless rows will be matched by it.
+};
+
 /// Everything about an engine's SQL. It calls no client library, so it works offline.
 class Dialect {
  public:
@@ -93,8 +101,8 @@ class Dialect {
   [[nodiscard]] virtual Sql assign(const Sql& staged, const StoredColumn& target) const;
   /// A stored value in a form whose equality is exact.
   [[nodiscard]] virtual Sql exactly(const Sql& column, const StoredColumn& stored) const = 0;
-  /// Statements that make a filled staging table quick to join. `key` is quoted, and may be empty.
-  [[nodiscard]] virtual Names after_staging(const ir::TableId& table, const Names& key) const;
+  /// Statements that the engine needs before a replace, to run it well.
+  [[nodiscard]] virtual Names before_replace(const Replacement& replacement) const = 0;
 
  protected:
   explicit Dialect(std::string name) : name_(std::move(name)) {}

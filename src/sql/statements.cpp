@@ -57,13 +57,17 @@ std::vector<Statement> Statements::add_keys(const TableDefinition& table) const 
   });
 }
 
-std::vector<Statement> Statements::after_staging(const ir::TableId& stage, const Names& key) const {
-  return map_to_vector(dialect_.after_staging(catalog_.at(stage).id, quoted(key)),
-                       [](const auto& text) { return Statement{text}; });
-}
-
 Statement Statements::drop_table(const ir::TableId& table) const {
   return {"DROP TABLE " + name_of(table)};
+}
+
+std::vector<Statement> Statements::before_replace(const Publication& publication) const {
+  const auto& target = catalog_.at(publication.target);
+  const Replacement replacement{catalog_.at(publication.stage).id, target.id,
+                                dialect_.quote(target.find(publication.columns.front())->name),
+                                quoted(publication.key)};
+  return map_to_vector(dialect_.before_replace(replacement),
+                       [](const auto& text) { return Statement{text}; });
 }
 
 Statement Statements::count_orphans(const Publication& publication, const ForeignKey& key) const {

@@ -29,10 +29,10 @@ class Statements {
   /// Without `with_keys`, `add_keys` supplies them later.
   [[nodiscard]] Statement create_table(const TableDefinition& table, bool with_keys) const;
   [[nodiscard]] std::vector<Statement> add_keys(const TableDefinition& table) const;
-  [[nodiscard]] std::vector<Statement> after_staging(const ir::TableId& stage,
-                                                     const Names& key) const;
+
   [[nodiscard]] Statement drop_table(const ir::TableId& table) const;
 
+  [[nodiscard]] std::vector<Statement> before_replace(const Publication& publication) const;
   /// Counts the rows of another table that refer to rows which `delete_stale` would delete.
   [[nodiscard]] Statement count_orphans(const Publication& publication,
                                         const ForeignKey& key) const;

@@ -78,6 +78,13 @@ class Dialect final : public sql::Dialect {
                : by_code_point(sql::cast(column, "VARCHAR"));
   }
 
+  // DuckDB loads a CREATE UNIQUE INDEX only at the first INSERT. The index does not learn of rows
+  // deleted before that, and would refuse their values.
+  [[nodiscard]] Names before_replace(const sql::Replacement& replacement) const override {
+    return {fmt("INSERT INTO {0} ({1}) SELECT {1} FROM {0} WHERE FALSE",
+                table_name(replacement.target), replacement.any_column)};
+  }
+
  private:
   std::string database_;
 };

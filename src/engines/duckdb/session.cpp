@@ -12,7 +12,6 @@
 namespace pactline::duckdb {
 namespace {
 
-constexpr std::int64_t default_local_memory = 1'000'000'000;
 constexpr std::int64_t memory_per_thread = 125'000'000;  // The least that DuckDB's manual advises.
 
 class Result {
@@ -137,13 +136,12 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   const auto set = [&](const char* name, const std::string& value) {
     duckdb_set_config(config.get(), name, value.c_str());
   };
-  auto memory = limits.memory_bytes;
-  if (address.file.empty()) memory = memory.value_or(default_local_memory);
+
   if (address.file.empty() || intent == Intent::read)
     set("temp_directory", spill_.path = make_private_folder());
   if (!address.file.empty() && intent == Intent::read) set("access_mode", "READ_ONLY");
   std::int64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
-  if (memory) {
+  if (const auto memory = limits.memory_bytes) {
     set("memory_limit", fmt("{}B", *memory));
     threads = std::clamp<std::int64_t>(*memory / memory_per_thread, 1, threads);
   }

@@ -98,9 +98,10 @@ class Dialect final : public sql::Dialect {
                : by_code_point(sql::cast(column, "text"));
   }
 
-  [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
-    return {
-        fmt("ANALYZE {}{}", table_name(table), key.empty() ? "" : " (" + join(key, ", ") + ")")};
+  // Without statistics, the planner would join the two tables row by row.
+  [[nodiscard]] Names before_replace(const sql::Replacement& replacement) const override {
+    if (replacement.key.empty()) return {};
+    return {fmt("ANALYZE {} ({})", table_name(replacement.stage), join(replacement.key, ", "))};
   }
 };
 

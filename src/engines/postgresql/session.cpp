@@ -36,6 +36,15 @@ Cause cause_of(std::string_view state, std::string_view table) {
   return Cause::other;
 }
 
+/// Where `/database?name=value` has its `?`. An `@` after that is part of a value.
+std::size_t options_start(std::string_view url) {
+  for (auto mark = url.find('?', url.find('/')); mark != npos; mark = url.find('?', mark + 1)) {
+    const auto end = url.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", mark + 1);
+    if (end != npos && url[end] == '=') return mark;
+  }
+  return npos;
+}
+
 std::string first_line(std::string_view text) {
   return std::string(text.substr(0, text.find('\n')));
 }
@@ -48,13 +57,9 @@ SplitUrl split_password(std::string_view url) {
   if (start == npos) return {std::string(url)};
   auto rest = std::string(url.substr(start + 3));
   Secret password;
-  const auto slash = rest.find('/', rest.find('@') == npos ? 0 : rest.find('@'));
-  const auto at = rest.rfind('@', rest.find('?', slash));
   const auto colon = rest.find(':');
-  const auto options = rest.find('?');
-  const bool at_is_in_options =
-      options < at && rest.find('/') < options && rest.find('=', options) < at;
-  if (at != npos && colon < at && !at_is_in_options) {
+  const auto at = rest.rfind('@', options_start(rest));
+  if (at != npos && colon < at) {
     password = Secret(percent_decode(rest.substr(colon + 1, at - colon - 1)));
     rest.erase(colon, at - colon);
   }

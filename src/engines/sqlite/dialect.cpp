@@ -150,10 +150,10 @@ class Dialect final : public sql::Dialect {
     return stored.compares_exactly ? column : sql::collate(column, "BINARY");
   }
 
-  [[nodiscard]] Names after_staging(const ir::TableId& table, const Names& key) const override {
-    if (key.empty()) return {};
-    return {fmt("CREATE INDEX {} ON {} ({})", quote(table.name + "_key"), table_name(table),
-                join(key, ", "))};
+  [[nodiscard]] Names before_replace(const sql::Replacement& replacement) const override {
+    if (replacement.key.empty()) return {};
+    return {fmt("CREATE INDEX {} ON {} ({})", quote(replacement.stage.name + "_key"),
+                table_name(replacement.stage), join(replacement.key, ", "))};
   }
 };
 
