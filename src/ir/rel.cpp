@@ -46,7 +46,7 @@ RelPtr rewrite(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& ch
     const auto old = std::exchange(input, rewrite(input, change, done));
     changed |= old != input;
   });
-  return done[rel] = change(changed ? make_rel(std::move(node), rel->columns) : rel);
+  return done[rel] = change(changed ? make_rel(node, rel->columns) : rel);
 }
 
 }  // namespace

@@ -217,7 +217,7 @@ std::string syntax_hint(std::string_view line) {
   if (line.contains("${") && line.find('{') < line.find("${")) {
     return "inside `{…}`, put a value that holds `${…}` in quotes";
   }
-  if (line.contains('\\') && line.find('"') != npos) {
+  if (line.contains('\\') && line.contains('"')) {
     return "use single quotes, in which a backslash is plain";
   }
   return "check the indentation and the brackets, and put text that holds `: ` or ` #` in quotes";

@@ -60,6 +60,7 @@ class Reader final : public BatchReader {
 void run_routine(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) try {
   const auto& routine = *static_cast<const Routine*>(duckdb_scalar_function_get_extra_info(info));
   std::vector<Vector> inputs;
+  inputs.reserve(duckdb_data_chunk_get_column_count(input));
   for (idx_t at = 0; at < duckdb_data_chunk_get_column_count(input); ++at)
     inputs.emplace_back(duckdb_data_chunk_get_vector(input, at));
   Vector results(output);

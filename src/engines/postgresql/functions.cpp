@@ -17,7 +17,7 @@ using sql::Sql;
 /// The texts that every engine casts to this kind, or nothing if PostgreSQL takes no others.
 std::string portable_form(Kind kind) {
   const std::string number = R"([+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{})?)";
-  const std::string time = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6}0*)?)?";
+  std::string time = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6}0*)?)?";
   switch (kind) {
     case Kind::integer: return "[+-]?[0-9]+";
     case Kind::decimal: return replace_all(number, "{}", "{1,3}");

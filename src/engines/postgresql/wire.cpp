@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "base/overloaded.hpp"
 #include "types/convert.hpp"
@@ -36,7 +35,7 @@ template <class T>
 T take(std::string_view& bytes) {
   T number{};
   if (bytes.size() < sizeof number) throw ValueError("the server sent a value of another type");
-  std::memcpy(&number, bytes.data(), sizeof number);
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   bytes.remove_prefix(sizeof number);
   return std::endian::native == std::endian::little ? std::byteswap(number) : number;
 }

@@ -54,7 +54,7 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
     if (is_null(value)) return {"NULL"};
-    const auto text = string_literal(to_text(view(value), type.kind));
+    auto text = string_literal(to_text(view(value), type.kind));
     switch (type.kind) {
       case Kind::integer: return sql::number(std::get<std::int64_t>(value));
       case Kind::boolean: return sql::number(std::get<bool>(value) ? 1 : 0);
