@@ -21,6 +21,7 @@ dependencies:
   - cli11=2.7.2
   - re2=2025.11.05
   - libutf8proc=2.11.3
+  - libmpdec-devel=4.0.0
   # Lint
   - clang-tools=22.1.0
   - clang-22=22.1.0  # clang-tidy needs its builtin headers

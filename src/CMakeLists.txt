@@ -11,7 +11,7 @@ function(add_layer folder)
 endfunction()
 
 add_layer(base LIBRARIES dep::utf8proc re2::re2)
-add_layer(types USES base LIBRARIES dep::utf8proc nlohmann_json::nlohmann_json re2::re2)
+add_layer(types USES base LIBRARIES dep::mpdec dep::utf8proc nlohmann_json::nlohmann_json re2::re2)
 add_layer(model USES types)
 add_layer(project USES model LIBRARIES yaml-cpp::yaml-cpp)
 add_layer(ir USES types)

@@ -56,6 +56,7 @@ constexpr Code sql_unknown_name{"PMSQL102", invalid_project};
 constexpr Code sql_ambiguous_name{"PMSQL103", invalid_project};
 constexpr Code sql_unsupported{"PMSQL104", invalid_project};
 constexpr Code sql_grouping{"PMSQL105", invalid_project};
+constexpr Code raw_sql_used{"PMSQL201", no_plan};
 constexpr Code inexact_decimal{"PMSQL204", execution};
 
 constexpr Code needs_fallback{"PMPLAN101", no_plan};
@@ -66,6 +67,8 @@ constexpr Code broken_contract{"PMDATA101", bad_data};
 constexpr Code invalid_row{"PMDATA102", bad_data};
 constexpr Code wrong_shape{"PMDATA103", bad_data};
 constexpr Code skipped_input{"PMDATA104", bad_data};
+constexpr Code test_failed{"PMDATA201", bad_data};
+constexpr Code engines_disagree{"PMDATA202", bad_data};
 
 constexpr Code internal_error{"PMEXEC001", internal};
 constexpr Code statement_failed{"PMEXEC101", execution};

@@ -42,6 +42,7 @@ struct Diagnostic {
   std::int64_t data_line = 0;
   std::vector<RuleCount> rules;
   std::vector<Sample> samples;
+  std::vector<std::string> details;
 };
 
 /// The one exception type. It ends an operation and carries everything found so far.

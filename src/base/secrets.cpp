@@ -18,7 +18,8 @@ std::string Secret::redact(std::string_view message) const {
   return replace_all(message, text_, "***");
 }
 
-std::string mask_passwords(std::string_view line) {
+std::string mask_passwords(std::string_view line, std::string_view before) {
+  static const RE2 open_key(R"re((\w+)["']?\s*:\s*[|>+-]*\s*$)re");
   static const RE2 in_url(R"(:/+[^\s:/]*:(.*)@)");
   static const RE2 key(R"re((\w+)["']?\s*[:= ]\s*)re");
   std::string masked(line);
@@ -27,6 +28,11 @@ std::string mask_passwords(std::string_view line) {
     masked.replace(part.data() - line.data(), part.size(), part.size(), '*');
   };
   std::string_view found;
+  constexpr std::size_t reach = 200;
+  if (RE2::PartialMatch(before.substr(before.size() - std::min(before.size(), reach)), open_key,
+                        &found) &&
+      names_a_password(found))
+    star(strip(line));
   if (RE2::PartialMatch(line, in_url, &found)) star(found);
   // A value that does not parse has no known end, so the rest of the line goes.
   for (auto rest = line; RE2::FindAndConsume(&rest, key, &found);) {

@@ -22,6 +22,7 @@ class Secret {
 
 /// A line of a project file with anything that looks like a password starred out, byte for byte,
 /// so that an underline still fits. It works on lines that do not parse and on misspelt keys.
-std::string mask_passwords(std::string_view line);
+/// `before` is the text above it, whose last line may hold the key.
+std::string mask_passwords(std::string_view line, std::string_view before = "");
 
 }  // namespace pactline

@@ -26,6 +26,8 @@ std::string_view take_code_points(std::string_view text, std::size_t count);
 
 std::string_view strip(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+/// With an empty separator, the text is one part.
+std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 /// `text` between two `mark`s, with each `mark` inside it doubled.
 std::string enclose(std::string_view text, char mark);

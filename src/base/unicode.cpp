@@ -37,6 +37,17 @@ void append_upper(std::string_view text, std::string& out) {
   }
 }
 
+void append_capitalized(std::string_view text, std::string& out) {
+  for (bool in_word = false; !text.empty();) {
+    const auto before = text;
+    const auto point = pop_code_point(text);
+    (in_word ? append_lower : append_upper)(before.substr(0, before.size() - text.size()), out);
+    const auto category = utf8proc_category(point);
+    in_word = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+              (point >= '0' && point <= '9');
+  }
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {

@@ -21,6 +21,9 @@ void append_code_point(std::int32_t point, std::string& out);
 void append_lower(std::string_view text, std::string& out);
 void append_upper(std::string_view text, std::string& out);
 
+/// Each run of letters and digits starts in upper case, and goes on in lower.
+void append_capitalized(std::string_view text, std::string& out);
+
 /// How many terminal columns `text` takes.
 std::size_t display_width(std::string_view text);
 

@@ -1,66 +1,71 @@
-#include <map>
+#include <algorithm>
 
 #include "base/format.hpp"
-#include "bind/expression_binder.hpp"
+#include "bind/derived.hpp"
+#include "bind/query_binder.hpp"
 #include "ir/build.hpp"
-#include "ir/catalog.hpp"
 
 namespace pactline {
 namespace {
 
 using ir::ExprPtr;
-using ir::Fn;
+using ir::Role;
 
-/// A type as a cast writes it.
-struct CastTarget {
-  Type type;
-  bool sized = true;                   // False for a bare `numeric`.
-  std::optional<std::int64_t> length;  // Of a `varchar(n)`.
-};
-
-std::optional<std::int64_t> as_small_integer(const syntax::Node& node) {
-  const bool is_integer = node.node_case == PG_QUERY__NODE__NODE_A_CONST &&
-                          node.a_const->val_case == PG_QUERY__A__CONST__VAL_IVAL;
-  return is_integer ? std::optional(node.a_const->ival->ival) : std::nullopt;
+[[noreturn]] void refuse_unknown(const std::string& name, const Span& span) {
+  auto known = ir::catalog().names();
+  for (const auto& [derived, function] : derived_functions()) known.push_back(derived);
+  const auto close = nearest(name, known);
+  fail(code::sql_unknown_name, span, fmt("portable SQL has no function `{}`", name),
+       close ? fmt("did you mean `{}`?", *close)
+             : "docs/functions.md lists the functions; `raw_sql` can use an engine's own");
 }
 
-CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
-  static const std::map<std::string, Kind> kinds{
-      {"int2", Kind::integer},    {"int4", Kind::integer},    {"int8", Kind::integer},
-      {"numeric", Kind::decimal}, {"float8", Kind::floating}, {"double", Kind::floating},
-      {"text", Kind::string},     {"varchar", Kind::string},  {"bool", Kind::boolean},
-      {"bytea", Kind::binary},    {"jsonb", Kind::json}};
-  const auto name = syntax::builtin_name({written.names, written.n_names});
-  if (written.n_array_bounds > 0) refuse_construct(span, "an array");
-  if (name == "float4") refuse_construct(span, "a 32-bit float", "use `float`, which has 64 bits");
-  if (name == "bpchar") refuse_construct(span, "`char`", "use `text` or `varchar(n)`");
-  const auto type = kinds.contains(name) ? std::optional<Type>(kinds.at(name)) : parse_type(name);
-  if (!type) refuse_construct(span, fmt("the type `{}`", name), "docs/language.md lists the types");
-  const auto sizes =
-      map_to_vector(syntax::Nodes(written.typmods, written.n_typmods),
-                    [](const auto* node) { return as_small_integer(*node).value_or(-1); });
-  if (sizes.empty())
-    return {type->kind == Kind::decimal ? default_decimal : *type, type->kind != Kind::decimal};
-  if (name == "varchar" && sizes.size() == 1 && sizes[0] > 0) return {Kind::string, true, sizes[0]};
-  if (name == "numeric" && sizes.size() <= 2) {
-    const auto sized =
-        parse_type(fmt("decimal({},{})", sizes[0], sizes.size() == 2 ? sizes[1] : 0));
-    if (sized) return {*sized};
-  }
-  refuse_construct(span, "this size",
-                   "a decimal has up to 38 digits; of the other types only `varchar` has a size");
+/// What is wrong with the clauses around a call, if anything.
+std::string misuse_of(const PgQuery__FuncCall& call, const std::string& name, Role role) {
+  const bool aggregates = role == Role::aggregate || role == Role::ordered_set;
+  const bool is_modified =
+      call.agg_distinct != 0 || call.agg_filter != nullptr || call.n_agg_order > 0;
+  if (call.func_variadic != 0) return "takes no VARIADIC";
+  if ((call.agg_star != 0) != (name == "count" && call.n_args == 0))
+    return call.agg_star != 0 ? "takes no `*`" : "needs `*` or a value";
+  if (is_modified && !aggregates)
+    return "is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY";
+  if ((call.agg_within_group != 0) != (role == Role::ordered_set))
+    return role == Role::ordered_set ? "needs WITHIN GROUP" : "takes no WITHIN GROUP";
+  if (call.over == nullptr) return role == Role::window ? "needs OVER" : "";
+  if (role != Role::aggregate && role != Role::window) return "takes no OVER";
+  return call.agg_distinct != 0 || call.n_agg_order > 0
+             ? "cannot have both OVER and a DISTINCT or an ORDER BY of its own"
+             : "";
 }
 
-/// `concat` prints a boolean as `t` or `f`, unlike a cast.
-ExprPtr as_concatenated(const ExprPtr& expr) {
-  auto text = ir::cast(expr, Kind::string);
-  return expr->type.kind == Kind::boolean ? ir::call(Fn::left, {text, ir::integer(1)}) : text;
+/// The scale that `round` wants of its first argument.
+std::optional<int> places_of(const PgQuery__FuncCall& round) {
+  const auto places = round.n_args == 1 ? 0 : syntax::as_small_integer(*round.args[1]).value_or(-1);
+  return places >= 0 && places <= max_precision ? std::optional<int>(places) : std::nullopt;
 }
 
-ExprPtr concatenate(const std::string& name, const ir::Exprs& given, const Span& span) {
-  auto args = map_to_vector(given, as_concatenated);
-  if (name == "concat") args.insert(args.begin(), ir::text(""));
-  return ir::call(Fn::concat_ws, std::move(args), span);
+/// In PostgreSQL, such an aggregate would belong to the outer query.
+void refuse_outer_aggregate(const Use& use, const Scope& scope) {
+  ir::ColumnSet used;
+  for (const auto& arg : use.args) used.merge(ir::columns_used(arg));
+  if (use.modifiers.filter) used.merge(ir::columns_used(use.modifiers.filter));
+  if (used.empty() || std::ranges::any_of(used, [&](auto id) { return scope.find(id) != nullptr; }))
+    return;
+  refuse_construct(use.span, "an aggregate of only an outer query's columns",
+                   "compute it in a CTE");
+}
+
+/// PostgreSQL happens to keep a subquery's order in these, and people lean on that. Others do not.
+void refuse_borrowed_order(const Use& use, Role role) {
+  const auto& window = use.modifiers.window;
+  const bool lists =
+      use.name.ends_with("_agg") && use.modifiers.order.empty() && !use.modifiers.distinct;
+  const bool counts_rows =
+      window && (window->frame.unit == ir::Frame::Unit::rows || role == Role::window);
+  if (window ? !window->order.empty() || !(lists || counts_rows) : !lists) return;
+  fail(code::sql_unsupported, use.span, fmt("`{}` does not see the order of a subquery", use.name),
+       window ? "put ORDER BY in its OVER" : "put ORDER BY inside its brackets");
 }
 
 }  // namespace
@@ -68,88 +73,89 @@ ExprPtr concatenate(const std::string& name, const ir::Exprs& given, const Span&
 ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional<int> scale) {
   const auto span = tree_.span(call.location);
   const auto name = syntax::builtin_name({call.funcname, call.n_funcname});
-  if (call.over != nullptr) refuse_construct(span, "a window function");
-  if (call.n_agg_order > 0) refuse_construct(span, "an ordered aggregate");
-  if (call.func_variadic != 0) refuse_construct(span, "VARIADIC");
-  if (name == "avg") return bind_average(call, scale);
-  const auto* function = ir::catalog().find(name == "concat" ? "concat_ws" : name);
-  if (function == nullptr || function->id == Fn::cast) {
-    auto known = ir::catalog().names();
-    known.insert(known.end(), {"avg", "concat"});
-    const auto close = nearest(name, known);
-    fail(code::sql_unknown_name, span, fmt("portable SQL has no function `{}`", name),
-         close ? fmt("did you mean `{}`?", *close) : "docs/language.md lists the functions");
+  const auto derived = derived_functions().find(name);
+  const bool is_derived = derived != derived_functions().end();
+  const auto* function = name.contains(' ') ? nullptr : ir::catalog().find(name);
+  if (!is_derived && (function == nullptr || function->id == ir::Fn::cast))
+    refuse_unknown(name, span);
+  const Role role = function != nullptr            ? function->role
+                    : derived->second.is_aggregate ? Role::aggregate
+                                                   : Role::scalar;
+  if (const auto misuse = misuse_of(call, name, role); !misuse.empty()) {
+    fail(code::type_mismatch, span, fmt("`{}` {}", name, misuse),
+         "docs/functions.md lists the functions");
   }
-  const syntax::Nodes args(call.args, call.n_args);
-  if (function->is_aggregate) return bind_aggregate(call, function->id, bind_all(args));
-  if (call.agg_star != 0 || call.agg_distinct != 0 || call.agg_filter != nullptr || args.empty()) {
-    fail(code::type_mismatch, span, fmt("`{}` takes one or more plain arguments", name),
-         "`*`, DISTINCT and FILTER are for aggregates");
+
+  Use use{name,  bind_arguments(call, name), span,
+          scale, bind_modifiers(call),       query_.environment().now};
+  const bool is_scalar = role == Role::scalar || role == Role::rows;
+  for (const auto& arg : is_scalar ? ir::Exprs{} : use.args) {
+    call.over != nullptr ? refuse_windows(arg, "a window function")
+                         : refuse_aggregates(arg, "an aggregate");
   }
-  if (function->id == Fn::round) return bind_round(call);
-  if (function->id == Fn::concat_ws) return concatenate(name, bind_all(args), span);
-  auto bound = bind_all(args);
-  // With a quoted second argument, PostgreSQL takes it as a pattern, even `'2'`.
-  if (name == "substring" && bound.size() > 1 && bound[1]->type.kind == Kind::unknown)
-    bound[1] = ir::settle(bound[1]);
-  return ir::call(function->id, std::move(bound), span);
+  if (!is_scalar && call.over == nullptr) refuse_outer_aggregate(use, scope_);
+  if (scope_.has_sorted_table) refuse_borrowed_order(use, role);
+  if (is_derived) return derived->second.build(use);
+  if (is_scalar) return at_scale(use.call(function->id, use.args), scale);
+  if (role != Role::window) return use.aggregate(function->id, use.args);
+  use.modifiers.function = function->id;
+  use.modifiers.args = use.args;
+  return ir::call(use.modifiers, span);
 }
 
-ExprPtr ExpressionBinder::bind_aggregate(const PgQuery__FuncCall& call, Fn function,
-                                         ir::Exprs args) {
-  const auto span = tree_.span(call.location);
-  if (function == Fn::count && args.empty() && call.agg_star == 0) {
-    fail(code::type_mismatch, span, "`count` has no argument", "write `count(*)`");
+ir::Exprs ExpressionBinder::bind_arguments(const PgQuery__FuncCall& call, const std::string& name) {
+  const Names interval_fields{"years", "months", "weeks", "days", "hours", "mins", "secs"};
+  ir::Exprs args;
+  for (const auto* node : syntax::Nodes(call.args, call.n_args)) {
+    if (node->node_case == PG_QUERY__NODE__NODE_NAMED_ARG_EXPR && name == "make_interval") {
+      const auto& named = *node->named_arg_expr;
+      const auto field = std::ranges::find(interval_fields, named.name);
+      if (field == interval_fields.end()) {
+        fail(code::sql_unknown_name, tree_.span(named.location),
+             fmt("`{}` has no argument `{}`", name, named.name),
+             suggest(named.name, interval_fields, "arguments"));
+      }
+      args.resize(interval_fields.size(), ir::integer(0));
+      args[field - interval_fields.begin()] = bind(*named.arg);
+    } else if (node->node_case == PG_QUERY__NODE__NODE_ROW_EXPR && name == "count") {
+      // Rows are distinct exactly when their JSON is.
+      args.push_back(
+          ir::cast(call_derived("json_build_array", bind_row(*node), tree_.span(call.location)),
+                   Kind::string));
+    } else {
+      args.push_back(bind(*node, name == "round" && args.empty() ? places_of(call) : std::nullopt));
+    }
   }
-  ir::Call bound{function, std::move(args), call.agg_distinct != 0};
-  for (const auto& arg : bound.args) {
-    refuse_aggregates(arg, "another aggregate");
-    if (bound.distinct) ir::require_comparable(*arg, "compared");
-  }
-  if (call.agg_filter != nullptr)
-    bound.filter = ir::condition(bind_plain(*call.agg_filter, "FILTER"), "FILTER");
-  return ir::call(std::move(bound), span);
+  return args;
 }
 
-ExprPtr ExpressionBinder::bind_average(const PgQuery__FuncCall& call, std::optional<int> scale) {
-  const auto span = tree_.span(call.location);
-  auto exprs = bind_all({call.args, call.n_args});
-  const ir::Arguments args{exprs, "avg", span};
-  args.require_count(1, 1);
-  if (!is_number(args.kind(0))) args.refuse(0, "a number");
-  return divide_at(bind_aggregate(call, Fn::sum, exprs), bind_aggregate(call, Fn::count, exprs),
-                   scale, span);
-}
-
-ExprPtr ExpressionBinder::bind_round(const PgQuery__FuncCall& call) {
-  const auto places = call.n_args == 1 ? 0 : as_small_integer(*call.args[1]).value_or(-1);
-  const bool is_scale = places >= 0 && places <= max_precision;
-  auto args = bind_all({call.args + 1, call.n_args - 1});
-  args.insert(args.begin(),
-              bind(*call.args[0], is_scale ? std::optional<int>(places) : std::nullopt));
-  auto rounded = ir::call(Fn::round, args, tree_.span(call.location));
-  const bool already = args[0]->type.kind == Kind::decimal && args[0]->type.scale == places;
-  return already ? args[0] : rounded;
-}
-
-ExprPtr ExpressionBinder::bind_cast(const PgQuery__TypeCast& cast, std::optional<int> scale) {
-  const auto span = tree_.span(cast.type_name->location);
-  auto target = read_target(*cast.type_name, span);
-  const bool rounds = is_exact_number(target.type.kind);
-  const auto value = bind(*cast.arg, !target.sized ? scale
-                                     : rounds      ? std::optional(target.type.scale)
-                                                   : std::nullopt);
-  if (!target.sized && is_exact_number(value->type.kind)) {
-    target.type = ir::decimal_type_of(*value);
-  } else if (!target.sized && value->type.kind == Kind::unknown) {
-    ir::Exprs written{value, ir::null_of(Type::decimal(1, 0))};
-    target.type = ir::unify(written, "CAST", span);
-  } else if (!target.sized && scale) {
-    target.type.scale = *scale;
+ir::Call ExpressionBinder::bind_modifiers(const PgQuery__FuncCall& call) {
+  ir::Call modifiers{.distinct = call.agg_distinct != 0,
+                     .order = bind_sort_keys({call.agg_order, call.n_agg_order})};
+  for (const auto& key : modifiers.order) refuse_aggregates(key.expr, "an aggregate");
+  if (call.over != nullptr) modifiers.window = bind_window(*call.over);
+  if (call.agg_filter != nullptr) {
+    modifiers.filter = ir::condition(bind(*call.agg_filter), "FILTER");
+    call.over != nullptr ? refuse_windows(modifiers.filter, "FILTER")
+                         : refuse_aggregates(modifiers.filter, "FILTER");
   }
-  auto converted = ir::cast(value, target.type, span);
-  return target.length ? ir::call(Fn::left, {converted, ir::integer(*target.length)}, span)
-                       : converted;
+  return modifiers;
+}
+
+std::vector<ir::SortKey> ExpressionBinder::bind_sort_keys(syntax::Nodes nodes) {
+  return map_to_vector(nodes, [&](const auto* node) {
+    return directed(bind(*node->sort_by->node), *node->sort_by);
+  });
+}
+
+ir::SortKey ExpressionBinder::directed(const ExprPtr& expr, const PgQuery__SortBy& by) const {
+  if (by.n_use_op > 0)
+    refuse_construct(tree_.span_of(by.base), "ORDER BY … USING", "write ASC or DESC");
+  ir::require_comparable(*expr, "sorted");
+  const bool descending = by.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
+  const bool is_default = by.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT;
+  return {ir::settle(expr), descending,
+          is_default ? descending : by.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST};
 }
 
 }  // namespace pactline

@@ -10,15 +10,7 @@ namespace pactline {
 namespace {
 
 ir::Facts facts_of(const ir::RelPtr& query, const Datasets& datasets) {
-  return ir::derive_facts(query, [&](std::size_t index) {
-    const auto& contract = datasets[index].contract;
-    std::vector<std::vector<std::size_t>> keys;
-    for (const auto& rule : contract.rules) {
-      if (rule.kind != Rule::Kind::unique || contract.row[rule.columns.front()].nullable) continue;
-      keys.insert(rule.name == "key" ? keys.begin() : keys.end(), rule.columns);
-    }
-    return keys;
-  });
+  return ir::derive_facts(query, keys_in(datasets));
 }
 
 /// The name of an input that holds this same rule on the column that this one is copied from.
@@ -81,13 +73,32 @@ bool Dataset::needs_checks() const {
 }
 
 std::vector<std::size_t> Dataset::inputs() const {
+  auto found = query ? inputs_in(query) : std::vector<std::size_t>{};
+  for (const auto& port : ports) {
+    if (!std::ranges::contains(found, port.dataset)) found.push_back(port.dataset);
+  }
+  return found;
+}
+
+std::vector<std::size_t> inputs_in(const ir::RelPtr& query) {
   std::vector<std::size_t> found;
-  if (!query) return found;
   ir::walk(query, [&](const ir::Rel& rel) {
     if (const auto* input = std::get_if<ir::Input>(&rel.node)) found.push_back(input->dataset);
   });
   std::ranges::sort(found);
   return found;
+}
+
+ir::DatasetKeys keys_in(const Datasets& datasets) {
+  return [&datasets](std::size_t index) {
+    const auto& contract = datasets[index].contract;
+    std::vector<std::vector<std::size_t>> keys;
+    for (const auto& rule : contract.rules) {
+      if (rule.kind != Rule::Kind::unique || contract.row[rule.columns.front()].nullable) continue;
+      keys.insert(rule.name == "key" ? keys.begin() : keys.end(), rule.columns);
+    }
+    return keys;
+  };
 }
 
 ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias) {
@@ -116,7 +127,8 @@ ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
                          contract.name),
                      close ? fmt("it has `{}`: is one of them misspelt?", *close)
                            : "add the column, or change the contract");
-    } else if (!same_family(column->type.kind, type.kind)) {
+    } else if (!same_family(column->type, type) ||
+               (type.kind == Kind::array && !always_fits(column->type, type))) {
       mistakes.error(code::contract_mismatch, span_of(column),
                      fmt("`{}` of {} is {}, and contract {} needs {}", wanted.name, subject,
                          describe(column->type), contract.name, describe(type)),
@@ -146,7 +158,8 @@ Contract infer_contract(const BoundQuery& query, const Datasets& datasets) {
   for (const auto& key : facts_of(query.rows, datasets).keys) {
     Names names;
     for (const auto& column : columns) {
-      if (key.contains(column.id) && !column.nullable) names.push_back(column.name);
+      if (key.contains(column.id) && !column.nullable && can_be_key(column.type.kind))
+        names.push_back(column.name);
     }
     const bool better = contract.key.empty() || names.size() < contract.key.size();
     if (names.size() == key.size() && !names.empty() && better) contract.key = names;

@@ -4,11 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "bind/native.hpp"
 #include "bind/query.hpp"
 #include "bind/rules.hpp"
+#include "ir/facts.hpp"
 #include "model/project.hpp"
 
 namespace pactline {
+
+struct NamedDataset {
+  std::string name;
+  std::size_t dataset;
+};
 
 /// Rows under a contract: what an extract reads, what a step gives, or what a step or a load takes
 /// in under a contract other than the one it came with.
@@ -18,20 +25,26 @@ struct Dataset {
   Span span;
   BoundContract contract;
 
-  /// An extract has an asset. Any other dataset has a query, which gives the contract's columns in
-  /// order, though perhaps of wider types.
+  /// An extract has an asset. Any other dataset has native SQL or a query, or both. The query gives
+  /// the contract's columns in order, though perhaps of wider types.
   std::optional<Reference> asset;
   ir::RelPtr query;
   std::string output;  // Which of a transformation's it is.
+  /// A step's `raw_sql` for each dialect, with its inputs; or the `query` of an extract's asset.
+  std::vector<NativeSql> native;
+  std::vector<NamedDataset> ports;
+  ir::ExprPtr selection;  // The `where` of an extract's asset, over the contract's row.
 
   [[nodiscard]] bool needs_checks() const;
-  /// The datasets that the query reads, once for each place where it does.
+  /// The datasets that it may read, once for each place where it does.
   [[nodiscard]] std::vector<std::size_t> inputs() const;
 };
 
 /// In an order in which each comes after its inputs.
 using Datasets = std::vector<Dataset>;
 
+std::vector<std::size_t> inputs_in(const ir::RelPtr& query);
+ir::DatasetKeys keys_in(const Datasets& datasets);
 ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias);
 
 /// Matches a query's columns with a contract's, by name. `subject` names the query in messages.

@@ -1,6 +1,7 @@
 #include "bind/expression_binder.hpp"
 
 #include "base/format.hpp"
+#include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "types/convert.hpp"
@@ -33,16 +34,14 @@ ExprPtr number_literal(std::string_view text, const Span& span) {
   return ir::cast(ir::text(std::string(text), span), Kind::floating);
 }
 
-std::string_view construct_name(const syntax::Node& node) {
-  switch (node.node_case) {
-    case PG_QUERY__NODE__NODE_SUB_LINK: return "a subquery in an expression";
-    case PG_QUERY__NODE__NODE_ROW_EXPR: return "a row value";
-    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return "an array";
-    case PG_QUERY__NODE__NODE_A_INDIRECTION: return "a subscript or field";
-    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return "COLLATE";
-    case PG_QUERY__NODE__NODE_GROUPING_SET: return "a grouping set";
-    default: return "this expression";
+void refuse_where(const ExprPtr& expr, bool (*test)(const ir::Expr&), std::string_view what,
+                  std::string_view place) {
+  if (test(*expr)) {
+    fail(code::sql_grouping, expr->span, fmt("{} cannot be in {}", what, place),
+         test == ir::is_aggregate ? "use HAVING, or compute it in a CTE first"
+                                  : "compute it in a CTE first");
   }
+  for (const auto& child : ir::children(*expr)) refuse_where(child, test, what, place);
 }
 
 }  // namespace
@@ -53,12 +52,17 @@ void refuse_construct(const Span& span, std::string_view construct, std::string 
 }
 
 void refuse_aggregates(const ExprPtr& expr, std::string_view place) {
-  if (ir::is_aggregate(*expr)) {
-    fail(code::sql_grouping, expr->span, fmt("an aggregate cannot be in {}", place),
-         "use HAVING, or compute it in a CTE first");
-  }
-  for (const auto& child : ir::children(*expr)) refuse_aggregates(child, place);
+  refuse_where(expr, ir::is_aggregate, "an aggregate", place);
+  refuse_windows(expr, place);
 }
+
+void refuse_windows(const ExprPtr& expr, std::string_view place) {
+  refuse_where(expr, ir::is_windowed, "a window function", place);
+  refuse_where(expr, ir::gives_rows, "a function that gives rows", place);
+}
+
+ExpressionBinder::ExpressionBinder(const QueryBinder& query, const Scope& scope)
+    : query_(query), tree_(query.tree()), scope_(scope) {}
 
 ExprPtr ExpressionBinder::bind(const syntax::Node& node, std::optional<int> scale) {
   if (depth_ == deepest_expression) {
@@ -102,12 +106,73 @@ ExprPtr ExpressionBinder::dispatch(const syntax::Node& node, std::optional<int> 
       const auto function = call.op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? Fn::least : Fn::greatest;
       return ir::call(function, bind_all({call.args, call.n_args}), tree_.span(call.location));
     }
-    default: refuse_construct(tree_.span_of(node.base), construct_name(node));
+    case PG_QUERY__NODE__NODE_SUB_LINK: return bind_subquery(*node.sub_link);
+    case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return bind_clock(*node.sqlvalue_function);
+    case PG_QUERY__NODE__NODE_A_INDIRECTION: return bind_subscript(*node.a_indirection);
+    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: {
+      const auto& array = *node.a_array_expr;
+      return ir::call(Fn::array_of, bind_all({array.elements, array.n_elements}),
+                      tree_.span(array.location));
+    }
+    case PG_QUERY__NODE__NODE_GROUPING_FUNC: {
+      const auto& call = *node.grouping_func;
+      return ir::call(Fn::grouping, bind_all({call.args, call.n_args}), tree_.span(call.location));
+    }
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: {
+      const auto& clause = *node.collate_clause;
+      if (syntax::builtin_name({clause.collname, clause.n_collname}) == "C")
+        return bind(*clause.arg);
+      refuse_construct(tree_.span(clause.location), "COLLATE",
+                       "text sorts by code point; order by `lower(x)` to ignore case");
+    }
+    default: refuse_construct(tree_.span_of(node.base), "this expression");
   }
 }
 
 ir::Exprs ExpressionBinder::bind_all(syntax::Nodes nodes) {
   return map_to_vector(nodes, [&](const syntax::Node* node) { return bind(*node); });
+}
+
+ir::Exprs ExpressionBinder::bind_row(const syntax::Node& node) {
+  if (node.node_case != PG_QUERY__NODE__NODE_ROW_EXPR) return {bind(node)};
+  return bind_all({node.row_expr->args, node.row_expr->n_args});
+}
+
+ExprPtr ExpressionBinder::bind_clock(const PgQuery__SQLValueFunction& function) {
+  const auto span = tree_.span(function.location);
+  const auto& now = query_.environment().now;
+  const auto as = [&](Kind kind) {
+    return ir::cast(ir::make_expr(now->node, now->type, false, span), kind);
+  };
+  switch (function.op) {
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE: return as(Kind::date);
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP: return as(Kind::timestamptz);
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP: return as(Kind::timestamp);
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME: return as(Kind::time);
+    default: refuse_construct(span, "this", "if it is a column, put its name in double quotes");
+  }
+}
+
+ExprPtr ExpressionBinder::bind_subscript(const PgQuery__AIndirection& access) {
+  auto value = bind(*access.arg);
+  for (const auto* node : syntax::Nodes(access.indirection, access.n_indirection)) {
+    const auto span = value->span;
+    if (node->node_case != PG_QUERY__NODE__NODE_A_INDICES || node->a_indices->is_slice != 0)
+      refuse_construct(span, "a slice or a field");
+    auto index = bind(*node->a_indices->uidx);
+    if (value->type.kind == Kind::json) refuse_construct(span, "a subscript of json", "use `->`");
+    ir::call(Fn::array_element, {value, index}, span);  // Checks the types as they were written.
+    // Some engines count a negative index from the end, and some refuse a huge one.
+    constexpr std::int64_t largest = 1'000'000'000;
+    const auto* written = std::get_if<std::int64_t>(ir::as_literal(*index));
+    if (written == nullptr || *written < 1 || *written > largest) {
+      const auto is_usable = ir::all_of({ir::call(Fn::greater, {index, ir::integer(0)}),
+                                         ir::call(Fn::less, {index, ir::integer(largest)})});
+      index = ir::case_when({{is_usable, index}}, nullptr);
+    }
+    value = ir::call(Fn::array_element, {value, index}, span);
+  }
+  return value;
 }
 
 ExprPtr ExpressionBinder::bind_column(const PgQuery__ColumnRef& column) {
@@ -118,15 +183,14 @@ ExprPtr ExpressionBinder::bind_column(const PgQuery__ColumnRef& column) {
     refuse_construct(span, fmt("`{}` as a value", join(parts, ".")),
                      "write `column` or `table.column`");
   }
-  return ir::ref(scope_.resolve(parts.size() == 2 ? parts[0] : "", parts.back(), span).column,
-                 span);
+  return query_.resolve(scope_, parts.size() == 2 ? parts[0] : "", parts.back(), span);
 }
 
 ExprPtr ExpressionBinder::bind_parameter(const PgQuery__ParamRef& parameter) {
   const auto span = tree_.span(parameter.location);
   const auto name = tree_.parameter_at(parameter.location);
   if (name.empty()) refuse_construct(span, "a numbered parameter", "write `:name`");
-  return environment_.parameter(name, span);
+  return query_.environment().parameter(name, span);
 }
 
 ExprPtr ExpressionBinder::bind_constant(const PgQuery__AConst& constant) {
@@ -188,6 +252,15 @@ std::string ExpressionBinder::default_name(const syntax::Node& node) {
       return syntax::builtin_name({node.func_call->funcname, node.func_call->n_funcname});
     case PG_QUERY__NODE__NODE_TYPE_CAST: return default_name(*node.type_cast->arg);
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: return "coalesce";
+    case PG_QUERY__NODE__NODE_A_INDIRECTION: return default_name(*node.a_indirection->arg);
+    case PG_QUERY__NODE__NODE_SUB_LINK: {
+      const auto& select = *node.sub_link->subselect->select_stmt;
+      if (node.sub_link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK ||
+          select.n_target_list != 1)
+        return "";
+      const auto& only = *select.target_list[0]->res_target;
+      return *only.name != '\0' ? only.name : default_name(*only.val);
+    }
     default: return "";
   }
 }

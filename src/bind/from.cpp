@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
+#include "ir/catalog.hpp"
 #include "ir/facts.hpp"
 
 namespace pactline {
@@ -22,7 +23,7 @@ struct Merged {
 Names shared_names(const PgQuery__JoinExpr& join, const Scope& left, const Scope& right) {
   if (join.is_natural == 0) return syntax::strings({join.using_clause, join.n_using_clause});
   auto names = names_of(left.expand("", {}));
-  std::erase_if(names, [&](const auto& name) { return !right.has(name); });
+  std::erase_if(names, [&](const auto& name) { return !right.knows("", name); });
   return names;
 }
 
@@ -57,10 +58,11 @@ ir::RelPtr add_merged(const ir::RelPtr& rows, const std::vector<Merged>& merged,
 /// `rows` with `term` in the condition of the inner join whose sides it connects, or null.
 ir::RelPtr with_join_term(const ir::RelPtr& rows, const ExprPtr& term) {
   const auto* join = std::get_if<ir::Join>(&rows->node);
-  if (join == nullptr || join->kind == JoinKind::full) return nullptr;
+  if (join == nullptr || join->kind == JoinKind::full || ir::is_partial(term)) return nullptr;
   if (const auto left = with_join_term(join->left, term))
     return ir::join(join->kind, left, join->right, join->condition);
-  if (join->kind != JoinKind::inner || !ir::as_equality(term, *join->left, *join->right))
+  if (join->kind != JoinKind::inner || ir::is_lateral(*join) ||
+      !ir::as_equality(term, *join->left, *join->right))
     return nullptr;
   auto terms = ir::conjuncts(join->condition);
   std::erase_if(terms, [](const ExprPtr& old) { return ir::same(*old, *ir::boolean(true)); });
@@ -68,38 +70,118 @@ ir::RelPtr with_join_term(const ir::RelPtr& rows, const ExprPtr& term) {
   return ir::join(JoinKind::inner, join->left, join->right, ir::all_of(terms));
 }
 
+/// Whether a query ends in ORDER BY with no LIMIT, which has a point only if its reader sees the
+/// order.
+bool is_sorted(const ir::Rel& rel) {
+  if (ir::is_any_of<ir::Project, ir::Named>(rel)) return is_sorted(*ir::inputs_of(rel).front());
+  return ir::is_any_of<ir::Sort>(rel);
+}
+
+/// An engine may take a lateral outer join only on TRUE, so the condition goes inside.
+ir::RelPtr left_join(const ir::RelPtr& left, const ir::RelPtr& right, const ExprPtr& condition) {
+  const bool is_lateral = ir::is_lateral({JoinKind::left, left, right});
+  if (!is_lateral || ir::same(*condition, *ir::boolean(true)))
+    return ir::join(JoinKind::left, left, right, condition);
+  return ir::join(JoinKind::left, left, ir::filter(right, condition), ir::boolean(true));
+}
+
+/// The rows of an expression that holds one function such as `unnest`: its value, and a position.
+ir::RelPtr rows_of(const ExprPtr& expr, const std::string& alias, const std::string& name) {
+  ir::RelPtr rows;
+  const auto replace = [&](this const auto& self, const ExprPtr& part) -> ExprPtr {
+    if (!ir::gives_rows(*part)) return ir::map_children(part, self);
+    for (const auto& arg : ir::children(*part)) refuse_aggregates(arg, "FROM");
+    rows = ir::expand(part, alias);
+    return ir::ref(rows->columns.front());
+  };
+  const auto value = replace(expr);
+  refuse_aggregates(value, "FROM");
+  if (!rows)
+    return ir::project(ir::make_rel(ir::OneRow{}, {}),
+                       {{name, ir::settle(value)}, {"ordinality", ir::integer(1)}});
+  return ir::project(rows, {{name, value}, {"ordinality", ir::ref(rows->columns.back())}});
+}
+
+/// `jsonb_each`: a key, its value, and a position.
+ir::RelPtr members_of(const ExprPtr& object, const std::string& alias, bool as_text,
+                      const Span& span) {
+  const auto keys = rows_of(ir::call(ir::Fn::unnest, {ir::call(ir::Fn::json_keys, {object}, span)}),
+                            alias, "key");
+  auto outputs = ir::refs(keys->columns);
+  outputs.insert(outputs.begin() + 1, {"value", apply_operator(as_text ? "->>" : "->", object,
+                                                               outputs.front().expr, span)});
+  return ir::project(keys, outputs);
+}
+
 }  // namespace
 
-QueryBinder::Source QueryBinder::bind_from(syntax::Nodes items) {
+QueryBinder::Source QueryBinder::bind_from(syntax::Nodes items) const {
   if (items.empty()) return {ir::make_rel(ir::OneRow{}, {})};
-  auto source = bind_from_item(*items.front());
+  auto source = bind_from_item(*items.front(), {});
   for (const auto* item : items.subspan(1)) {
-    const auto next = bind_from_item(*item);
+    const auto next = bind_from_item(*item, source.scope);
     source.scope.append(next.scope, tree_.span_of(item->base));
     source.rows = ir::join(JoinKind::inner, source.rows, next.rows, ir::boolean(true));
   }
   return source;
 }
 
-QueryBinder::Source QueryBinder::bind_from_item(const syntax::Node& item) {
+QueryBinder::Source QueryBinder::bind_from_item(const syntax::Node& item,
+                                                const Scope& before) const {
   const auto span = tree_.span_of(item.base);
+  Source source;
   switch (item.node_case) {
-    case PG_QUERY__NODE__NODE_RANGE_VAR: return bind_table(*item.range_var);
+    case PG_QUERY__NODE__NODE_RANGE_VAR: source = bind_table(*item.range_var); break;
+    case PG_QUERY__NODE__NODE_RANGE_FUNCTION:
+      return bind_function(*item.range_function, before, span);
     case PG_QUERY__NODE__NODE_JOIN_EXPR:
-      return bind_join(*item.join_expr, tree_.span_of(item.join_expr->rarg->base));
+      return bind_join(*item.join_expr, before, tree_.span_of(item.join_expr->rarg->base));
     case PG_QUERY__NODE__NODE_RANGE_SUBSELECT: {
-      const auto& subquery = *item.range_subselect;
-      if (subquery.lateral != 0) refuse_construct(span, "LATERAL");
-      const auto& alias = *subquery.alias;
-      const auto rows = rename(bind(*subquery.subquery->select_stmt).rows,
-                               {alias.colnames, alias.n_colnames}, span);
-      return {rows, Scope(alias.aliasname, rows->columns)};
+      const auto& select = *item.range_subselect->subquery->select_stmt;
+      const auto& alias = *item.range_subselect->alias;
+      const auto rows = item.range_subselect->lateral != 0 ? bind_inner(select, before, nullptr)
+                                                           : bind(select).rows;
+      source.rows = rename(rows, {alias.colnames, alias.n_colnames}, span);
+      source.scope = Scope(alias.aliasname, source.rows->columns);
+      break;
     }
-    default: refuse_construct(span, "a function or a sample in FROM");
+    default: refuse_construct(span, "this kind of table");
   }
+  source.scope.has_sorted_table = is_sorted(*source.rows);
+  return source;
 }
 
-QueryBinder::Source QueryBinder::bind_table(const PgQuery__RangeVar& table) {
+QueryBinder::Source QueryBinder::bind_function(const PgQuery__RangeFunction& function,
+                                               const Scope& before, const Span& span) const {
+  if (function.n_functions != 1 || function.n_coldeflist > 0)
+    refuse_construct(span, "ROWS FROM, or a list of column types");
+  const auto& call = *function.functions[0]->list->items[0];
+  const auto name = ExpressionBinder::default_name(call);
+  const std::string alias = function.alias != nullptr ? function.alias->aliasname : name;
+  const bool is_json = name.starts_with("json") && call.node_case == PG_QUERY__NODE__NODE_FUNC_CALL;
+  ir::RelPtr rows;
+  if (is_json && (name.ends_with("_each") || name.ends_with("_each_text")) &&
+      call.func_call->n_args == 1) {
+    rows = members_of(expressions(before).bind_plain(*call.func_call->args[0], "FROM"), alias,
+                      name.ends_with("_text"), span);
+  } else {
+    rows = rows_of(expressions(before).bind(call), alias,
+                   is_json && name.contains("elements") ? "value" : alias);
+  }
+  if (function.ordinality == 0)
+    rows = ir::project(rows, ir::refs({rows->columns.begin(), rows->columns.end() - 1}));
+  if (function.alias != nullptr)
+    rows = rename(rows, {function.alias->colnames, function.alias->n_colnames}, span);
+  Scope scope(alias, rows->columns);
+  // The alias of a function with one column also stands for that column.
+  if (rows->columns.size() == 1 && !same_name(rows->columns[0].name, alias) &&
+      !before.knows("", alias)) {
+    scope.entries.push_back({.name = alias, .column = rows->columns[0], .is_synonym = true});
+  }
+  return {rows, scope};
+}
+
+QueryBinder::Source QueryBinder::bind_table(const PgQuery__RangeVar& table) const {
   const auto span = tree_.span(table.location);
   Names parts{table.catalogname, table.schemaname, table.relname};
   std::erase(parts, "");
@@ -107,7 +189,7 @@ QueryBinder::Source QueryBinder::bind_table(const PgQuery__RangeVar& table) {
   const std::string alias = table.alias != nullptr ? table.alias->aliasname : table.relname;
   auto innermost_first = ctes_ | std::views::reverse;
   const auto* cte = find_named(innermost_first, name);
-  auto [rows, key] = cte != nullptr ? NamedTable{ir::named(cte->name, alias, cte->query)}
+  auto [rows, key] = cte != nullptr ? NamedTable{cte->use(alias, span)}
                                     : environment_.table(name, alias, span, names_of(ctes_));
   if (table.alias != nullptr && table.alias->n_colnames > 0) {
     rows = rename(rows, {table.alias->colnames, table.alias->n_colnames}, span);
@@ -116,12 +198,17 @@ QueryBinder::Source QueryBinder::bind_table(const PgQuery__RangeVar& table) {
   return {rows, Scope(alias, rows->columns, key)};
 }
 
-QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const Span& span) {
+QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const Scope& before,
+                                           const Span& span) const {
   if (join.alias != nullptr || join.join_using_alias != nullptr) {
     refuse_construct(span, "an alias for a join", "make it a subquery");
   }
-  const auto left = bind_from_item(*join.larg);
-  const auto right = bind_from_item(*join.rarg);
+  const auto left = bind_from_item(*join.larg, before);
+  auto reachable = before;
+  const bool may_be_lateral = join.jointype == PG_QUERY__JOIN_TYPE__JOIN_INNER ||
+                              join.jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT;
+  if (may_be_lateral) reachable.append(left.scope, span);
+  const auto right = bind_from_item(*join.rarg, reachable);
   auto scope = left.scope;
   scope.append(right.scope, span);
 
@@ -139,9 +226,7 @@ QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const 
   const auto condition = ir::all_of(terms);
   ir::RelPtr rows;
   switch (join.jointype) {
-    case PG_QUERY__JOIN_TYPE__JOIN_LEFT:
-      rows = ir::join(JoinKind::left, left.rows, right.rows, condition);
-      break;
+    case PG_QUERY__JOIN_TYPE__JOIN_LEFT: rows = left_join(left.rows, right.rows, condition); break;
     case PG_QUERY__JOIN_TYPE__JOIN_RIGHT:
       rows = ir::join(JoinKind::left, right.rows, left.rows, condition);
       break;

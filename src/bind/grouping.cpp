@@ -13,72 +13,133 @@ namespace {
 using ir::ExprPtr;
 
 template <class Outputs>
-const ir::Column* find_output(const Outputs& outputs, const ir::Expr& expr) {
-  for (const auto& output : outputs) {
-    if (ir::same(*output.expr, expr)) return &output.column;
-  }
-  return nullptr;
+auto find_output(Outputs& outputs, const ir::Expr& expr) -> decltype(outputs.data()) {
+  const auto found = std::ranges::find_if(
+      outputs, [&](const auto& output) { return ir::same(*output.expr, expr); });
+  return found == outputs.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-Grouping::Grouping(const ir::Exprs& keys, const Scope& scope) : scope_(scope) {
-  for (const auto& key : keys) {
-    if (find_output(keys_, *key) == nullptr) add_key(key);
+Grouping::Grouping(const std::vector<ir::Exprs>& sets, const Scope& scope)
+    : scope_(scope),
+      set_count_(sets.size()),
+      has_empty_set_(std::ranges::any_of(sets, &ir::Exprs::empty)) {
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    for (const auto& expr : sets[set]) {
+      auto* key = find_output(keys_, *expr);
+      (key != nullptr ? *key : add_key(expr, false)).in_set[set] = true;
+    }
   }
+  for (auto& key : keys_) key.column.nullable |= std::ranges::contains(key.in_set, false);
 }
 
-void Grouping::add_key(const ExprPtr& expr) {
+Grouping::Output& Grouping::add_key(const ExprPtr& expr, bool in_every_set) {
   ir::require_comparable(*expr, "grouped");
   const auto* id = ir::as_column(*expr);
-  keys_.push_back({expr, ir::new_column(id != nullptr ? scope_.find(*id)->name : "key", expr->type,
-                                        expr->nullable)});
+  const auto* entry = id != nullptr ? scope_.find(*id) : nullptr;
+  return keys_.emplace_back(
+      expr, ir::new_column(entry != nullptr ? entry->name : "key", expr->type, expr->nullable),
+      std::vector(set_count_, in_every_set));
 }
 
 ExprPtr Grouping::lift(const ExprPtr& expr) {
-  if (ir::as_literal(*expr) != nullptr) return expr;
-  if (const auto* key = find_output(keys_, *expr)) return ir::ref(*key, expr->span);
+  if (ir::as_literal(*expr) != nullptr && set_count_ == 1) return expr;
+  if (const auto* key = find_output(keys_, *expr)) return ir::ref(key->column, expr->span);
+  if (const auto* call = ir::as_call(*expr, ir::Fn::grouping))
+    return lift_grouping(*call, expr->span);
   if (ir::is_aggregate(*expr)) return lift_aggregate(expr);
   if (const auto* id = ir::as_column(*expr)) return lift_column(expr, *id);
-  return ir::map_children(expr, [&](const ExprPtr& child) { return lift(child); });
+  return ir::map_children(expr, [&](const ExprPtr& child) {
+    return ir::as_literal(*child) != nullptr ? child : lift(child);
+  });
 }
 
 // Grouping by a table's key leaves one value for each of its other columns.
 ExprPtr Grouping::lift_column(const ExprPtr& expr, ir::ColumnId id) {
+  const auto* entry = scope_.find(id);
+  if (entry == nullptr) return expr;  // It is an outer query's.
   ir::ColumnSet grouped;
   for (const auto& key : keys_) {
-    if (const auto* column = ir::as_column(*key.expr)) grouped.insert(*column);
+    const auto* column = ir::as_column(*key.expr);
+    if (column != nullptr && !std::ranges::contains(key.in_set, false)) grouped.insert(*column);
   }
-  const auto& entry = *scope_.find(id);
-  if (entry.table_key.empty() || !std::ranges::includes(grouped, entry.table_key)) {
-    fail(code::sql_grouping, expr->span, fmt("`{}` can differ within a group", entry.name),
+  if (entry->table_key.empty() || !std::ranges::includes(grouped, entry->table_key)) {
+    fail(code::sql_grouping, expr->span, fmt("`{}` can differ within a group", entry->name),
          "add it to GROUP BY, or put it in an aggregate such as `max`");
   }
-  add_key(expr);
-  return ir::ref(keys_.back().column, expr->span);
+  return ir::ref(add_key(expr, true).column, expr->span);
 }
 
 ExprPtr Grouping::lift_aggregate(const ExprPtr& expr) {
-  if (const auto* known = find_output(aggregates_, *expr)) return ir::ref(*known, expr->span);
+  if (const auto* known = find_output(aggregates_, *expr))
+    return ir::ref(known->column, expr->span);
+  using enum ir::Fn;
   const auto& call = std::get<ir::Call>(expr->node);
-  // A group is never empty, so an aggregate of all its rows has a value if they do.
-  const bool sees_a_value =
-      !keys_.empty() && !call.filter && std::ranges::none_of(call.args, &ir::Expr::nullable);
-  const auto& name = ir::catalog().at(call.function).name;
-  aggregates_.push_back({expr, ir::new_column(name, expr->type, expr->nullable && !sees_a_value)});
+  // A group is never empty, so these have a value if its rows do.
+  const bool needs_one_row = std::ranges::contains(
+      std::array{sum, min, max, bool_and, bool_or, string_agg, array_agg}, call.function);
+  const bool has_value = needs_one_row && !has_empty_set_ && !call.filter &&
+                         std::ranges::none_of(call.args, &ir::Expr::nullable);
+  aggregates_.push_back({expr, ir::new_column(ir::catalog().at(call.function).name, expr->type,
+                                              expr->nullable && !has_value)});
   return ir::ref(aggregates_.back().column, expr->span);
 }
 
-ir::RelPtr Grouping::over(ir::RelPtr input) const {
-  auto columns = map_to_vector(keys_, &Output::column);
+// One bit for each argument, set where the grouping set leaves it out.
+ExprPtr Grouping::lift_grouping(const ir::Call& call, const Span& span) {
+  std::vector<std::int64_t> masks(set_count_);
+  for (const auto& arg : call.args) {
+    const auto* key = find_output(keys_, *arg);
+    if (key == nullptr)
+      fail(code::sql_grouping, arg->span, "`grouping` takes what is in GROUP BY", "add it there");
+    for (std::size_t set = 0; set < set_count_; ++set)
+      masks[set] = masks[set] * 2 + (key->in_set[set] ? 0 : 1);
+  }
+  std::vector<ir::Branch> branches;
+  for (std::int64_t set = 1; set < std::ssize(masks); ++set) {
+    branches.push_back({ir::call(ir::Fn::equal, {ir::ref(set_number_), ir::integer(set)}),
+                        ir::integer(masks[set])});
+  }
+  return ir::case_when(branches, ir::integer(masks.front(), span), span);
+}
+
+ir::RelPtr Grouping::one_set(const ir::RelPtr& input, std::size_t set) const {
+  ir::Aggregate op{input, {}, map_to_vector(aggregates_, &Output::expr)};
+  ir::Columns columns;
+  for (const auto& key : keys_) {
+    if (!key.in_set[set]) continue;
+    op.keys.push_back(key.expr);
+    columns.push_back(key.column);
+  }
   columns.append_range(map_to_vector(aggregates_, &Output::column));
-  ir::Aggregate op{std::move(input), map_to_vector(keys_, &Output::expr),
-                   map_to_vector(aggregates_, &Output::expr)};
   if (columns.empty()) {  // Only an aggregate function makes an engine group.
     op.aggregates.push_back(ir::call(ir::Fn::count, {}));
     columns.push_back(ir::new_column("count", Kind::integer, false));
   }
   return ir::make_rel(std::move(op), std::move(columns));
+}
+
+ir::RelPtr Grouping::over(ir::RelPtr input) const {
+  if (set_count_ == 1) return one_set(input, 0);
+  ir::ColumnSet used;
+  ir::Columns columns{set_number_};
+  for (const auto* outputs : {&keys_, &aggregates_}) {
+    for (const auto& output : *outputs) used.merge(ir::columns_used(output.expr));
+    columns.append_range(map_to_vector(*outputs, &Output::column));
+  }
+  input = ir::keep_columns(input, used);
+  input = ir::make_rel(ir::Named{"to_group", "to_group", input}, input->columns);
+  ir::UnionAll sets;
+  for (std::size_t set = 0; set < set_count_; ++set) {
+    auto outputs = ir::refs(columns);
+    outputs.front().expr = ir::integer(static_cast<std::int64_t>(set));
+    for (std::size_t at = 0; at < keys_.size(); ++at) {
+      if (!keys_[at].in_set[set]) outputs[at + 1].expr = ir::null_of(keys_[at].column.type);
+    }
+    sets.inputs.push_back(ir::project(one_set(input, set), outputs));
+  }
+  return ir::make_rel(std::move(sets), std::move(columns));
 }
 
 }  // namespace pactline

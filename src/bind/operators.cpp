@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <utility>
 
 #include "base/format.hpp"
+#include "bind/derived.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
-#include "ir/catalog.hpp"
+#include "types/array.hpp"
 
 namespace pactline {
 namespace {
@@ -30,8 +32,8 @@ const PgQuery__FuncCall* as_escape_clause(const syntax::Node& node) {
 /// The same pattern with a backslash as its escape.
 ExprPtr with_backslash_escapes(ir::Exprs exprs, const Span& span) {
   ir::Arguments args{exprs, "LIKE … ESCAPE", span};
-  std::string_view rest = std::get<std::string>(args.require_literal(0, Kind::string));
-  const auto& mark = std::get<std::string>(args.require_literal(1, Kind::string));
+  std::string_view rest = args.require_text(0);
+  const auto& mark = args.require_text(1);
   if (count_code_points(mark) > 1) args.refuse(1, "one character");
   std::string pattern;
   for (bool escaped = false; !rest.empty();) {
@@ -44,13 +46,126 @@ ExprPtr with_backslash_escapes(ir::Exprs exprs, const Span& span) {
   return ir::text(pattern, exprs[0]->span);
 }
 
+/// `~~` is LIKE, `~` a regular expression, and a `*` after either ignores case.
+ExprPtr match_text(std::string_view symbol, ir::Exprs args, const Span& span) {
+  if (!symbol.starts_with("~~")) {
+    if (symbol.ends_with('*')) args.push_back(ir::text("i"));
+    return call_derived("regexp_like", std::move(args), span);
+  }
+  auto like = ir::call(Fn::like, args, span);
+  if (!symbol.ends_with('*')) return like;
+  return ir::call(
+      Fn::like,
+      map_to_vector(args, [&](const auto& arg) { return ir::call(Fn::lower, {arg}, span); }), span);
+}
+
+ExprPtr follow_path(const ExprPtr& json, const ExprPtr& path, const Span& span) {
+  const auto steps = ir::cast(path, Type::array_of(Kind::string));
+  const auto* written = std::get_if<std::string>(ir::as_literal(*steps));
+  const auto* built = ir::as_call(*steps, Fn::array_of);
+  if (written == nullptr && built == nullptr)
+    refuse_construct(path->span, "a path that is computed", "write it like '{items,0}'");
+  const auto as_step = [](const Value& value) { return ir::literal(value, Kind::string); };
+  auto found = ir::call(Fn::to_json, {ir::cast(json, Kind::json)}, span);
+  for (const auto& step :
+       built != nullptr ? built->args : map_to_vector(values_of(*written, Kind::string), as_step)) {
+    found = ir::call(Fn::json_step, {found, step}, span);
+  }
+  return found;
+}
+
+ExprPtr access_json(std::string_view symbol, const ExprPtr& json, const ExprPtr& where,
+                    const Span& span) {
+  if (json->type.kind != Kind::json && json->type.kind != Kind::unknown) {
+    fail(code::type_mismatch, json->span,
+         fmt("`{}` needs json here, and this is {}", symbol, describe(json->type)),
+         "cast it with `::jsonb`");
+  }
+  const auto found =
+      symbol.starts_with('#')
+          ? follow_path(json, where, span)
+          : ir::call(where->type.kind == Kind::integer ? Fn::json_element : Fn::json_field,
+                     {json, where}, span);
+  return symbol.ends_with(">>") ? ir::call(Fn::json_text, {found}, span) : found;
+}
+
+/// `||` with an array on either side.
+ExprPtr join_arrays(const ExprPtr& left, const ExprPtr& right, const Span& span) {
+  const auto is_element = [](const ExprPtr& side) {
+    return side->type.kind != Kind::array && side->type.kind != Kind::unknown;
+  };
+  if (!is_element(left) && !is_element(right))
+    return ir::call(Fn::array_concat, {left, right}, span);
+  return call_derived(is_element(left) ? "array_prepend" : "array_append", {left, right}, span);
+}
+
+/// PostgreSQL computes constants first, even those in a branch that no row takes.
+void refuse_constant_failure(const ExprPtr& result) {
+  if (!ir::is_partial(result) || !std::ranges::all_of(ir::children(*result), [](const auto& arg) {
+        return ir::as_literal(*arg) != nullptr;
+      }))
+    return;
+  if (!result->nullable)
+    fail(code::type_mismatch, result->span, "this divides by zero", "change the divisor");
+}
+
 }  // namespace
 
-ExprPtr divide_at(ExprPtr dividend, ExprPtr divisor, std::optional<int> scale, const Span& span) {
-  auto quotient = ir::call(Fn::divide, {std::move(dividend), std::move(divisor)}, span);
-  if (!scale || quotient->type.kind != Kind::decimal) return quotient;
-  return ir::make_expr(quotient->node, Type::decimal(max_precision, *scale), quotient->nullable,
-                       span);
+ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const ExprPtr& right,
+                       const Span& span) {
+  const auto either_is = [&](Kind kind) {
+    return left->type.kind == kind || right->type.kind == kind;
+  };
+  const auto is_among = [&](std::initializer_list<std::string_view> symbols) {
+    return std::ranges::contains(symbols, symbol);
+  };
+  if (is_among({"!~", "!~*", "!~~", "!~~*"}))
+    return negate_if(true, match_text(symbol.substr(1), {left, right}, span));
+  if (is_among({"~", "~*", "~~", "~~*"})) return match_text(symbol, {left, right}, span);
+  if (is_among({"->", "->>", "#>", "#>>"})) return access_json(symbol, left, right, span);
+  if (is_among({"=", "<>"}) && either_is(Kind::json))
+    return negate_if(symbol == "<>", ir::call(Fn::json_equal, {left, right}, span));
+  if (symbol == "<@") return apply_operator("@>", right, left, span);
+  if (symbol == "@>")
+    return ir::call(either_is(Kind::json) ? Fn::json_contains : Fn::array_contains, {left, right},
+                    span);
+  if (symbol == "||" && either_is(Kind::array)) return join_arrays(left, right, span);
+  const auto* function = ir::catalog().find(symbol);
+  if (function == nullptr ||
+      (symbol == "||" && either_is(Kind::json) && !either_is(Kind::string))) {
+    refuse_construct(span, fmt("this `{}`", symbol),
+                     symbol == "==" ? "write `=`" : "docs/functions.md lists the operators");
+  }
+  auto result = is_among({"+", "-", "*", "/"}) ? ir::arithmetic(function->id, left, right, span)
+                                               : ir::call(function->id, {left, right}, span);
+  if (is_among({"/", "%"})) refuse_constant_failure(result);
+  return result;
+}
+
+ExprPtr compare_rows(const std::string& symbol, const ir::Exprs& left, const ir::Exprs& right,
+                     const Span& span) {
+  if (left.size() != right.size() || left.empty()) {
+    fail(code::type_mismatch, span,
+         fmt("this compares {} with {}", counted(std::ssize(left), "value"), right.size()),
+         "give both sides the same number");
+  }
+  const auto pair = [&](const std::string& op, std::size_t at) {
+    return apply_operator(op, left[at], right[at], span);
+  };
+  auto result = pair(symbol, left.size() - 1);
+  if (left.size() > 1 && !std::ranges::contains(Names{"=", "<>", "<", "<=", ">", ">="}, symbol))
+    refuse_construct(span, fmt("`{}` between rows", symbol));
+  for (auto at = left.size() - 1; at-- > 0;) {
+    if (symbol == "=") {
+      result = ir::all_of({pair("=", at), result});
+    } else {
+      result =
+          symbol == "<>"
+              ? ir::any_of({pair("<>", at), result})
+              : ir::any_of({pair(symbol.substr(0, 1), at), ir::all_of({pair("=", at), result})});
+    }
+  }
+  return result;
 }
 
 ExprPtr ExpressionBinder::bind_operator(const PgQuery__AExpr& op, std::optional<int> scale) {
@@ -60,57 +175,53 @@ ExprPtr ExpressionBinder::bind_operator(const PgQuery__AExpr& op, std::optional<
   };
   switch (op.kind) {
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP: return bind_symbol(op, scale);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ANY:
+    case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ALL: return bind_array_test(op);
     case PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT: return binary(Fn::distinct);
     case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_DISTINCT: return binary(Fn::not_distinct);
     case PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF: return binary(Fn::nullif);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_IN: {
-      ir::Exprs args{bind(*op.lexpr)};
-      args.append_range(bind_all({op.rexpr->list->items, op.rexpr->list->n_items}));
-      return negate_if(symbol_of(op) == "<>", ir::call(Fn::in_list, std::move(args), span));
-    }
+    case PG_QUERY__A__EXPR__KIND__AEXPR_IN:
+      return negate_if(symbol_of(op) == "<>", bind_list_test(op));
     case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE:
     case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE: return bind_like(op);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN_SYM:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN_SYM: return bind_between(op);
     case PG_QUERY__A__EXPR__KIND__AEXPR_SIMILAR:
       refuse_construct(span, "SIMILAR TO", "use LIKE or `~`");
-    default: refuse_construct(span, "ANY or ALL", "use `IN (…)`");
+    default: return bind_between(op);
   }
 }
 
 ExprPtr ExpressionBinder::bind_symbol(const PgQuery__AExpr& op, std::optional<int> scale) {
   const auto span = tree_.span(op.location);
   const auto symbol = symbol_of(op);
-  if (op.lexpr == nullptr) {
-    if (symbol != "-" && symbol != "+") refuse_construct(span, fmt("the operator `{}`", symbol));
-    const auto negative = ir::call(Fn::minus, {bind(*op.rexpr)}, span);
-    return symbol == "-" ? negative : ir::children(*negative).front();
+  if (op.lexpr != nullptr) {
+    const auto left = bind_row(*op.lexpr);
+    return at_scale(compare_rows(symbol, left, bind_row(*op.rexpr), span), scale);
   }
-  const bool negated = symbol == "!~";
-  const auto* function = ir::catalog().find(negated ? "~" : symbol);
-  if (function == nullptr) {
-    refuse_construct(span, fmt("the operator `{}`", symbol),
-                     symbol == "==" ? "write `=`" : "docs/language.md lists the operators");
-  }
-  ir::Exprs args{bind(*op.lexpr), bind(*op.rexpr)};
-  if (function->id == Fn::divide) return divide_at(args[0], args[1], scale, span);
-  return negate_if(negated, ir::call(function->id, std::move(args), span));
+  if (symbol != "-" && symbol != "+") refuse_construct(span, fmt("the operator `{}`", symbol));
+  const auto negative = ir::call(Fn::minus, {bind(*op.rexpr)}, span);
+  return symbol == "-" ? negative : ir::children(*negative).front();
+}
+
+ExprPtr ExpressionBinder::bind_list_test(const PgQuery__AExpr& op) {
+  const auto span = tree_.span(op.location);
+  const syntax::Nodes items(op.rexpr->list->items, op.rexpr->list->n_items);
+  auto args = bind_row(*op.lexpr);
+  if (args.size() != 1)
+    return ir::any_of(map_to_vector(
+        items, [&](const auto* item) { return compare_rows("=", args, bind_row(*item), span); }));
+  args.append_range(bind_all(items));
+  return ir::call(Fn::in_list, std::move(args), span);
 }
 
 ExprPtr ExpressionBinder::bind_like(const PgQuery__AExpr& op) {
   const auto span = tree_.span(op.location);
-  ir::Exprs args{bind(*op.lexpr)};
+  const auto subject = bind(*op.lexpr);
   const auto* escape = as_escape_clause(*op.rexpr);
-  args.push_back(escape != nullptr ? with_backslash_escapes(bind_all({escape->args, 2}), span)
-                                   : bind(*op.rexpr));
-  auto like = ir::call(Fn::like, args, span);
-  if (op.kind == PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE) {
-    for (auto& arg : args) arg = ir::call(Fn::lower, {arg}, span);
-    like = ir::call(Fn::like, args, span);
-  }
-  return negate_if(symbol_of(op).starts_with('!'), like);
+  return apply_operator(symbol_of(op), subject,
+                        escape != nullptr
+                            ? with_backslash_escapes(bind_all({escape->args, 2}), span)
+                            : bind(*op.rexpr),
+                        span);
 }
 
 ExprPtr ExpressionBinder::bind_between(const PgQuery__AExpr& op) {

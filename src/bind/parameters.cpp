@@ -15,14 +15,20 @@ Value read_value(const ParameterSpec& spec, const std::optional<std::string>& te
     fail(code::bad_parameter, span, fmt("the value of parameter `{}` {}", spec.name, problem),
          "give a value that fits its declaration");
   };
-  const auto value = text ? parse_value(*text, spec.domain.type) : Value{};
+  // On a command line, a list needs no brackets.
+  const bool is_bare_list = text && spec.domain.type.kind == Kind::array &&
+                            !text->starts_with('[') && !text->starts_with('{');
+  const auto value =
+      text ? parse_value(is_bare_list ? "{" + *text + "}" : *text, spec.domain.type) : Value{};
   if (!value) refuse(value.error());
   if (const auto broken = broken_requirement(spec.domain, *value)) refuse(*broken);
   return *value;
 }
 
 const std::vector<ParameterSpec>* parameters_of(const Node& node, const Project& project) {
-  if (std::holds_alternative<InlineStepNode>(node.body)) return &project.parameters;
+  if (std::holds_alternative<InlineStepNode>(node.body) ||
+      std::holds_alternative<ExtractNode>(node.body))
+    return &project.parameters;
   const auto* step = std::get_if<StepNode>(&node.body);
   const auto* used =
       step != nullptr ? find_named(project.transformations, step->transformation.name) : nullptr;

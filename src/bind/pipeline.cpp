@@ -1,6 +1,7 @@
 #include "bind/pipeline.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
@@ -27,10 +28,14 @@ class PipelineBinder {
 
   Pipeline bind() {
     pipeline_.name = project_.name;
+    const auto now =
+        std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+    pipeline_.now = ir::make_expr(ir::Parameter{"now", now.time_since_epoch().count()},
+                                  Kind::timestamptz, false, {});
     if (diagnostics_.first_error() == nullptr) check_overrides(project_, overrides_, diagnostics_);
     for (const auto& contract : project_.contracts) {
       diagnostics_.attempt(
-          [&] { contracts_.emplace(fold(contract.name), bind_contract(contract)); });
+          [&] { contracts_.emplace(fold(contract.name), bind_contract(contract, pipeline_.now)); });
     }
     for (const auto& transformation : project_.transformations) check_alone(transformation);
     for (const auto& node : project_.nodes) bind_with_inputs(node);
@@ -38,11 +43,7 @@ class PipelineBinder {
   }
 
  private:
-  struct Result {
-    std::string name;
-    std::size_t dataset;
-  };
-  using Results = std::vector<Result>;
+  using Results = std::vector<NamedDataset>;
 
   /// Nodes come in any order, and chains can be long, so this keeps a stack of its own.
   void bind_with_inputs(const Node& wanted) {
@@ -114,7 +115,8 @@ class PipelineBinder {
             [&](const auto& name, const Span& span) {
               if (project_.broken.parameters.contains(fold(name))) give_up();
               return parameters.use(name, span, pipeline_.unset_parameters);
-            }};
+            },
+        .now = pipeline_.now};
     const auto query = bind_query(step.sql, environment);
     Dataset dataset{node.name, node.name, node.span};
     dataset.contract = step.contract ? contract(*step.contract)
@@ -147,15 +149,12 @@ class PipelineBinder {
     Results results;
     for (const auto& output : used.outputs) {
       const auto name = used.outputs.size() == 1 ? node.name : node.name + "." + output.name;
-      auto query =
+      auto dataset =
           bind_output(output, pipeline_.datasets, inputs, *parameters, pipeline_.unset_parameters);
-      results.push_back({output.name, add({name,
-                                           node.name,
-                                           node.span,
-                                           contract(output.contract),
-                                           {},
-                                           std::move(query),
-                                           output.name})});
+      dataset.name = name;
+      dataset.node = node.name;
+      dataset.span = node.span;
+      results.push_back({output.name, add(std::move(dataset))});
     }
     return results;
   }
@@ -198,8 +197,8 @@ class PipelineBinder {
     if (!sound) unsound_.insert(&transformation);
   }
 
-  ir::RelPtr bind_output(const Output& output, const Datasets& datasets, const Results& inputs,
-                         const Parameters& parameters, std::vector<Diagnostic>& unset) {
+  Dataset bind_output(const Output& output, const Datasets& datasets, const Results& inputs,
+                      const Parameters& parameters, std::vector<Diagnostic>& unset) {
     const Environment environment{
         .table =
             [&](const auto& name, const auto& alias, const Span& span, Names others) {
@@ -211,10 +210,19 @@ class PipelineBinder {
                    suggest(name, others, "inputs"));
             },
         .parameter = [&](const auto& name,
-                         const Span& span) { return parameters.use(name, span, unset); }};
-    const auto query = bind_query(output.sql, environment);
-    return match_columns(query, contract(output.contract).spec, "the query", output.sql.whole(),
-                         &diagnostics_);
+                         const Span& span) { return parameters.use(name, span, unset); },
+        .now = pipeline_.now};
+    const auto query =
+        output.sql ? std::optional(bind_query(*output.sql, environment)) : std::nullopt;
+    Dataset dataset{.contract = contract(output.contract), .output = output.name};
+    if (query)
+      dataset.query = match_columns(*query, dataset.contract.spec, "the query", output.sql->whole(),
+                                    &diagnostics_);
+    for (const auto& raw : output.raw) {
+      dataset.native.emplace_back(bind_native(raw.sql, environment)).name = raw.dialect.name;
+      dataset.ports = inputs;
+    }
+    return dataset;
   }
 
   static NamedTable table(const Datasets& datasets, std::size_t index, const std::string& alias) {
@@ -243,8 +251,9 @@ class PipelineBinder {
     if (dot == std::string::npos && results.size() == 1) return results.front().dataset;
     const auto output = dot == std::string::npos ? "" : wanted.name.substr(dot + 1);
     if (const auto* result = find_named(results, output)) return result->dataset;
-    const auto choices = map_to_vector(
-        results, [&](const Result& result) { return pipeline_.datasets[result.dataset].name; });
+    const auto choices = map_to_vector(results, [&](const NamedDataset& result) {
+      return pipeline_.datasets[result.dataset].name;
+    });
     fail(code::unknown_name, wanted.span,
          fmt("`{}` does not name one output of `{}`", wanted.name, name),
          "write one of: " + join(choices, ", "));
@@ -295,6 +304,31 @@ class PipelineBinder {
 Pipeline bind_pipeline(const Project& project, const std::vector<Override>& overrides,
                        Diagnostics& diagnostics) {
   return PipelineBinder(project, overrides, diagnostics).bind();
+}
+
+std::size_t find_dataset(const Pipeline& pipeline, const Reference& wanted) {
+  const auto& datasets = pipeline.datasets;
+  if (const auto* load = find_named(pipeline.loads, wanted.name)) return load->dataset;
+  const auto is_wanted = [&](const Dataset& dataset) {
+    return same_name(dataset.name, wanted.name) ||
+           (!dataset.output.empty() && same_name(dataset.node + "." + dataset.output, wanted.name));
+  };
+  if (const auto found = std::ranges::find_if(datasets, is_wanted); found != datasets.end())
+    return found - datasets.begin();
+  auto known = names_of(datasets);
+  known.append_range(names_of(pipeline.loads));
+  fail(code::unknown_name, wanted.span, fmt("there is no node or output `{}`", wanted.name),
+       suggest(wanted.name, known, "choices"));
+}
+
+std::vector<std::size_t> final_datasets(const Pipeline& pipeline) {
+  std::set<std::size_t> final;
+  for (std::size_t at = 0; at < pipeline.datasets.size(); ++at) {
+    final.insert(at);
+    for (const auto input : pipeline.datasets[at].inputs()) final.erase(input);
+  }
+  for (const auto& load : pipeline.loads) final.insert(load.dataset);
+  return {final.begin(), final.end()};
 }
 
 }  // namespace pactline

@@ -18,6 +18,7 @@ struct Pipeline {
   std::string name;
   Datasets datasets;
   std::vector<Load> loads;
+  ir::ExprPtr now;  // What `now()` gives, all through one run.
   /// Parameters with no value. They stop a run, but not a plan.
   std::vector<Diagnostic> unset_parameters;
 };
@@ -25,5 +26,10 @@ struct Pipeline {
 /// Reports every independent mistake. The result is whole only if there was none.
 Pipeline bind_pipeline(const Project& project, const std::vector<Override>& overrides,
                        Diagnostics& diagnostics);
+
+/// The dataset that a node, a load or `node.output` stands for. Throws if there is none.
+std::size_t find_dataset(const Pipeline& pipeline, const Reference& wanted);
+/// Those that are loaded, or that nothing reads.
+std::vector<std::size_t> final_datasets(const Pipeline& pipeline);
 
 }  // namespace pactline

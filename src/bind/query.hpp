@@ -23,6 +23,7 @@ struct Environment {
                            const Names& others)>
       table;
   std::function<ir::ExprPtr(const std::string& name, const Span& span)> parameter;
+  ir::ExprPtr now;  // One instant for the whole run.
 };
 
 struct BoundQuery {
@@ -32,6 +33,7 @@ struct BoundQuery {
 
 /// Each throws an Error with all the independent mistakes that it found.
 BoundQuery bind_query(const SourceText& sql, const Environment& environment);
-ir::ExprPtr bind_condition(const SourceText& sql, const ir::Columns& row);
+/// The environment's tables are not used.
+ir::ExprPtr bind_condition(const SourceText& sql, const ir::Columns& row, Environment environment);
 
 }  // namespace pactline

@@ -61,9 +61,13 @@ void add_column_rules(const ColumnSpec& column, std::size_t at, BoundContract& c
     add(Rule::Kind::unique, "unique", "must be unique");
 }
 
-Rule bind_check(const RowCheck& check, const ir::Columns& row) {
+Rule bind_check(const RowCheck& check, const ir::Columns& row, const ir::ExprPtr& now) {
   Rule rule{Rule::Kind::check, check.name, fmt("must pass check `{}`", check.name)};
-  rule.holds = bind_condition(check.condition, row);
+  const auto no_parameter = [](const auto&, const Span& span) -> ExprPtr {
+    fail(code::sql_unsupported, span, "a check cannot have a parameter",
+         "a contract is the same for every run: write the value");
+  };
+  rule.holds = bind_condition(check.condition, row, {.parameter = no_parameter, .now = now});
   const auto used = ir::columns_used(rule.holds);
   for (std::size_t at = 0; at < row.size(); ++at) {
     if (used.contains(row[at].id)) rule.columns.push_back(at);
@@ -73,7 +77,7 @@ Rule bind_check(const RowCheck& check, const ir::Columns& row) {
 
 }  // namespace
 
-BoundContract bind_contract(Contract contract) {
+BoundContract bind_contract(Contract contract, const ExprPtr& now) {
   BoundContract bound{std::move(contract)};
   const auto& spec = bound.spec;
   bound.row = ir::new_columns(spec.fields());
@@ -88,7 +92,7 @@ BoundContract bind_contract(Contract contract) {
   }
   Diagnostics mistakes;
   for (const auto& check : spec.checks) {
-    mistakes.attempt([&] { bound.rules.push_back(bind_check(check, bound.row)); });
+    mistakes.attempt([&] { bound.rules.push_back(bind_check(check, bound.row, now)); });
   }
   mistakes.throw_if_errors();
   return bound;

@@ -34,7 +34,8 @@ struct BoundContract {
 };
 
 /// Throws an Error with the mistakes in the contract's checks.
-BoundContract bind_contract(Contract contract);
+/// `now` is needed only if it has some.
+BoundContract bind_contract(Contract contract, const ir::ExprPtr& now = nullptr);
 
 /// Whether an integer or a decimal is a value of a narrower type. Only false fails.
 ir::ExprPtr fits(const ir::ExprPtr& number, const Type& type);

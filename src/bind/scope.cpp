@@ -30,6 +30,7 @@ void Scope::append(const Scope& other, const Span& span) {
     }
   }
   entries.append_range(other.entries);
+  has_sorted_table |= other.has_sorted_table;
 }
 
 void Scope::refresh(const ir::Rel& rel) {
@@ -58,12 +59,16 @@ const Scope::Entry& Scope::resolve(const std::string& table, const std::string& 
        suggest(name, names_of(expand(table, span)), "columns"));
 }
 
-bool Scope::has(const std::string& name) const { return find_named(entries, name) != nullptr; }
+bool Scope::knows(const std::string& table, const std::string& name) const {
+  return std::ranges::any_of(entries, [&](const Entry& entry) {
+    return is_visible(entry, table) && (!table.empty() || same_name(entry.name, name));
+  });
+}
 
 std::vector<Scope::Entry> Scope::expand(const std::string& table, const Span& span) const {
   std::vector<Entry> visible;
   for (const auto& entry : entries) {
-    if (is_visible(entry, table)) visible.push_back(entry);
+    if (is_visible(entry, table) && !entry.is_synonym) visible.push_back(entry);
   }
   if (visible.empty() && !table.empty()) {
     fail(code::sql_unknown_name, span, fmt("no table here is named `{}`", table),

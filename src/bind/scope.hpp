@@ -17,6 +17,7 @@ class Scope {
     ir::Column column;
     bool needs_table = false;  // A USING has hidden it from `*` and from bare names.
     ir::ColumnSet table_key;   // Empty if the table has none.
+    bool is_synonym = false;   // Another name for a column, which `*` leaves out.
   };
 
   Scope() = default;
@@ -30,12 +31,14 @@ class Scope {
   /// `table` may be empty.
   [[nodiscard]] const Entry& resolve(const std::string& table, const std::string& name,
                                      const Span& span) const;
-  [[nodiscard]] bool has(const std::string& name) const;
+  /// Whether the table, or else the bare name, is one of this scope's and not an outer query's.
+  [[nodiscard]] bool knows(const std::string& table, const std::string& name) const;
   /// The columns of `*` or `table.*`.
   [[nodiscard]] std::vector<Entry> expand(const std::string& table, const Span& span) const;
   [[nodiscard]] const Entry* find(ir::ColumnId id) const;
 
   std::vector<Entry> entries;
+  bool has_sorted_table = false;
 
  private:
   [[nodiscard]] Names tables() const;

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
-#include "bind/grouping.hpp"
 #include "bind/query_binder.hpp"
+#include "bind/select_stages.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
@@ -10,8 +10,10 @@ namespace pactline {
 namespace {
 
 using ir::ExprPtr;
+using GroupingSets = std::vector<ir::Exprs>;
 
 constexpr std::size_t most_outputs = 1000;
+constexpr std::size_t most_grouping_sets = 256;
 
 /// The table of a `*` or `table.*`, which is empty for the first. Nothing for other expressions.
 std::optional<std::string> star_of(const syntax::Node& node) {
@@ -28,73 +30,57 @@ std::string bare_name(const syntax::Node& node) {
   return is_bare ? ExpressionBinder::default_name(node) : "";
 }
 
-bool has_aggregate(const ExprPtr& expr) { return ir::contains(expr, ir::is_aggregate); }
-
-/// Removes repeated rows, and restates the outputs and the order in terms of what is left.
-ir::RelPtr make_distinct(const ir::RelPtr& rows, ir::NamedExprs& outputs,
-                         std::vector<ir::SortKey>& order) {
-  for (auto& output : outputs) output.expr = ir::settle(output.expr);
-  auto result = ir::aggregate(rows, outputs, {});
-  for (auto& key : order) {
-    const auto found = std::ranges::find_if(
-        outputs, [&](const auto& output) { return ir::same(*output.expr, *key.expr); });
-    if (found == outputs.end()) {
-      fail(code::sql_grouping, key.expr->span,
-           "with DISTINCT, ORDER BY can use only the selected columns",
-           "select it too, or use GROUP BY");
-    }
-    key.expr = ir::ref(result->columns[found - outputs.begin()]);
+/// Each set of `a` with each set of `b`.
+GroupingSets combine(const GroupingSets& a, const GroupingSets& b, const Span& span) {
+  if (a.size() * b.size() > most_grouping_sets)
+    fail(code::over_limit, span, "there are more than 256 grouping sets", "group by less");
+  GroupingSets sets;
+  for (const auto& first : a) {
+    for (const auto& second : b) sets.emplace_back(first).append_range(second);
   }
-  for (std::size_t at = 0; at < outputs.size(); ++at) {
-    outputs[at].expr = ir::ref(result->columns[at], outputs[at].expr->span);
-  }
-  return result;
+  return sets;
 }
 
 }  // namespace
 
-QueryBinder::OpenQuery QueryBinder::bind_select(const syntax::Select& select) {
-  const bool is_distinct = select.n_distinct_clause > 0;
-  if (is_distinct && select.distinct_clause[0]->node_case != PG_QUERY__NODE__NODE__NOT_SET) {
-    refuse_construct(tree_.span_of(select.distinct_clause[0]->base), "DISTINCT ON");
-  }
+QueryBinder::OpenQuery QueryBinder::bind_select(const syntax::Select& select) const {
   auto [rows, scope] = bind_from({select.from_clause, select.n_from_clause});
   Diagnostics mistakes;
-  auto outputs = bind_outputs(select, scope, mistakes);
-  ExprPtr having;
+  SelectStages stages{rows, bind_outputs(select, scope, mistakes)};
   mistakes.attempt([&] {
     if (select.where_clause == nullptr) return;
-    rows = filter_joined(
+    stages.rows = filter_joined(
         rows, ir::condition(expressions(scope).bind_plain(*select.where_clause, "WHERE"), "WHERE"));
   });
   mistakes.attempt([&] {
-    if (select.having_clause != nullptr)
-      having = ir::condition(expressions(scope).bind(*select.having_clause), "HAVING");
+    if (select.having_clause == nullptr) return;
+    stages.having = ir::condition(expressions(scope).bind(*select.having_clause), "HAVING");
+    refuse_windows(stages.having, "HAVING");
   });
   mistakes.throw_if_errors();  // The remaining clauses can name outputs.
 
-  const auto keys =
-      map_to_vector(syntax::Nodes(select.group_clause, select.n_group_clause),
-                    [&](const auto* node) { return bind_group_key(*node, outputs, scope); });
-  auto order = bind_order(select, outputs, scope);
-  if (!keys.empty() || having ||
-      std::ranges::any_of(outputs, has_aggregate, &ir::NamedExpr::expr) ||
-      std::ranges::any_of(order, has_aggregate, &ir::SortKey::expr)) {
-    Grouping grouping(keys, scope);
-    for (auto& output : outputs)
-      mistakes.attempt([&] { output.expr = grouping.lift(output.expr); });
-    for (auto& key : order) mistakes.attempt([&] { key.expr = grouping.lift(key.expr); });
-    if (having) mistakes.attempt([&] { having = grouping.lift(having); });
-    mistakes.throw_if_errors();
-    rows = grouping.over(rows);
-    if (having) rows = ir::filter(rows, having);
+  GroupingSets sets(1);
+  for (const auto* node : syntax::Nodes(select.group_clause, select.n_group_clause)) {
+    sets =
+        combine(sets, bind_grouping_sets(*node, stages.outputs, scope), tree_.span_of(node->base));
   }
-  if (is_distinct) rows = make_distinct(rows, outputs, order);
-  return {sort_and_limit(select, rows, std::move(order)), std::move(outputs)};
+  if (select.group_distinct != 0)
+    refuse_construct(tree_.span_of(select.group_clause[0]->base), "GROUP BY DISTINCT");
+  stages.order = bind_order(select, stages.outputs, scope);
+  for (const auto* node : syntax::Nodes(select.distinct_clause, select.n_distinct_clause)) {
+    if (node->node_case != PG_QUERY__NODE__NODE__NOT_SET)
+      stages.distinct_on.push_back(ir::settle(bind_output_or_expr(*node, stages.outputs, scope)));
+  }
+  if (select.n_group_clause > 0 || stages.aggregates()) stages.group(sets, scope);
+  stages.compute_windows();
+  stages.expand_rows();
+  if (select.n_distinct_clause > 0)
+    stages.distinct_on.empty() ? stages.remove_repeats() : stages.keep_first_of_each();
+  return {sort_and_limit(select, stages.rows, stages.order), stages.outputs};
 }
 
 ir::NamedExprs QueryBinder::bind_outputs(const syntax::Select& select, const Scope& scope,
-                                         Diagnostics& mistakes) {
+                                         Diagnostics& mistakes) const {
   ir::NamedExprs outputs;
   for (const auto* node : syntax::Nodes(select.target_list, select.n_target_list)) {
     const auto& target = *node->res_target;
@@ -109,27 +95,29 @@ ir::NamedExprs QueryBinder::bind_outputs(const syntax::Select& select, const Sco
       std::string name =
           *target.name != '\0' ? target.name : ExpressionBinder::default_name(*target.val);
       // A column that is passed on keeps the spelling of its contract.
-      for (const auto id : ir::columns_used(expr)) {
-        const auto& spelling = scope.find(id)->name;
-        if (*target.name == '\0' && same_name(spelling, name)) name = spelling;
+      for (const auto id : *target.name == '\0' ? ir::columns_used(expr) : ir::ColumnSet{}) {
+        if (const auto* entry = scope.find(id); entry != nullptr && same_name(entry->name, name))
+          name = entry->name;
       }
       outputs.push_back({name, expr});
     });
   }
-  if ((outputs.empty() && mistakes.first_error() == nullptr) || outputs.size() > most_outputs) {
-    fail(code::over_limit, tree_.span_of(select.base), "a SELECT has from 1 to 1,000 columns",
+  if (outputs.size() > most_outputs) {
+    fail(code::over_limit, tree_.span_of(select.base), "a SELECT has more than 1,000 columns",
          "list the columns that you need");
   }
+  if (outputs.empty())
+    outputs.push_back(
+        {"", ir::integer(1, tree_.span_of(select.base))});  // As in `EXISTS (SELECT FROM …)`.
   return outputs;
 }
 
-/// The output that a position or a bare name stands for, or null.
-ExprPtr QueryBinder::find_output(const syntax::Node& node, const ir::NamedExprs& outputs) {
+// A position or a bare name can stand for an output.
+ExprPtr QueryBinder::bind_output_or_expr(const syntax::Node& node, const ir::NamedExprs& outputs,
+                                         const Scope& scope) const {
   const auto span = tree_.span_of(node.base);
   if (node.node_case == PG_QUERY__NODE__NODE_A_CONST) {
-    const auto& constant = *node.a_const;
-    const int position =
-        constant.val_case == PG_QUERY__A__CONST__VAL_IVAL ? constant.ival->ival : 0;
+    const auto position = syntax::as_small_integer(node).value_or(0);
     if (position < 1 || position > std::ssize(outputs)) {
       fail(code::sql_unknown_name, span, "this is not the position of a selected column",
            fmt("write a number from 1 to {}, or a name without single quotes", outputs.size()));
@@ -146,41 +134,53 @@ ExprPtr QueryBinder::find_output(const syntax::Node& node, const ir::NamedExprs&
     }
     found = output.expr;
   }
-  return found;
+  return found ? found : expressions(scope).bind(node);
 }
 
-ExprPtr QueryBinder::bind_group_key(const syntax::Node& node, const ir::NamedExprs& outputs,
-                                    const Scope& scope) {
-  // Here an input's column wins over an output of the same name. In ORDER BY it is the other way.
-  const auto name = bare_name(node);
-  auto key = !name.empty() && scope.has(name) ? nullptr : find_output(node, outputs);
-  if (!key) key = expressions(scope).bind(node);
-  refuse_aggregates(key, "GROUP BY");
-  return ir::settle(key);
+GroupingSets QueryBinder::bind_grouping_sets(const syntax::Node& node,
+                                             const ir::NamedExprs& outputs,
+                                             const Scope& scope) const {
+  const auto span = tree_.span_of(node.base);
+  const bool is_row = node.node_case == PG_QUERY__NODE__NODE_ROW_EXPR;
+  if (!is_row && node.node_case != PG_QUERY__NODE__NODE_GROUPING_SET) {
+    // Here an input's column wins over an output of the same name. In ORDER BY it is the other way.
+    const auto key = scope.knows("", bare_name(node)) && !bare_name(node).empty()
+                         ? expressions(scope).bind(node)
+                         : bind_output_or_expr(node, outputs, scope);
+    refuse_aggregates(key, "GROUP BY");
+    return {{ir::settle(key)}};
+  }
+  const auto kind =
+      is_row ? PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_SIMPLE : node.grouping_set->kind;
+  GroupingSets sets(kind == PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_SETS ? 0 : 1);
+  for (const auto* member :
+       is_row ? syntax::Nodes(node.row_expr->args, node.row_expr->n_args)
+              : syntax::Nodes(node.grouping_set->content, node.grouping_set->n_content)) {
+    auto inner = bind_grouping_sets(*member, outputs, scope);
+    switch (kind) {
+      case PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_SETS: sets.append_range(inner); break;
+      case PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_ROLLUP:
+        sets.append_range(combine({sets.back()}, inner, span));
+        break;
+      case PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_CUBE: inner.emplace_back(); [[fallthrough]];
+      default: sets = combine(sets, inner, span);
+    }
+  }
+  return sets;
 }
 
 std::vector<ir::SortKey> QueryBinder::bind_order(const syntax::Select& select,
                                                  const ir::NamedExprs& outputs,
-                                                 const Scope& scope) {
+                                                 const Scope& scope) const {
   return map_to_vector(
       syntax::Nodes(select.sort_clause, select.n_sort_clause), [&](const auto* node) {
-        const auto& by = *node->sort_by;
-        if (by.n_use_op > 0)
-          refuse_construct(tree_.span_of(by.base), "ORDER BY … USING", "write ASC or DESC");
-        auto expr = find_output(*by.node, outputs);
-        if (!expr) expr = expressions(scope).bind(*by.node);
-        const bool descending = by.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
-        const bool nulls_first =
-            by.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT
-                ? descending
-                : by.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST;
-        return ir::SortKey{ir::settle(expr), descending, nulls_first};
+        return expressions(scope).directed(
+            bind_output_or_expr(*node->sort_by->node, outputs, scope), *node->sort_by);
       });
 }
 
 ir::RelPtr QueryBinder::sort_and_limit(const syntax::Select& select, ir::RelPtr rows,
-                                       std::vector<ir::SortKey> order) {
-  if (!order.empty()) rows = ir::sort(rows, std::move(order));
+                                       std::vector<ir::SortKey> order) const {
   // Engines disagree on a negative count, so it must be known before the run.
   const auto bind_count = [&](const syntax::Node* node) -> ExprPtr {
     if (node == nullptr) return nullptr;
@@ -200,11 +200,17 @@ ir::RelPtr QueryBinder::sort_and_limit(const syntax::Select& select, ir::RelPtr 
     }
     return count;
   };
-  if (select.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) {
-    refuse_construct(tree_.span_of(select.limit_count->base), "WITH TIES");
-  }
   auto count = bind_count(select.limit_count);
   auto offset = bind_count(select.limit_offset);
+  if (select.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES && count) {
+    if (offset) refuse_construct(offset->span, "OFFSET beside WITH TIES");
+    rows = ir::windowed(
+        rows,
+        {{"rank", ir::call({.function = ir::Fn::rank, .window = ir::Window{.order = order}}, {})}});
+    rows = ir::filter(rows, ir::call(ir::Fn::less_or_equal, {ir::ref(rows->columns.back()),
+                                                             std::exchange(count, nullptr)}));
+  }
+  if (!order.empty()) rows = ir::sort(rows, std::move(order));
   return count || offset ? ir::limit(rows, std::move(count), std::move(offset)) : rows;
 }
 

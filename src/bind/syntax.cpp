@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/diagnostic.hpp"
+#include "base/format.hpp"
 
 namespace pactline::syntax {
 namespace {
@@ -13,6 +15,7 @@ namespace {
 constexpr std::size_t longest_query = 1 << 20;
 constexpr std::size_t deepest_brackets = 100;
 constexpr int longest_chain = 2000;
+constexpr int alias_size = 13;
 
 template <class T>
 const T& field_at(const ProtobufCMessage& message, unsigned offset) {
@@ -63,8 +66,74 @@ std::string builtin_name(Nodes parts) {
   return names.size() == 1 || names.front() == "pg_catalog" ? names.back() : join(names, ".");
 }
 
-Tree Tree::of_query(const SourceText& source) { return {source, ""}; }
-Tree Tree::of_expression(const SourceText& source) { return {source, "select "}; }
+std::optional<std::int64_t> as_small_integer(const Node& node) {
+  const bool is_integer = node.node_case == PG_QUERY__NODE__NODE_A_CONST &&
+                          node.a_const->val_case == PG_QUERY__A__CONST__VAL_IVAL;
+  return is_integer ? std::optional(node.a_const->ival->ival) : std::nullopt;
+}
+
+bool has_own_clauses(const Select& select) {
+  return select.with_clause != nullptr || select.n_sort_clause > 0 ||
+         select.limit_count != nullptr || select.limit_offset != nullptr;
+}
+
+Tree Tree::of_query(const SourceText& source) {
+  Tree tree(source, "");
+  tree.parse();
+  return tree;
+}
+
+Tree Tree::of_expression(const SourceText& source) {
+  Tree tree(source, "select ");
+  tree.parse();
+  return tree;
+}
+
+NativeText Tree::split_native(const SourceText& source) {
+  Tree tree(source, "");
+  auto end = source.text.size();
+  for (; !tree.tokens_.empty() && tree.tokens_.back().kind == ';'; tree.tokens_.pop_back())
+    end = tree.tokens_.back().begin;
+  tree.refuse_writes();
+  NativeText native;
+  std::size_t done = 0;
+  for (const auto& [at, name] : tree.parameters_) {
+    native.pieces.push_back(source.text.substr(done, at - done));
+    native.parameters.emplace_back(name, tree.span(at));
+    done = at + name.size() + 1;
+  }
+  native.pieces.push_back(source.text.substr(done, end - done));
+  return native;
+}
+
+// The engine has the last word, since the query runs in brackets and read-only. This finds the
+// plain cases offline.
+void Tree::refuse_writes() const {
+  const auto word = [&](std::size_t at) {
+    return at < tokens_.size()
+               ? fold(text_.substr(tokens_[at].begin, tokens_[at].end - tokens_[at].begin))
+               : "";
+  };
+  const auto refuse_at = [&](std::size_t at) {
+    fail(code::sql_unsupported, at < tokens_.size() ? span(tokens_[at].begin) : source_.whole(),
+         "this must be one query that only reads", "a `load` node does the writing");
+  };
+  if (!std::ranges::contains(Names{"select", "with", "values", "from", "table", "("}, word(0)))
+    refuse_at(0);
+  int depth = 0;
+  for (std::size_t at = 0; at < tokens_.size(); ++at) {
+    const auto text = word(at);
+    depth += text == "(" ? 1 : text == ")" ? -1 : 0;
+    const bool starts_statement = at > 0 && (word(at - 1) == "(" || word(at - 1) == ")") &&
+                                  tokens_.size() > at + 2 && tokens_[at + 1].kind > '~';
+    const bool writes = starts_statement &&
+                        std::ranges::contains(Names{"insert", "update", "delete", "merge"}, text);
+    const bool advances = word(at + 1) == "(" && std::ranges::contains(Names{"nextval", "setval"},
+                                                                       replace_all(text, "\"", ""));
+    if (depth < 0 || writes || advances || text == ";" || text == "into") refuse_at(at);
+  }
+  if (depth != 0) refuse_at(tokens_.size() - 1);
+}
 
 Tree::Tree(const SourceText& source, std::string_view prefix)
     : source_(source),
@@ -76,7 +145,6 @@ Tree::Tree(const SourceText& source, std::string_view prefix)
   scan();
   refuse_deep_nesting();
   replace_parameters();
-  parse();
 }
 
 void Tree::scan() {
@@ -142,11 +210,39 @@ void Tree::replace_parameters() {
   }
 }
 
+// This parser is older than the PostgreSQL that lets a subquery in FROM go without an alias.
+bool Tree::add_alias(int bracket) {
+  auto close = std::ranges::find(tokens_, bracket, &Token::begin);
+  for (int depth = 0; close != tokens_.end(); ++close) {
+    depth += close->kind == '(' ? 1 : close->kind == ')' ? -1 : 0;
+    if (depth == 0) break;
+  }
+  if (close == tokens_.end() || close->kind != ')' || aliases_.size() == deepest_brackets)
+    return false;
+  const int at = close->end;
+  text_.insert(at, fmt(" unnamed_{:03} ", aliases_.size()));
+  const auto move = [&](int location) { return location >= at ? location + alias_size : location; };
+  for (auto& token : std::span(close + 1, tokens_.end()))
+    token = {move(token.begin), move(token.end), token.kind};
+  for (auto& alias : aliases_) alias = move(alias);
+  aliases_.push_back(at);
+  for (const auto& [location, name] : std::exchange(parameters_, {}))
+    parameters_[move(location)] = name;
+  return true;
+}
+
 void Tree::parse() {
   const auto parsed = pg_query_parse_protobuf(text_.c_str());
   const std::shared_ptr<void> cleanup(nullptr,
                                       [&](void*) { pg_query_free_protobuf_parse_result(parsed); });
-  if (parsed.error != nullptr) refuse(parsed.error->message, parsed.error->cursorpos);
+  if (parsed.error != nullptr) {
+    const bool wants_alias =
+        std::string_view(parsed.error->message).ends_with("in FROM must have an alias");
+    if (wants_alias &&
+        add_alias(static_cast<int>(take_code_points(text_, parsed.error->cursorpos - 1).size())))
+      return parse();
+    refuse(parsed.error->message, parsed.error->cursorpos);
+  }
   result_.reset(
       pg_query__parse_result__unpack(nullptr, parsed.parse_tree.len, bytes(parsed.parse_tree)),
       [](auto* result) { pg_query__parse_result__free_unpacked(result, nullptr); });
@@ -176,7 +272,10 @@ void Tree::refuse(const char* message, int character) const {
 const Select& Tree::select() const { return *result_->stmts[0]->stmt->select_stmt; }
 
 Span Tree::span(int begin, int end) const {
-  return source_.span(std::max(begin - prefix_size_, 0), std::max(end - prefix_size_, 1));
+  const auto aliases_before =
+      std::ranges::count_if(aliases_, [&](int alias) { return alias < begin; });
+  const int added = prefix_size_ + static_cast<int>(aliases_before) * alias_size;
+  return source_.span(std::max(begin - added, 0), std::max(end - added, 1));
 }
 
 Span Tree::span(int location) const {

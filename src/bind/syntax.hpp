@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,12 +22,24 @@ using Select = PgQuery__SelectStmt;
 /// The last part of a name such as `pg_catalog.btrim`. Empty if it is in another schema.
 std::string builtin_name(Nodes parts);
 Names strings(Nodes nodes);
+std::optional<std::int64_t> as_small_integer(const Node& node);
+/// Whether it has a WITH, an ORDER BY or a LIMIT.
+bool has_own_clauses(const Select& select);
+
+/// SQL of some engine's own, cut at its parameters.
+struct NativeText {
+  Names pieces;  // One more than there are parameters.
+  std::vector<std::pair<std::string, Span>> parameters;
+};
 
 class Tree {
  public:
   static Tree of_query(const SourceText& source);
   /// One expression, as the only output of a SELECT.
   static Tree of_expression(const SourceText& source);
+
+  /// Throws unless the words are those of one query that only reads. It does not parse them.
+  static NativeText split_native(const SourceText& source);
 
   [[nodiscard]] const Select& select() const;
 
@@ -48,13 +61,16 @@ class Tree {
   void scan();
   void refuse_deep_nesting() const;
   void replace_parameters();
+  void refuse_writes() const;
   void parse();
+  bool add_alias(int bracket);
   [[nodiscard]] Span span(int begin, int end) const;
   [[noreturn]] void refuse(const char* message, int character) const;
 
   SourceText source_;
   int prefix_size_;
-  std::string text_;  // What the parser sees.
+  std::string text_;          // What the parser sees.
+  std::vector<int> aliases_;  // Where one was put into it.
   std::vector<Token> tokens_;
   std::map<int, std::string> parameters_;
   std::shared_ptr<PgQuery__ParseResult> result_;

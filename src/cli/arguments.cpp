@@ -59,16 +59,29 @@ class Parser {
     compile->add_flag("--show-parameters", arguments_.show_parameters,
                       "Print the parameters' values");
 
+    auto* explain = add_project_verb(Verb::explain, "explain",
+                                     "Show the databases' own plans, and publish nothing",
+                                     {"explain", "explain summary --analyze"});
+    explain->add_option("NODE", arguments_.names,
+                        "Nodes to explain (default: what the loads write)");
+    explain->add_flag("--analyze", arguments_.analyze,
+                      "Run the queries, and show their real rows and times");
+
     auto* show =
         add_project_verb(Verb::show, "show", "Print a node's checked rows, and publish nothing",
                          {"show normalized", "show summary --limit 0 --format json"});
-    show->add_option("NODE", arguments_.node, "A node, or NODE.OUTPUT")->required();
+    show->add_option("NODE", arguments_.names, "A node, or NODE.OUTPUT")->required()->expected(1);
     show->add_option("--limit", arguments_.limit, "How many rows; 0 means all (default: 20)")
         ->option_text("N");
 
     add_project_verb(Verb::run, "run",
                      "Run the pipeline, and publish what passed in one transaction",
                      {"run", "run --profile production --param summary.included_status=paid"});
+
+    auto* test = add_verb(Verb::test, "test", "Run the project's unit tests in throwaway tables",
+                          {"test", "test --profile sqlite,postgresql", "test counts_paid_orders"});
+    add_profile_option(*test, "One or more profiles, whose engines are compared")->delimiter(',');
+    test->add_option("TEST", arguments_.names, "Tests to run (default: all)");
   }
 
   Arguments parse(std::span<char*> words) {
@@ -81,6 +94,9 @@ class Parser {
       refuse(error.what());
     }
     refuse_extras();
+    if (arguments_.profiles.size() > 1 && arguments_.verb != Verb::test)
+      refuse("only `test` takes several profiles");
+    if (arguments_.profiles.empty()) arguments_.profiles.emplace_back();
     if (arguments_.limit < 0) refuse("--limit cannot be negative");
     if (!new_folder_.empty()) arguments_.folder /= new_folder_;
     arguments_.parameters = map_to_vector(parameters_, parse_override);
@@ -111,17 +127,20 @@ class Parser {
   CLI::App* add_project_verb(Verb verb, const std::string& name, const std::string& summary,
                              const Names& examples) {
     auto* command = add_verb(verb, name, summary, examples);
-    command
-        ->add_option("--profile", arguments_.profile,
-                     "The profile (default: PACTLINE_PROFILE, then `default_profile`)")
-        ->envname("PACTLINE_PROFILE")
-        ->option_text("NAME");
+    add_profile_option(*command, "The profile (default: PACTLINE_PROFILE, then `default_profile`)");
     command
         ->add_option("--param", parameters_,
                      "A parameter's value, for one step or for all that have it")
         ->allow_extra_args(false)
         ->option_text("[STEP.]NAME=VALUE");
     return command;
+  }
+
+  CLI::Option* add_profile_option(CLI::App& command, const std::string& summary) {
+    return command.add_option("--profile", arguments_.profiles, summary)
+        ->envname("PACTLINE_PROFILE")
+        ->allow_extra_args(false)
+        ->option_text("NAME");
   }
 
   void refuse_extras() {

@@ -9,15 +9,16 @@
 
 namespace pactline::cli {
 
-enum class Verb { none, init, validate, plan, compile, show, run };
+enum class Verb { none, init, validate, plan, compile, explain, show, run, test };
 
 struct Arguments {
   Verb verb = Verb::none;  // After `--help` or `--version`, which parsing has printed.
   std::filesystem::path folder = ".";
-  std::string profile;
+  Names profiles;  // Only `test` takes several.
   std::vector<Override> parameters;
-  std::string node;
+  Names names;  // Of nodes, or of tests.
   std::int64_t limit = 20;
+  bool analyze = false;
   bool existing = false;
   bool show_parameters = false;
 };

@@ -1,5 +1,9 @@
 #include "cli/commands.hpp"
 
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "bind/selections.hpp"
 #include "cli/arguments.hpp"
 #include "cli/init.hpp"
 #include "cli/output.hpp"
@@ -16,7 +20,7 @@ namespace {
 class PreviewPrinter final : public ProgressBar {
  public:
   explicit PreviewPrinter(Output& output) : output_(output) {}
-  void on_preview(const Batch& rows) override {
+  void on_preview(std::size_t /*preview*/, const Batch& rows) override {
     finish();
     output_.rows(rows);
   }
@@ -39,6 +43,8 @@ class Command {
       case Verb::validate: validate(); break;
       case Verb::plan: output_.plan(plan()); break;
       case Verb::compile: compile(); break;
+      case Verb::explain: explain(); break;
+      case Verb::test: test(); break;
       case Verb::show: show(); break;
       case Verb::run: run(); break;
     }
@@ -46,28 +52,45 @@ class Command {
 
  private:
   /// Finds every mistake that needs no plan.
-  void load() {
-    auto loaded = load_project(arguments_.folder, arguments_.profile, diagnostics_);
+  void load(const std::string& profile) {
+    auto loaded = load_project(arguments_.folder, profile, diagnostics_);
     pipeline_ = bind_pipeline(loaded.project, arguments_.parameters, diagnostics_);
+    tests_.clear();
+    for (const auto& test : diagnostics_.first_error() == nullptr ? std::span(loaded.project.tests)
+                                                                  : std::span<UnitTest>()) {
+      diagnostics_.attempt([&] { tests_.push_back(bind_test(test, loaded.project)); });
+    }
     profile_ = std::move(loaded.profile);
-    if (profile_) check_assets(loaded.project, *profile_, engines_, diagnostics_);
+    if (profile_) {
+      check_assets(loaded.project, *profile_, engines_, diagnostics_);
+      bind_selections(pipeline_, loaded.project, *profile_, arguments_.parameters, diagnostics_);
+    }
     diagnostics_.throw_if_errors();
   }
 
   const Profile& load_with_profile() {
-    load();
+    load(arguments_.profiles.front());
     if (!profile_)
       fail(code::bad_profile, {}, "the project has no profile",
            "add one under `profiles`, to say where the data lives");
     return *profile_;
   }
 
-  Plan plan() { return plan_run(pipeline_, load_with_profile(), engines_); }
+  Plan with_warnings(Plan plan) {
+    keep(plan.warnings);
+    return plan;
+  }
+
+  Plan plan() { return with_warnings(plan_run(pipeline_, load_with_profile(), engines_)); }
+  Plan preview(std::int64_t limit) {
+    return with_warnings(
+        plan_preview(pipeline_, load_with_profile(), engines_, arguments_.names, limit));
+  }
 
   void validate() {
-    load();
-    for (auto unset :
-         profile_ ? plan_run(pipeline_, *profile_, engines_).unset : pipeline_.unset_parameters) {
+    load(arguments_.profiles.front());
+    for (auto unset : profile_ ? with_warnings(plan_run(pipeline_, *profile_, engines_)).unset
+                               : pipeline_.unset_parameters) {
       unset.severity = Severity::warning;
       diagnostics_.add(std::move(unset));
     }
@@ -80,10 +103,33 @@ class Command {
                    arguments_.show_parameters);
   }
 
+  void explain() {
+    const auto planned = preview(0);
+    output_.engine_plans(planned, explain_plan(planned, arguments_.analyze));
+  }
+
+  void test() {
+    const auto profiles = map_to_vector(arguments_.profiles, [&](const std::string& name) {
+      load(name);
+      return profile_.value_or(Profile{});
+    });
+    const auto named = map_to_vector(arguments_.names, [&](const std::string& name) {
+      if (const auto* found = find_named(tests_, name)) return *found;
+      fail(code::unknown_name, {}, fmt("there is no test `{}`", name),
+           suggest(name, names_of(tests_), "tests"));
+    });
+    std::vector<TestResult> results;
+    for (const auto& one : named.empty() ? tests_ : named) {
+      const auto first = results.size();
+      for (const auto& profile : profiles) results.append_range(run_test(one, profile, engines_));
+      keep(judge(one, std::span(results).subspan(first)));
+    }
+    output_.tests(results);
+  }
+
   void show() {
-    const auto planned =
-        plan_preview(pipeline_, load_with_profile(), engines_, arguments_.node, arguments_.limit);
-    output_.columns(ir::fields_of(planned.preview->query->columns));
+    const auto planned = preview(arguments_.limit);
+    output_.columns(ir::fields_of(planned.previews.front().query->columns));
     PreviewPrinter printer(output_);
     keep(run_plan(planned, printer).diagnostics);
   }
@@ -107,6 +153,7 @@ class Command {
   Diagnostics& diagnostics_;
   Engines engines_ = builtin_engines();
   Pipeline pipeline_;
+  std::vector<BoundTest> tests_;
   std::optional<Profile> profile_;
 };
 

@@ -44,7 +44,10 @@ void print_samples(const Diagnostic& diagnostic, const Stream& stream) {
 
 Excerpt excerpt_of(const Span& span) {
   const auto position = position_of(span);
-  const auto line = replace_all(mask_passwords(position.line_text), "\t", " ");
+  const auto line =
+      replace_all(mask_passwords(position.line_text,
+                                 std::string_view(span.file->text).substr(0, position.line_begin)),
+                  "\t", " ");
   const auto boundary = [&](std::size_t at) {
     at = std::min(at, line.size());
     while (at < line.size() && !starts_code_point(line[at])) ++at;
@@ -75,6 +78,7 @@ void print_diagnostic(const Diagnostic& diagnostic, const Stream& stream) {
     stream.line(fmt("  {} {}:{}", stream.paint(Style::blue, "-->"), printable(diagnostic.data_file),
                     diagnostic.data_line));
   print_samples(diagnostic, stream);
+  for (const auto& detail : diagnostic.details) stream.line("  " + printable(detail));
   if (!diagnostic.backend_code.empty())
     stream.line(fmt("  {} {} {}", stream.paint(Style::bold, "from:"), diagnostic.dialect,
                     diagnostic.backend_code));

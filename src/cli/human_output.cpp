@@ -94,6 +94,26 @@ class HumanOutput final : public Output {
     }
   }
 
+  void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) override {
+    for (const auto& entry : found) {
+      if (&entry != found.data()) out_.line();
+      out_.line(out_.paint(Style::bold, printable(fmt("{} [{}]", entry.activity,
+                                                      plan.databases[entry.database].label()))));
+      for (const auto line : split(entry.text, "\n")) out_.line("  " + printable(line));
+    }
+  }
+
+  void tests(const std::vector<TestResult>& results) override {
+    const auto rows = map_to_vector(results, [](const TestResult& result) {
+      return Names{result.passed ? "passed" : "FAILED", result.test, result.profile, result.engine};
+    });
+    for (const auto& line : Table("llll").lay_out(rows))
+      out_.line(line.starts_with('F') ? out_.paint(Style::red, line) : line);
+    const auto passed = std::ranges::count(results, true, &TestResult::passed);
+    closing_ = results.empty() ? "The project has no tests."
+                               : fmt("{} passed, {} failed.", passed, std::ssize(results) - passed);
+  }
+
   void columns(const Fields& fields) override {
     fields_ = fields;
     std::string alignments;

@@ -46,6 +46,7 @@ Json to_json(const Diagnostic& diagnostic) {
   set_if_given(object, "node", diagnostic.node);
   set_if_given(object, "dialect", diagnostic.dialect);
   set_if_given(object, "backend_code", diagnostic.backend_code);
+  if (!diagnostic.details.empty()) object["details"] = diagnostic.details;
   object["phase"] = phase_of(diagnostic.code);
   for (const auto& [rule, rows] : diagnostic.rules)
     object["rules"].push_back({{"rule", rule}, {"rows", rows}});
@@ -148,6 +149,26 @@ class JsonOutput final : public Output {
                       {"resource", database.name},
                       {"sql", entry.statement.text},
                       {"parameters", parameters}};
+        }));
+  }
+
+  void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) override {
+    put("plans", map_to_vector(found, [&](const EnginePlan& entry) {
+          const auto& database = plan.databases[entry.database];
+          return Json{{"task", entry.activity},
+                      {"engine", database.engine_name()},
+                      {"resource", database.name},
+                      {"plan", entry.text}};
+        }));
+  }
+
+  void tests(const std::vector<TestResult>& results) override {
+    put("tests", map_to_vector(results, [](const TestResult& result) {
+          return Json{{"test", result.test},
+                      {"profile", result.profile},
+                      {"engine", result.engine},
+                      {"passed", result.passed},
+                      {"differences", result.differences}};
         }));
   }
 

@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "run/explain.hpp"
 #include "run/report.hpp"
 #include "run/script.hpp"
+#include "run/testing.hpp"
 
 namespace pactline::cli {
 
@@ -21,6 +23,8 @@ class Output {
   virtual void plan(const Plan& plan) = 0;
   virtual void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
                       bool with_values) = 0;
+  virtual void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) = 0;
+  virtual void tests(const std::vector<TestResult>& results) = 0;
   /// Rows are printed as they come, so that no result is held whole.
   virtual void columns(const Fields& fields) = 0;
   virtual void rows(const Batch& batch) = 0;

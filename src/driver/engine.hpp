@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -47,6 +48,8 @@ class Connection {
   /// Locks `sinks` against other runs, and then takes one snapshot for all reads.
   virtual void begin(std::span<const ir::TableId> sinks) = 0;
   virtual std::optional<sql::StoredTable> describe(const ir::TableId& table) = 0;
+  /// The columns of a query, as if it were a view. It does not run it.
+  virtual std::vector<sql::StoredColumn> describe(const sql::Statement& query) = 0;
   virtual bool has_schema(const std::string& schema) = 0;
 
   /// Returns the number of rows that it changed.
@@ -54,6 +57,11 @@ class Connection {
   virtual std::unique_ptr<BatchReader> query(const sql::Statement& statement) = 0;
   /// Bulk-loads a table that this transaction created, and returns the number of rows.
   virtual std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) = 0;
+
+  /// The engine's own plan. With `analyze`, the statement runs.
+  virtual std::string explain(const sql::Statement& statement, bool analyze) = 0;
+  /// Runs `work` so that not even a function inside a query can write.
+  virtual void read_only(const std::function<void()>& work) { work(); }
 
   /// Checks now what the engine would otherwise check at the commit.
   virtual void check_deferred() = 0;

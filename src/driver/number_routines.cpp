@@ -3,6 +3,7 @@
 
 #include "base/format.hpp"
 #include "driver/routines.hpp"
+#include "types/decimal_math.hpp"
 
 namespace pactline {
 namespace {
@@ -43,7 +44,7 @@ double logarithm(double x, double result) {
   return result;
 }
 
-double power(double base, double exponent) {
+double float_power(double base, double exponent) {
   if (std::isnan(base) || std::isnan(exponent)) return std::pow(base, exponent);
   refuse_if(base == 0 && exponent < 0, "zero raised to a negative power is undefined");
   refuse_if(base < 0 && std::floor(exponent) != exponent,
@@ -100,7 +101,7 @@ void add_float_routines(const Family<double>& add) {
   add.binary("divide", Fn::divide, [](double a, double b) {
     return std::isnan(a) ? a : checked(a / divisor(b), isinf(a), a == 0 || isinf(b));
   });
-  add.binary("power", Fn::power, power);
+  add.binary("power", Fn::power, float_power);
   add.unary("minus", Fn::minus, [](double a) { return -a; });
   add.unary("abs", Fn::abs, [](double a) { return std::abs(a); });
   add.unary("sign", Fn::sign, [](double a) { return a > 0 ? 1.0 : a < 0 ? -1.0 : 0.0; });
@@ -111,6 +112,20 @@ void add_float_routines(const Family<double>& add) {
   add.unary("exp", Fn::exp, [](double a) { return checked(std::exp(a), isinf(a), isinf(a)); });
   add.unary("ln", Fn::ln, [](double a) { return logarithm(a, std::log(a)); });
   add.unary("log10", Fn::log10, [](double a) { return logarithm(a, std::log10(a)); });
+  const auto of_angle = [](double (*function)(double), double largest) {
+    return [=](double a) {
+      refuse_if(std::abs(a) > largest, "an angle or a sine is out of range");
+      return function(a);
+    };
+  };
+  constexpr double finite = std::numeric_limits<double>::max();
+  add.unary("sin", Fn::sin, of_angle(std::sin, finite));
+  add.unary("cos", Fn::cos, of_angle(std::cos, finite));
+  add.unary("tan", Fn::tan, of_angle(std::tan, finite));
+  add.unary("asin", Fn::asin, of_angle(std::asin, 1));
+  add.unary("acos", Fn::acos, of_angle(std::acos, 1));
+  add.unary("atan", Fn::atan, [](double a) { return std::atan(a); });
+  add.binary("atan2", Fn::atan2, [](double a, double b) { return std::atan2(a, b); });
   add.unary("sqrt", Fn::sqrt, [](double a) {
     refuse_if(a < 0, "cannot take the square root of a negative number");
     return std::sqrt(a);
@@ -150,11 +165,27 @@ void add_decimal_routines(const Family<Decimal>& add) {
                      {decimal, Kind::integer},
                      decimal,
                      to_places(Rounding::toward_zero)});
-  const auto quotient = [](Args args, std::string&) -> Cell {
-    const auto scale = static_cast<int>(std::get<Integer>(args[3]));
-    return checked(divide(std::get<Decimal>(args[0]), divisor(std::get<Decimal>(args[1])), scale));
+}
+
+void add_inexact_decimal_routines(std::vector<Routine>& all) {
+  using Body = Decimal (*)(Decimal, Decimal, int);
+  const auto add = [&](const std::string& name, Fn function, std::size_t count, Body body) {
+    const auto call = [count, body](Args args, std::string&) -> Cell {
+      return body(std::get<Decimal>(args[0]), std::get<Decimal>(args[count - 1]),
+                  static_cast<int>(std::get<Integer>(args.back())));
+    };
+    all.push_back({"decimal_" + name, function, std::vector(count, Kind::decimal), Kind::decimal,
+                   call, true});
   };
-  add.all.push_back({"decimal_divide", Fn::divide, {decimal, decimal}, decimal, quotient, true});
+  add("divide", Fn::divide, 2,
+      [](Decimal a, Decimal b, int scale) { return checked(divide(a, divisor(b), scale)); });
+  add("sqrt", Fn::sqrt, 1,
+      [](Decimal a, Decimal, int scale) { return square_root(a, {1}, scale); });
+  add("root_of_ratio", Fn::root_of_ratio, 2, square_root);
+  add("exp", Fn::exp, 1, [](Decimal a, Decimal, int scale) { return exponential(a, scale); });
+  add("ln", Fn::ln, 1, [](Decimal a, Decimal, int scale) { return natural_log(a, scale); });
+  add("log10", Fn::log10, 1, [](Decimal a, Decimal, int scale) { return common_log(a, scale); });
+  add("power", Fn::power, 2, power);
 }
 
 }  // namespace
@@ -163,6 +194,7 @@ void add_number_routines(std::vector<Routine>& all) {
   add_integer_routines({all, Kind::integer});
   add_float_routines({all, Kind::floating});
   add_decimal_routines({all, Kind::decimal});
+  add_inexact_decimal_routines(all);
 }
 
 }  // namespace pactline

@@ -9,8 +9,8 @@ namespace pactline {
 namespace {
 
 void add_casts(std::vector<Routine>& all) {
-  for (const Kind from : contract_kinds()) {
-    for (const Kind to : contract_kinds()) {
+  for (const Kind from : scalar_kinds()) {
+    for (const Kind to : scalar_kinds()) {
       if (!can_cast(from, to) || (from == to && to != Kind::decimal)) continue;
       const auto body = [from, to](Routine::Args args, std::string& scratch) {
         const auto size = [&](std::size_t at) {
@@ -43,6 +43,9 @@ const std::vector<Routine>& routines() {
     add_casts(built);
     add_number_routines(built);
     add_text_routines(built);
+    add_regex_routines(built);
+    add_time_routines(built);
+    add_collection_routines(built);
     for (auto& routine : built) routine.name.insert(0, "pl_");
     return built;
   }();
@@ -68,6 +71,12 @@ sql::Sql call_routine(const sql::CallSite& site) {
   if (routine.takes_result_type)
     args.insert(args.end(), {sql::number(site.type.precision), sql::number(site.type.scale)});
   return sql::function(routine.name, args);
+}
+
+std::int64_t small_integer(const Cell& cell) {
+  const auto value = std::get<std::int64_t>(cell);
+  if (value != static_cast<std::int32_t>(value)) throw ValueError("integer out of range");
+  return value;
 }
 
 }  // namespace pactline

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "sql/spellings.hpp"
 #include "types/value.hpp"
 
@@ -40,5 +41,11 @@ sql::Sql call_routine(const sql::CallSite& site);
 
 void add_number_routines(std::vector<Routine>& all);
 void add_text_routines(std::vector<Routine>& all);
+void add_regex_routines(std::vector<Routine>& all);
+void add_time_routines(std::vector<Routine>& all);
+void add_collection_routines(std::vector<Routine>& all);
+
+/// An integer argument for which PostgreSQL takes 32 bits.
+std::int64_t small_integer(const Cell& cell);
 
 }  // namespace pactline

@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "driver/routines.hpp"
-#include "types/regex.hpp"
 
 namespace pactline {
 namespace {
@@ -16,13 +15,6 @@ using Integer = std::int64_t;
 
 Text text(const Cell& cell) { return std::get<Text>(cell); }
 
-/// PostgreSQL takes 32 bits for a position or a count.
-Integer count(const Cell& cell) {
-  const auto value = std::get<Integer>(cell);
-  if (value != static_cast<std::int32_t>(value)) throw ValueError("integer out of range");
-  return value;
-}
-
 Integer length(Text whole) { return static_cast<Integer>(count_code_points(whole)); }
 Text first(Text whole, Integer size) { return take_code_points(whole, std::max<Integer>(size, 0)); }
 Text after(Text whole, Integer size) { return whole.substr(first(whole, size).size()); }
@@ -32,29 +24,29 @@ void require_reasonable(Integer bytes) {
 }
 
 Cell substring(Args args, std::string& /*scratch*/) {
-  const Integer start = count(args[1]);
+  const Integer start = small_integer(args[1]);
   const auto rest = after(text(args[0]), start - 1);
   if (args.size() == 2) return rest;
-  if (count(args[2]) < 0) throw ValueError("a substring cannot have a negative length");
-  return first(rest, count(args[2]) + std::min<Integer>(start - 1, 0));
+  if (small_integer(args[2]) < 0) throw ValueError("a substring cannot have a negative length");
+  return first(rest, small_integer(args[2]) + std::min<Integer>(start - 1, 0));
 }
 
 Cell left(Args args, std::string& /*scratch*/) {
-  const auto size = count(args[1]);
+  const auto size = small_integer(args[1]);
   return first(text(args[0]), size >= 0 ? size : length(text(args[0])) + size);
 }
 
 Cell right(Args args, std::string& /*scratch*/) {
-  const auto size = count(args[1]);
+  const auto size = small_integer(args[1]);
   return after(text(args[0]), size >= 0 ? length(text(args[0])) - size : -size);
 }
 
 Routine::Body pad(bool on_left) {
   return [on_left](Args args, std::string& out) -> Cell {
-    const auto kept = first(text(args[0]), count(args[1]));
+    const auto kept = first(text(args[0]), small_integer(args[1]));
     const auto fill = text(args[2]);
-    require_reasonable(fill.empty() ? 0 : count(args[1]));
-    for (auto missing = count(args[1]) - length(kept); missing > 0 && !fill.empty();
+    require_reasonable(fill.empty() ? 0 : small_integer(args[1]));
+    for (auto missing = small_integer(args[1]) - length(kept); missing > 0 && !fill.empty();
          missing -= length(fill)) {
       out += first(fill, missing);
     }
@@ -63,8 +55,8 @@ Routine::Body pad(bool on_left) {
 }
 
 Cell repeat(Args args, std::string& out) {
-  require_reasonable(count(args[1]) * std::ssize(text(args[0])));
-  for (auto times = text(args[0]).empty() ? 0 : count(args[1]); times > 0; --times)
+  require_reasonable(small_integer(args[1]) * std::ssize(text(args[0])));
+  for (auto times = text(args[0]).empty() ? 0 : small_integer(args[1]); times > 0; --times)
     out += text(args[0]);
   return out;
 }
@@ -80,16 +72,9 @@ Cell reverse(Args args, std::string& out) {
 }
 
 Cell split_part(Args args, std::string& /*scratch*/) {
-  auto rest = text(args[0]);
-  const auto separator = text(args[1]);
-  const auto wanted = count(args[2]);
+  const auto wanted = small_integer(args[2]);
   if (wanted == 0) throw ValueError("a field position cannot be zero");
-  std::vector<Text> parts;
-  for (std::size_t at = 0; !separator.empty() && (at = rest.find(separator)) != Text::npos;) {
-    parts.push_back(rest.substr(0, at));
-    rest.remove_prefix(at + separator.size());
-  }
-  parts.push_back(rest);
+  const auto parts = split(text(args[0]), text(args[1]));
   const auto index = wanted > 0 ? wanted - 1 : std::ssize(parts) + wanted;
   return index >= 0 && index < std::ssize(parts) ? parts[index] : Text("");
 }
@@ -131,6 +116,21 @@ bool is_like(Text subject, Text pattern) {
   return true;
 }
 
+Cell code_point(Args args, std::string& /*scratch*/) {
+  auto rest = text(args[0]);
+  return Integer{rest.empty() ? 0 : pop_code_point(rest)};
+}
+
+Cell character(Args args, std::string& out) {
+  const auto point = small_integer(args[0]);
+  if (point < 1 || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF))
+    throw ValueError("no character has this code");
+  append_code_point(static_cast<std::int32_t>(point), out);
+  return out;
+}
+
+Cell hex_digits(Args args, std::string& out) { return out = to_text(args[0], Kind::binary); }
+
 Routine::Body mapped(void (*append)(Text, std::string&)) {
   return [append](Args args, std::string& out) -> Cell {
     append(text(args[0]), out);
@@ -165,7 +165,10 @@ void add_text_routines(std::vector<Routine>& all) {
              return a.starts_with(b);
            })},
           {"like", Fn::like, {string, string}, boolean, predicate(is_like)},
-          {"regex_match", Fn::regex_match, {string, string}, boolean, predicate(regex_matches)},
+          {"initcap", Fn::initcap, {string}, string, mapped(append_capitalized)},
+          {"ascii", Fn::ascii, {string}, integer, code_point},
+          {"chr", Fn::chr, {integer}, string, character},
+          {"to_hex", Fn::to_hex, {binary}, string, hex_digits},
       });
 }
 

@@ -54,6 +54,20 @@ Type common_decimal(Exprs& exprs) {
   return capped_decimal(whole_digits, scale);
 }
 
+bool is_castable(const Type& from, const Type& to) {
+  if (from.kind != Kind::array || to.kind != Kind::array) return can_cast(from.kind, to.kind);
+  return always_fits(from.element(), to.element()) ||
+         (from.element_kind == Kind::integer && to.element_kind == Kind::floating);
+}
+
+Type common_array(const Exprs& exprs, std::string_view place, const Span& span) {
+  Exprs elements;
+  for (const auto& expr : exprs) {
+    if (expr->type.kind == Kind::array) elements.push_back(null_of(expr->type.element()));
+  }
+  return Type::array_of(unify(elements, place, span));
+}
+
 ExprPtr connect(Fn function, Exprs terms) {
   if (terms.empty()) return boolean(function == Fn::all_of);
   return terms.size() == 1 ? terms.front() : call(function, std::move(terms));
@@ -85,7 +99,7 @@ ExprPtr call(Fn function, Exprs args, Span span) {
 
 ExprPtr call(Call call, Span span) {
   const auto& function = catalog().at(call.function);
-  Arguments arguments{call.args, function.name, span};
+  Arguments arguments{call.args, function.name, span, &call.order};
   const Type type = function.type_rule(arguments);
   const auto nullable_args = std::ranges::count_if(call.args, &Expr::nullable);
   bool nullable = function.nulls == Nulls::possible;
@@ -117,7 +131,7 @@ ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
     if (written != nullptr && !written->starts_with("\\x")) {
       fail(code::type_mismatch, at, "a binary literal starts with `\\x`", "write it as '\\x00ff'");
     }
-  } else if (expr->type.kind != Kind::unknown && !can_cast(expr->type.kind, type.kind)) {
+  } else if (expr->type.kind != Kind::unknown && !is_castable(expr->type, type)) {
     fail(code::type_mismatch, at,
          fmt("{} cannot be cast to {}", describe(expr->type), to_string(type)),
          "docs/language.md lists the casts");
@@ -151,6 +165,7 @@ Type unify(Exprs& exprs, std::string_view place, const Span& span) {
     kind = *common;
   }
   const Type type = kind == Kind::decimal   ? common_decimal(exprs)
+                    : kind == Kind::array   ? common_array(exprs, place, span)
                     : kind == Kind::unknown ? Kind::string
                                             : kind;
   for (auto& expr : exprs) {

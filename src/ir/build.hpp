@@ -17,6 +17,8 @@ ExprPtr null_of(Type type);
 ExprPtr call(Fn function, Exprs args, Span span = {});
 ExprPtr call(Call call, Span span);
 ExprPtr case_when(std::vector<Branch> branches, ExprPtr otherwise, Span span = {});
+/// `+`, `-`, `*` or `/`, over numbers or over dates, times and intervals.
+ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span);
 /// AND and OR over any number of terms, even none.
 ExprPtr all_of(Exprs terms);
 ExprPtr any_of(Exprs terms);

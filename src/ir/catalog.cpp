@@ -5,6 +5,29 @@
 #include "ir/build.hpp"
 
 namespace pactline::ir {
+namespace {
+
+bool may_be_zero(const Expr& divisor) {
+  const auto is_zero = [](const Value& value) {
+    return to_text(view(value), Kind::integer).find_first_not_of("-0.") == std::string::npos;
+  };
+  if (const auto* value = as_literal(divisor)) return is_zero(*value);
+  if (const auto* cast = as_call(divisor, Fn::cast);
+      cast != nullptr && is_number(cast->args[0]->type.kind)) {
+    return !always_fits(cast->args[0]->type, divisor.type) || may_be_zero(*cast->args[0]);
+  }
+  const auto* nullif = as_call(divisor, Fn::nullif);
+  const auto* excluded = nullif != nullptr ? as_literal(*nullif->args[1]) : nullptr;
+  return excluded == nullptr || !is_zero(*excluded);
+}
+
+bool may_not_convert(const Type& from, const Type& to) {
+  if (from.kind == Kind::string) return true;
+  const bool is_widest = from.kind != Kind::floating && to.precision == max_precision;
+  return is_number(from.kind) && is_exact_number(to.kind) && !always_fits(from, to) && !is_widest;
+}
+
+}  // namespace
 
 void Arguments::require_count(std::size_t least, std::size_t most) const {
   if (exprs.size() >= least && exprs.size() <= most) return;
@@ -21,7 +44,8 @@ void Arguments::require(std::size_t at, Kind wanted) {
   // `sum` of integers is a decimal with no places, and still counts something.
   const bool whole =
       wanted == Kind::integer && given == Kind::decimal && exprs[at]->type.scale == 0;
-  const bool widens = wanted == Kind::floating && is_number(given);
+  const bool widens = (wanted == Kind::floating && is_number(given)) ||
+                      (is_point_in_time(wanted) && is_point_in_time(given) && wanted > given);
   if (given != wanted && given != Kind::unknown && !widens && !whole) refuse(at, describe(wanted));
   exprs[at] = cast(exprs[at], wanted);
 }
@@ -35,6 +59,10 @@ const Value& Arguments::require_literal(std::size_t at, Kind wanted) {
          "it is checked before the run, so write it in the query");
   }
   return *value;
+}
+
+const std::string& Arguments::require_text(std::size_t at) {
+  return std::get<std::string>(require_literal(at, Kind::string));
 }
 
 Type Arguments::unify() { return ir::unify(exprs, fmt("`{}`", function), span); }
@@ -72,7 +100,9 @@ const Function* Catalog::find(const std::string& name) const {
 }
 
 Names Catalog::names() const {
-  return map_to_vector(by_name_, [](const auto& entry) { return entry.first; });
+  auto all = map_to_vector(by_name_, [](const auto& entry) { return entry.first; });
+  std::erase_if(all, [](const std::string& name) { return name.contains(' '); });
+  return all;
 }
 
 const Catalog& catalog() {
@@ -81,6 +111,10 @@ const Catalog& catalog() {
     add_logic_functions(built);
     add_number_functions(built);
     add_text_functions(built);
+    add_time_functions(built);
+    add_json_functions(built);
+    add_array_functions(built);
+    add_window_functions(built);
     add_aggregate_functions(built);
     return built;
   }();
@@ -89,12 +123,51 @@ const Catalog& catalog() {
 
 bool is_aggregate(const Expr& expr) {
   const auto* call = std::get_if<Call>(&expr.node);
-  return call != nullptr && catalog().at(call->function).is_aggregate;
+  if (call == nullptr || call->window) return false;
+  const Role role = catalog().at(call->function).role;
+  return role == Role::aggregate || role == Role::ordered_set;
+}
+
+bool is_windowed(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  return call != nullptr && call->window;
+}
+
+bool gives_rows(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  return call != nullptr && catalog().at(call->function).role == Role::rows;
+}
+
+bool is_partial(const ExprPtr& expr) {
+  return contains(expr, [](const Expr& part) {
+    const auto* call = std::get_if<Call>(&part.node);
+    if (call == nullptr) return false;
+    switch (call->function) {
+      case Fn::divide:
+      case Fn::modulo:
+      case Fn::divide_interval: return may_be_zero(*call->args[1]);
+      case Fn::cast: return may_not_convert(call->args[0]->type, part.type);
+      case Fn::substr: return call->args.size() == 3 && as_literal(*call->args[2]) == nullptr;
+      case Fn::at_time_zone: return as_literal(*call->args[0]) == nullptr;
+      case Fn::sqrt:
+      case Fn::ln:
+      case Fn::log10:
+      case Fn::power:
+      case Fn::asin:
+      case Fn::acos:
+      case Fn::chr:
+      case Fn::make_date:
+      case Fn::json_length: return true;
+      default: return false;
+    }
+  });
 }
 
 void require_comparable(const Expr& expr, std::string_view use) {
-  if (expr.type.kind != Kind::json) return;
-  fail(code::type_mismatch, expr.span, fmt("json cannot be {}", use), "cast it to text");
+  if (is_comparable(expr.type.kind)) return;
+  fail(code::type_mismatch, expr.span, fmt("{} cannot be {}", describe(expr.type), use),
+       expr.type.kind == Kind::json ? "cast it to text, or use `->>`"
+                                    : "use `array_to_string`, or `@>`");
 }
 
 }  // namespace pactline::ir

@@ -15,6 +15,7 @@ struct Arguments {
   Exprs& exprs;
   std::string_view function;
   const Span& span;
+  const std::vector<SortKey>* order = nullptr;
 
   [[nodiscard]] Kind kind(std::size_t at) const { return exprs[at]->type.kind; }
   void require_count(std::size_t least, std::size_t most) const;
@@ -22,6 +23,8 @@ struct Arguments {
   void require(std::size_t at, Kind kind);
   /// The value of an argument that must be written in the query.
   const Value& require_literal(std::size_t at, Kind kind);
+  /// The text of an argument that must be a literal string.
+  const std::string& require_text(std::size_t at);
   Type unify();
   /// Like `unify`, for values that will be compared.
   Type unify_comparable();
@@ -41,12 +44,21 @@ enum class Nulls {
   possible,
 };
 
+enum class Role {
+  scalar,
+  aggregate,    // Over a group, or over a window.
+  ordered_set,  // An aggregate whose input is its WITHIN GROUP order.
+  window,
+  rows,  // It gives rows, and its type is that of each.
+};
+
 struct Function {
   Fn id;
-  std::string name;  // As SQL writes it: `substr`, `+`.
+  std::string
+      name;  // As SQL writes it: `substr`, `+`. Only the binder calls one with a space in it.
   TypeRule type_rule;
   Nulls nulls = Nulls::propagate;
-  bool is_aggregate = false;
+  Role role = Role::scalar;
   Names aliases;
 };
 
@@ -69,12 +81,20 @@ const Catalog& catalog();
 void add_logic_functions(Catalog& catalog);
 void add_number_functions(Catalog& catalog);
 void add_text_functions(Catalog& catalog);
+void add_time_functions(Catalog& catalog);
+void add_json_functions(Catalog& catalog);
+void add_array_functions(Catalog& catalog);
+void add_window_functions(Catalog& catalog);
 void add_aggregate_functions(Catalog& catalog);
 
+/// Over a group, not a window.
 bool is_aggregate(const Expr& expr);
+bool is_windowed(const Expr& expr);
+bool gives_rows(const Expr& expr);
+/// Whether ordinary values can make it fail, as a zero makes a division. Overflow does not count.
+/// People guard such an expression with a condition before it.
+bool is_partial(const ExprPtr& expr);
 /// Refuses a type that has no equality. `use` completes "json cannot be …".
 void require_comparable(const Expr& expr, std::string_view use);
-
-constexpr std::size_t any_count = 10'000;
 
 }  // namespace pactline::ir

@@ -2,12 +2,63 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 
 namespace pactline::ir {
+namespace {
+
+/// Calls `visit` with each place that holds a child. `Node` may be const.
+template <class Node, class Visit>
+void each_child(Node& node, const Visit& visit) {
+  const auto one = [&](auto& child) {
+    if (child) visit(child);
+  };
+  const auto keys = [&](auto& order) {
+    for (auto& key : order) visit(key.expr);
+  };
+  static_assert(std::variant_size_v<Expr::Node> == 6, "a new kind of expression may have children");
+  if (auto* call = std::get_if<Call>(&node)) {
+    std::ranges::for_each(call->args, one);
+    one(call->filter);
+    keys(call->order);
+    if (!call->window) return;
+    std::ranges::for_each(call->window->partition, one);
+    keys(call->window->order);
+    one(call->window->start_offset);
+    one(call->window->end_offset);
+  } else if (auto* choice = std::get_if<Case>(&node)) {
+    for (auto& branch : choice->branches) {
+      one(branch.condition);
+      one(branch.result);
+    }
+    one(choice->otherwise);
+  } else if (auto* subquery = std::get_if<Subquery>(&node)) {
+    std::ranges::for_each(subquery->arguments, one);
+    one(subquery->sought);
+  }
+}
+
+bool same_directions(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
+  return std::ranges::equal(a, b, [](const SortKey& x, const SortKey& y) {
+    return x.descending == y.descending && x.nulls_first == y.nulls_first;
+  });
+}
+
+/// Everything but the children.
+bool same_form(const Call& a, const Call& b) {
+  const bool same_window =
+      a.window && b.window
+          ? a.window->frame == b.window->frame && same_directions(a.window->order, b.window->order)
+          : !a.window && !b.window;
+  return a.function == b.function && a.distinct == b.distinct && a.args.size() == b.args.size() &&
+         !a.filter == !b.filter && same_directions(a.order, b.order) && same_window;
+}
+
+}  // namespace
 
 Column new_column(std::string name, Type type, bool nullable) {
   static std::atomic<std::uint64_t> count;
@@ -35,45 +86,22 @@ ExprPtr make_expr(Expr::Node node, Type type, bool nullable, Span span) {
 }
 
 Exprs children(const Expr& expr) {
-  return match(
-      expr.node, [](const ColumnRef&) { return Exprs{}; }, [](const Literal&) { return Exprs{}; },
-      [](const Parameter&) { return Exprs{}; },
-      [](const Call& call) {
-        auto all = call.args;
-        if (call.filter) all.push_back(call.filter);
-        return all;
-      },
-      [](const Case& choice) {
-        Exprs all;
-        for (const auto& [condition, result] : choice.branches)
-          all.insert(all.end(), {condition, result});
-        all.push_back(choice.otherwise);
-        return all;
-      });
+  Exprs all;
+  each_child(expr.node, [&](const ExprPtr& child) { all.push_back(child); });
+  return all;
 }
 
 ExprPtr map_children(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change) {
   bool changed = false;
-  const auto update = [&](ExprPtr& child) {
-    if (!child) return;
+  bool nullable = expr->nullable;
+  auto node = expr->node;
+  each_child(node, [&](ExprPtr& child) {
     const auto old = std::exchange(child, change(child));
     changed |= old != child;
-  };
-  auto node = expr->node;
-  match(
-      node, [](ColumnRef&) {}, [](Literal&) {}, [](Parameter&) {},
-      [&](Call& call) {
-        std::ranges::for_each(call.args, update);
-        update(call.filter);
-      },
-      [&](Case& choice) {
-        for (auto& branch : choice.branches) {
-          update(branch.condition);
-          update(branch.result);
-        }
-        update(choice.otherwise);
-      });
-  return changed ? make_expr(std::move(node), expr->type, expr->nullable, expr->span) : expr;
+    nullable |= child->nullable && !old->nullable;
+  });
+  if (!changed) return expr;
+  return make_expr(std::move(node), expr->type, nullable, expr->span);
 }
 
 bool contains(const ExprPtr& expr, const std::function<bool(const Expr&)>& test) {
@@ -110,12 +138,12 @@ bool same(const Expr& a, const Expr& b) {
       [&](const Parameter& parameter) {
         return parameter.name == std::get<Parameter>(b.node).name;
       },
-      [&](const Call& call) {
-        const auto& other = std::get<Call>(b.node);
-        return call.function == other.function && call.distinct == other.distinct &&
-               call.args.size() == other.args.size();
-      },
-      [](const Case&) { return true; });
+      [&](const Call& call) { return same_form(call, std::get<Call>(b.node)); },
+      [](const Case&) { return true; },
+      [&](const Subquery& subquery) {
+        const auto& other = std::get<Subquery>(b.node);
+        return subquery.query == other.query && subquery.use == other.use;
+      });
   return same_node && std::ranges::equal(children(a), children(b),
                                          [](const auto& x, const auto& y) { return same(*x, *y); });
 }

@@ -31,6 +31,9 @@ Column new_column(std::string name, Type type, bool nullable);
 Columns new_columns(const Fields& fields);
 Fields fields_of(const Columns& columns);
 
+struct Rel;
+using RelPtr = std::shared_ptr<const Rel>;
+
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 using Exprs = std::vector<ExprPtr>;
@@ -49,12 +52,54 @@ struct Parameter {
   std::optional<Value> value;
 };
 
+struct SortKey {
+  ExprPtr expr;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct Frame {
+  enum class Unit { rows, range, groups };
+  enum class Edge { unbounded_preceding, preceding, current_row, following, unbounded_following };
+  enum class Exclusion { none, current_row, group, ties };
+
+  Unit unit = Unit::range;
+  Edge start = Edge::unbounded_preceding;
+  Edge end = Edge::current_row;
+  Exclusion exclusion = Exclusion::none;
+
+  bool operator==(const Frame&) const = default;
+};
+
+struct Window {
+  Exprs partition;
+  std::vector<SortKey> order;
+  Frame frame;
+  ExprPtr start_offset;  // For an edge that is `preceding` or `following`.
+  ExprPtr end_offset;
+};
+
 /// The arguments already have the types that the function takes: casts are explicit.
 struct Call {
   Fn function;
   Exprs args;
-  bool distinct = false;  // For aggregates.
+  // For aggregates and window functions.
+  bool distinct = false;
   ExprPtr filter;
+  std::vector<SortKey> order;
+  std::optional<Window> window;
+};
+
+/// A query inside an expression. What it needs from the row comes in as arguments, so a pass over
+/// expressions has no need to look into it.
+struct Subquery {
+  enum class Use { value, exists, contains };
+
+  Use use;
+  RelPtr query;                      // Of one column, unless the use is `exists`.
+  std::vector<ColumnId> parameters;  // How the query names the arguments.
+  Exprs arguments;
+  ExprPtr sought;  // For `contains`.
 };
 
 struct Branch {
@@ -68,7 +113,7 @@ struct Case {
 };
 
 struct Expr {
-  using Node = std::variant<ColumnRef, Literal, Parameter, Call, Case>;
+  using Node = std::variant<ColumnRef, Literal, Parameter, Call, Case, Subquery>;
 
   Node node;
   Type type;
@@ -80,7 +125,8 @@ struct Expr {
 ExprPtr make_expr(Expr::Node node, Type type, bool nullable, Span span);
 
 Exprs children(const Expr& expr);
-/// The same expression over other children, which have the old ones' types.
+/// The same expression over other children, which have the old ones' types. It turns nullable if
+/// one of them does.
 ExprPtr map_children(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& change);
 /// Whether `test` holds for the expression or anything in it.
 bool contains(const ExprPtr& expr, const std::function<bool(const Expr&)>& test);

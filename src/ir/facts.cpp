@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.hpp"
+#include "ir/catalog.hpp"
 
 namespace pactline::ir {
 namespace {
@@ -35,6 +36,17 @@ std::vector<const ColumnId*> copied_columns(const Exprs& exprs) {
   return sources;
 }
 
+constexpr std::size_t most_keys = 32;
+
+/// Those of the expressions that are columns.
+ColumnSet plain_columns(const Exprs& exprs) {
+  ColumnSet ids;
+  for (const auto* id : copied_columns(exprs)) {
+    if (id != nullptr) ids.insert(*id);
+  }
+  return ids;
+}
+
 class Deriver {
  public:
   explicit Deriver(const DatasetKeys& dataset_keys) : dataset_keys_(dataset_keys) {}
@@ -51,7 +63,9 @@ class Deriver {
           for (const auto& column : op.query->columns) sources.push_back(&column.id);
           return carry(derive(op.query), sources, columns);
         },
-        [&](const Filter& op) { return derive(op.input); },
+        [](const Expand&) { return Facts{}; }, [](const Recursive&) { return Facts{}; },
+        [](const LastRound&) { return Facts{}; }, [&](const Filter& op) { return of_filter(op); },
+        [&](const Windowed& op) { return of_windowed(op, columns); },
         [&](const Sort& op) { return derive(op.input); },
         [&](const Limit& op) { return derive(op.input); },
         [&](const Project& op) {
@@ -78,6 +92,37 @@ class Deriver {
     return facts;
   }
 
+  /// A column that is held to one value adds nothing to a key.
+  Facts of_filter(const Filter& filter) {
+    auto facts = derive(filter.input);
+    for (const auto& term : conjuncts(filter.condition)) {
+      const auto* equal = as_call(*term, Fn::equal);
+      const auto* id = equal != nullptr && as_literal(*equal->args[1]) != nullptr
+                           ? as_column(*equal->args[0])
+                           : nullptr;
+      if (id == nullptr) continue;
+      // The wider key stays first, since a table that is appended to will need it.
+      for (auto key : std::vector(facts.keys)) {
+        if (key.erase(*id) > 0 && facts.keys.size() < most_keys) facts.keys.push_back(key);
+      }
+    }
+    return facts;
+  }
+
+  /// A row's number tells it from the others of its partition.
+  Facts of_windowed(const Windowed& windowed, const Columns& columns) {
+    auto facts = derive(windowed.input);
+    for (std::size_t at = 0; at < windowed.calls.size(); ++at) {
+      const auto* numbering = as_call(*windowed.calls[at], Fn::row_number);
+      if (numbering == nullptr) continue;
+      auto key = plain_columns(numbering->window->partition);
+      if (key.size() != numbering->window->partition.size()) continue;
+      key.insert(columns[windowed.input->columns.size() + at].id);
+      facts.keys.push_back(key);
+    }
+    return facts;
+  }
+
   /// A side's keys survive if none of its rows can be repeated, and no padding is added to it.
   Facts of_join(const Join& join) {
     const auto& left = derive(join.left);
@@ -93,7 +138,7 @@ class Deriver {
     Facts facts{.origins = left.origins};
     facts.origins.insert_range(right.origins);
     if (join.kind != JoinKind::full && right.is_unique(right_matched)) facts.keys = left.keys;
-    if (join.kind == JoinKind::inner && left.is_unique(left_matched))
+    if (join.kind == JoinKind::inner && !is_lateral(join) && left.is_unique(left_matched))
       facts.keys.append_range(right.keys);
     return facts;
   }
@@ -101,6 +146,46 @@ class Deriver {
   const DatasetKeys& dataset_keys_;
   std::map<RelPtr, Facts> known_;
 };
+
+/// The order of the terms changes the last digits.
+bool sums_floats(const Expr& expr) {
+  const auto* call = std::get_if<Call>(&expr.node);
+  if (call == nullptr || expr.type.kind != Kind::floating) return false;
+  return catalog().at(call->function).role == Role::aggregate && call->function != Fn::min &&
+         call->function != Fn::max;
+}
+
+bool depends_on_ties(const Call& call) {
+  switch (call.function) {
+    case Fn::rank:
+    case Fn::dense_rank:
+    case Fn::percent_rank:
+    case Fn::cume_dist: return false;
+    case Fn::string_agg:
+    case Fn::array_agg: return true;
+    default:
+      return catalog().at(call.function).role == Role::window ||
+             call.window->frame.unit == Frame::Unit::rows;
+  }
+}
+
+/// Whether the result depends on the order of rows that the query leaves unordered.
+bool breaks_ties(const Rel& rel, Deriver& deriver) {
+  const auto is_total = [&](const RelPtr& rows, Exprs exprs, const std::vector<SortKey>& order) {
+    exprs.append_range(map_to_vector(order, &SortKey::expr));
+    return deriver.derive(rows).is_unique(plain_columns(exprs));
+  };
+  if (const auto* limit = std::get_if<Limit>(&rel.node)) {
+    const auto* sort = std::get_if<Sort>(&limit->input->node);
+    return sort == nullptr || !is_total(sort->input, {}, sort->keys);
+  }
+  const auto* windowed = std::get_if<Windowed>(&rel.node);
+  return windowed != nullptr && std::ranges::any_of(windowed->calls, [&](const ExprPtr& expr) {
+           const auto& call = std::get<Call>(expr->node);
+           return depends_on_ties(call) &&
+                  !is_total(windowed->input, call.window->partition, call.window->order);
+         });
+}
 
 bool reads_only(const ExprPtr& expr, const Rel& rel) {
   const auto used = columns_used(expr);
@@ -118,27 +203,14 @@ Facts derive_facts(const RelPtr& rel, const DatasetKeys& dataset_keys) {
   return Deriver(dataset_keys).derive(rel);
 }
 
-bool is_repeatable(const RelPtr& rel) {
-  // A limit may break ties either way, and a sum of floats depends on the order of its terms.
-  const auto sums_floats = [](const Expr& expr) {
-    return as_call(expr, Fn::sum) != nullptr && expr.type.kind == Kind::floating;
-  };
+bool is_repeatable(const RelPtr& rel, const DatasetKeys& dataset_keys) {
+  Deriver deriver(dataset_keys);
   bool repeatable = true;
   walk(rel, [&](const Rel& part) {
-    repeatable &= !std::holds_alternative<Limit>(part.node);
+    repeatable &= !breaks_ties(part, deriver);
     for (const auto& expr : exprs_of(part)) repeatable &= !contains(expr, sums_floats);
   });
   return repeatable;
-}
-
-bool is_row_by_row(const RelPtr& rel) {
-  bool row_by_row = true;
-  walk(rel, [&](const Rel& part) {
-    row_by_row &=
-        !std::holds_alternative<Join>(part.node) && !std::holds_alternative<Aggregate>(part.node) &&
-        !std::holds_alternative<Sort>(part.node) && !std::holds_alternative<Limit>(part.node);
-  });
-  return row_by_row;
 }
 
 std::optional<Equality> as_equality(const ExprPtr& term, const Rel& left, const Rel& right) {

@@ -26,10 +26,7 @@ using DatasetKeys = std::function<std::vector<std::vector<std::size_t>>(std::siz
 Facts derive_facts(const RelPtr& rel, const DatasetKeys& dataset_keys);
 
 /// Whether two evaluations on one snapshot must give the same rows.
-bool is_repeatable(const RelPtr& rel);
-
-/// Whether each row of the result comes from one row of an input, and needs no other.
-bool is_row_by_row(const RelPtr& rel);
+bool is_repeatable(const RelPtr& rel, const DatasetKeys& dataset_keys);
 
 /// A term of a join's condition of the form `left side's = right side's`.
 struct Equality {

@@ -25,7 +25,7 @@ Kind number_kind(Arguments& args) {
 }
 
 /// For integers and floats. Decimals keep their own scales, and get their type from `decimal_rule`.
-TypeRule arithmetic(std::size_t count, TypeRule decimal_rule) {
+TypeRule of_numbers(std::size_t count, TypeRule decimal_rule) {
   return [count, decimal_rule = std::move(decimal_rule)](Arguments& args) -> Type {
     args.require_count(count, count);
     const Kind kind = number_kind(args);
@@ -66,7 +66,7 @@ Type quotient_type(Arguments& args) {
 Type own_type(Arguments& args) { return args.exprs[0]->type; }
 
 Type remainder_type(Arguments& args) {
-  const Type type = arithmetic(2, [](Arguments& decimals) { return decimals.unify(); })(args);
+  const Type type = of_numbers(2, [](Arguments& decimals) { return decimals.unify(); })(args);
   if (type.kind == Kind::floating) {
     args.refuse(args.kind(0) == Kind::floating ? 0 : 1, "an integer or a decimal");
   }
@@ -102,39 +102,54 @@ Type with_places(Arguments& args) {
   return capped_decimal(digits, std::max(static_cast<int>(places), 0));
 }
 
-TypeRule of_floats(std::size_t count) {
-  return [count](Arguments& args) {
+/// As in PostgreSQL, integers are taken as floats, and decimals give a decimal.
+TypeRule inexact(std::size_t count) {
+  return [count](Arguments& args) -> Type {
     args.require_count(count, count);
-    if (number_kind(args) == Kind::decimal) {
-      fail(code::type_mismatch, args.span,
-           fmt("`{}` of a decimal would not be exact", args.function),
-           "cast an argument to `float`");
-    }
-    return takes(std::vector(count, Kind::floating), Kind::floating)(args);
+    if (number_kind(args) != Kind::decimal)
+      return takes(std::vector(count, Kind::floating), Kind::floating)(args);
+    return of_numbers(count, quotient_type)(args);
+  };
+}
+
+TypeRule or_of_intervals(std::size_t count, TypeRule rule) {
+  return [count, rule = std::move(rule)](Arguments& args) {
+    const bool of_intervals = !args.exprs.empty() && args.kind(0) == Kind::interval;
+    return of_intervals ? takes(std::vector(count, Kind::interval), Kind::interval)(args)
+                        : rule(args);
   };
 }
 
 }  // namespace
 
 void add_number_functions(Catalog& catalog) {
-  catalog.add({Fn::add, "+", arithmetic(2, sum_type)});
-  catalog.add({Fn::subtract, "-", arithmetic(2, sum_type)});
-  catalog.add({Fn::multiply, "*", arithmetic(2, product_type)});
-  catalog.add({Fn::divide, "/", arithmetic(2, quotient_type)});
+  catalog.add({Fn::add, "+", or_of_intervals(2, of_numbers(2, sum_type))});
+  catalog.add({Fn::subtract, "-", or_of_intervals(2, of_numbers(2, sum_type))});
+  catalog.add({Fn::multiply, "*", of_numbers(2, product_type)});
+  catalog.add({Fn::divide, "/", of_numbers(2, quotient_type)});
   catalog.add({.id = Fn::modulo, .name = "%", .type_rule = remainder_type, .aliases = {"mod"}});
-  catalog.add({Fn::minus, "unary -", arithmetic(1, own_type)});
-  catalog.add({Fn::abs, "abs", arithmetic(1, own_type)});
+  catalog.add({Fn::minus, "unary -", or_of_intervals(1, of_numbers(1, own_type))});
+  catalog.add({Fn::abs, "abs", of_numbers(1, own_type)});
   catalog.add({Fn::sign, "sign", whole_number});
   catalog.add({Fn::round, "round", with_places});
   catalog.add({Fn::trunc, "trunc", with_places});
   catalog.add({Fn::floor, "floor", whole_number});
   catalog.add({.id = Fn::ceil, .name = "ceil", .type_rule = whole_number, .aliases = {"ceiling"}});
-  catalog.add({Fn::sqrt, "sqrt", of_floats(1)});
-  catalog.add({Fn::exp, "exp", of_floats(1)});
-  catalog.add({Fn::ln, "ln", of_floats(1)});
-  catalog.add({.id = Fn::log10, .name = "log10", .type_rule = of_floats(1), .aliases = {"log"}});
-  catalog.add(
-      {.id = Fn::power, .name = "power", .type_rule = of_floats(2), .aliases = {"pow", "^"}});
+  catalog.add({Fn::root_of_ratio, "standard deviation", inexact(2)});
+  for (const auto& [id, name] : {std::pair{Fn::sin, "sin"},
+                                 {Fn::cos, "cos"},
+                                 {Fn::tan, "tan"},
+                                 {Fn::asin, "asin"},
+                                 {Fn::acos, "acos"},
+                                 {Fn::atan, "atan"}}) {
+    catalog.add({id, name, takes({Kind::floating}, Kind::floating)});
+  }
+  catalog.add({Fn::atan2, "atan2", takes({Kind::floating, Kind::floating}, Kind::floating)});
+  catalog.add({Fn::sqrt, "sqrt", inexact(1)});
+  catalog.add({Fn::exp, "exp", inexact(1)});
+  catalog.add({Fn::ln, "ln", inexact(1)});
+  catalog.add({.id = Fn::log10, .name = "log10", .type_rule = inexact(1), .aliases = {"log"}});
+  catalog.add({.id = Fn::power, .name = "power", .type_rule = inexact(2), .aliases = {"pow", "^"}});
 }
 
 }  // namespace pactline::ir

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
@@ -16,43 +15,96 @@ Columns columns_for(const NamedExprs& outputs) {
   });
 }
 
+template <class Op, class... Ops>
+constexpr bool is_one_of = (std::is_same_v<std::remove_const_t<Op>, Ops> || ...);
+
 /// Calls `visit` with each place that holds an input. `Node` may be const.
 template <class Node, class Visit>
 void each_input(Node& node, const Visit& visit) {
   std::visit(
-      [&]<class T>(T& op) {
-        using Op = std::remove_const_t<T>;
-        if constexpr (std::is_same_v<Op, Named>) {
+      [&]<class Op>(Op& op) {
+        if constexpr (is_one_of<Op, Named>) {
           visit(op.query);
-        } else if constexpr (std::is_same_v<Op, Join>) {
+        } else if constexpr (is_one_of<Op, Join>) {
           visit(op.left);
           visit(op.right);
-        } else if constexpr (std::is_same_v<Op, UnionAll>) {
+        } else if constexpr (is_one_of<Op, Recursive>) {
+          visit(op.anchor);
+          visit(op.step);
+        } else if constexpr (is_one_of<Op, UnionAll>) {
           std::ranges::for_each(op.inputs, visit);
-        } else if constexpr (!std::is_same_v<Op, Scan> && !std::is_same_v<Op, Input> &&
-                             !std::is_same_v<Op, OneRow>) {
+        } else if constexpr (!is_one_of<Op, Scan, Input, OneRow, Expand, LastRound>) {
           visit(op.input);
         }
       },
       node);
 }
 
+/// Calls `visit` with each place that holds an expression.
+template <class Node, class Visit>
+void each_expr(Node& node, const Visit& visit) {
+  std::visit(
+      [&]<class Op>(Op& op) {
+        if constexpr (is_one_of<Op, Filter, Join>) {
+          visit(op.condition);
+        } else if constexpr (is_one_of<Op, Project>) {
+          std::ranges::for_each(op.exprs, visit);
+        } else if constexpr (is_one_of<Op, Aggregate>) {
+          std::ranges::for_each(op.keys, visit);
+          std::ranges::for_each(op.aggregates, visit);
+        } else if constexpr (is_one_of<Op, Windowed>) {
+          std::ranges::for_each(op.calls, visit);
+        } else if constexpr (is_one_of<Op, Sort>) {
+          for (auto& key : op.keys) visit(key.expr);
+        } else if constexpr (is_one_of<Op, Limit>) {
+          if (op.count) visit(op.count);
+          if (op.offset) visit(op.offset);
+        } else if constexpr (is_one_of<Op, Expand>) {
+          visit(op.call);
+        } else {
+          static_assert(is_one_of<Op, Scan, Input, Named, OneRow, UnionAll, Recursive, LastRound>);
+        }
+      },
+      node);
+}
+
+ColumnSet free_columns(const Rel& rel) {
+  ColumnSet free;
+  const auto inputs = inputs_of(rel);
+  for (const auto& expr : exprs_of(rel)) free.merge(columns_used(expr));
+  for (const auto& input : inputs) free.insert_range(input->free);
+  for (const auto& input : inputs) {
+    for (const auto& column : input->columns) free.erase(column.id);
+  }
+  if (const auto* round = std::get_if<LastRound>(&rel.node)) free.insert(round->token);
+  if (const auto* recursive = std::get_if<Recursive>(&rel.node)) free.erase(recursive->token);
+  return free;
+}
+
+ExprPtr map_subqueries(const ExprPtr& expr, const std::function<RelPtr(const RelPtr&)>& change) {
+  auto result =
+      map_children(expr, [&](const ExprPtr& child) { return map_subqueries(child, change); });
+  const auto* subquery = std::get_if<Subquery>(&result->node);
+  if (subquery == nullptr) return result;
+  auto changed = *subquery;
+  changed.query = change(subquery->query);
+  if (changed.query == subquery->query) return result;
+  return make_expr(std::move(changed), expr->type, expr->nullable, expr->span);
+}
+
 RelPtr rewrite(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change,
                std::map<RelPtr, RelPtr>& done) {
   if (const auto found = done.find(rel); found != done.end()) return found->second;
-  auto node = rel->node;
-  bool changed = false;
-  each_input(node, [&](RelPtr& input) {
-    const auto old = std::exchange(input, rewrite(input, change, done));
-    changed |= old != input;
-  });
-  return done[rel] = change(changed ? make_rel(node, rel->columns) : rel);
+  const auto deeper = [&](const RelPtr& part) { return rewrite(part, change, done); };
+  return done[rel] = change(ir::map_subqueries(map_inputs(rel, deeper), deeper));
 }
 
 }  // namespace
 
 RelPtr make_rel(Rel::Node node, Columns columns) {
-  return std::make_shared<const Rel>(std::move(node), std::move(columns));
+  Rel rel{std::move(node), std::move(columns)};
+  rel.free = free_columns(rel);
+  return std::make_shared<const Rel>(std::move(rel));
 }
 
 RelPtr scan(TableId table, std::string alias, Columns columns) {
@@ -93,6 +145,33 @@ RelPtr aggregate(RelPtr input, const NamedExprs& keys, const NamedExprs& aggrega
                   std::move(columns));
 }
 
+RelPtr extend(const RelPtr& rows, const NamedExprs& more) {
+  Project extended{rows, map_to_vector(refs(rows->columns), &NamedExpr::expr)};
+  extended.exprs.append_range(map_to_vector(more, &NamedExpr::expr));
+  auto columns = rows->columns;
+  columns.append_range(columns_for(more));
+  return make_rel(std::move(extended), std::move(columns));
+}
+
+RelPtr windowed(const RelPtr& input, const NamedExprs& calls) {
+  auto columns = input->columns;
+  columns.append_range(columns_for(calls));
+  return make_rel(Windowed{input, map_to_vector(calls, &NamedExpr::expr)}, std::move(columns));
+}
+
+RelPtr keep_columns(const RelPtr& rows, const ColumnSet& wanted) {
+  auto columns = rows->columns;
+  std::erase_if(columns, [&](const Column& column) { return !wanted.contains(column.id); });
+  if (columns.empty() && !rows->columns.empty()) columns.push_back(rows->columns.front());
+  if (columns.size() == rows->columns.size()) return rows;
+  return make_rel(Project{rows, map_to_vector(refs(columns), &NamedExpr::expr)}, columns);
+}
+
+RelPtr expand(const ExprPtr& call, const std::string& alias) {
+  return make_rel(Expand{call, alias}, {new_column(alias, call->type, call->nullable),
+                                        new_column("ordinality", Kind::integer, false)});
+}
+
 RelPtr distinct(const RelPtr& input) { return aggregate(input, refs(input->columns), {}); }
 
 RelPtr sort(const RelPtr& input, std::vector<SortKey> keys) {
@@ -130,33 +209,54 @@ std::vector<RelPtr> inputs_of(const Rel& rel) {
   return inputs;
 }
 
+bool is_lateral(const Join& join) {
+  return std::ranges::any_of(join.left->columns, [&](const Column& column) {
+    return join.right->free.contains(column.id);
+  });
+}
+
 Exprs exprs_of(const Rel& rel) {
-  auto exprs = match(
-      rel.node, [](const Scan&) { return Exprs{}; }, [](const Input&) { return Exprs{}; },
-      [](const Named&) { return Exprs{}; }, [](const OneRow&) { return Exprs{}; },
-      [](const UnionAll&) { return Exprs{}; }, [](const Filter& op) { return Exprs{op.condition}; },
-      [](const Project& op) { return op.exprs; },
-      [](const Join& op) { return Exprs{op.condition}; },
-      [](const Aggregate& op) {
-        auto all = op.keys;
-        all.append_range(op.aggregates);
-        return all;
-      },
-      [](const Sort& op) { return map_to_vector(op.keys, &SortKey::expr); },
-      [](const Limit& op) { return Exprs{op.count, op.offset}; });
-  std::erase(exprs, nullptr);
+  Exprs exprs;
+  each_expr(rel.node, [&](const ExprPtr& expr) { exprs.push_back(expr); });
   return exprs;
+}
+
+RelPtr map_inputs(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change) {
+  const auto old = inputs_of(*rel);
+  const auto changed = map_to_vector(old, change);
+  if (changed == old) return rel;
+  auto node = rel->node;
+  auto next = changed.begin();
+  each_input(node, [&](RelPtr& input) { input = *next++; });
+  return make_rel(std::move(node), rel->columns);
+}
+
+RelPtr map_exprs(const RelPtr& rel, const std::function<ExprPtr(const ExprPtr&)>& change) {
+  const auto old = exprs_of(*rel);
+  const auto changed = map_to_vector(old, change);
+  if (changed == old) return rel;
+  auto node = rel->node;
+  auto next = changed.begin();
+  each_expr(node, [&](ExprPtr& expr) { expr = *next++; });
+  return make_rel(std::move(node), rel->columns);
+}
+
+RelPtr map_subqueries(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change) {
+  return map_exprs(rel, [&](const ExprPtr& expr) { return map_subqueries(expr, change); });
 }
 
 void walk(const RelPtr& root, const std::function<void(const Rel&)>& visit) {
   std::set<const Rel*> seen{root.get()};
-  for (std::vector pending{root}; !pending.empty();) {
+  std::vector pending{root};
+  const auto queue = [&](const RelPtr& part) {
+    if (seen.insert(part.get()).second) pending.push_back(part);
+    return part;
+  };
+  while (!pending.empty()) {
     const auto rel = pending.back();
     pending.pop_back();
     visit(*rel);
-    for (const auto& input : inputs_of(*rel)) {
-      if (seen.insert(input.get()).second) pending.push_back(input);
-    }
+    map_subqueries(map_inputs(rel, queue), queue);
   }
 }
 

@@ -6,9 +6,6 @@
 
 namespace pactline::ir {
 
-struct Rel;
-using RelPtr = std::shared_ptr<const Rel>;
-
 /// A user's table, or one of a run's staging tables, whose name is settled when the run starts.
 struct TableId {
   std::string schema;
@@ -49,6 +46,7 @@ struct Named {
   std::string name;
   std::string alias;
   RelPtr query;
+  bool materialized = false;  // The engine must compute it apart from its reader.
 };
 
 /// One row with no columns.
@@ -67,6 +65,7 @@ struct Project {
 
 enum class JoinKind { inner, left, full };
 
+/// The right side may read the left side's columns, which makes the join lateral.
 struct Join {
   JoinKind kind;
   RelPtr left;
@@ -81,10 +80,10 @@ struct Aggregate {
   Exprs aggregates;
 };
 
-struct SortKey {
-  ExprPtr expr;
-  bool descending = false;
-  bool nulls_first = false;
+/// The relation's columns are the input's, then one for each call.
+struct Windowed {
+  RelPtr input;
+  Exprs calls;
 };
 
 struct Sort {
@@ -103,11 +102,34 @@ struct UnionAll {
   std::vector<RelPtr> inputs;
 };
 
+/// The rows of a function such as `unnest`: a value, and its position from 1.
+struct Expand {
+  ExprPtr call;
+  std::string alias;
+};
+
+/// The anchor's rows, and then those of `step` for as long as it gives any. It is always the query
+/// of a Named.
+struct Recursive {
+  ColumnId token;  // Ties it to its LastRound.
+  RelPtr anchor;
+  RelPtr step;
+  bool distinct = false;
+};
+
+/// In the step of a Recursive, the rows of the round before.
+struct LastRound {
+  ColumnId token;
+  std::string alias;
+};
+
 struct Rel {
-  using Node = std::variant<Scan, Input, Named, OneRow, Filter, Project, Join, Aggregate, Sort,
-                            Limit, UnionAll>;
+  using Node = std::variant<Scan, Input, Named, OneRow, Filter, Project, Join, Aggregate, Windowed,
+                            Sort, Limit, UnionAll, Expand, Recursive, LastRound>;
   Node node;
   Columns columns;
+  /// What it reads from a query around it. With none, it can be computed on its own.
+  ColumnSet free;
 };
 
 struct NamedExpr {
@@ -124,6 +146,12 @@ RelPtr project(RelPtr input, const NamedExprs& outputs);
 /// `condition` reads the inputs' columns. In the result, a padded side's are nullable.
 RelPtr join(JoinKind kind, const RelPtr& left, const RelPtr& right, ExprPtr condition);
 RelPtr aggregate(RelPtr input, const NamedExprs& keys, const NamedExprs& aggregates);
+/// `rows` with more columns after its own.
+RelPtr extend(const RelPtr& rows, const NamedExprs& more);
+RelPtr windowed(const RelPtr& input, const NamedExprs& calls);
+/// Only the columns in `wanted`, or any one if none is, under the same ids.
+RelPtr keep_columns(const RelPtr& rows, const ColumnSet& wanted);
+RelPtr expand(const ExprPtr& call, const std::string& alias);
 RelPtr distinct(const RelPtr& input);
 RelPtr sort(const RelPtr& input, std::vector<SortKey> keys);
 RelPtr limit(const RelPtr& input, ExprPtr count, ExprPtr offset = nullptr);
@@ -133,12 +161,33 @@ RelPtr union_all(std::vector<RelPtr> inputs, const Span& span = {});
 /// A reference to each column, under its name.
 NamedExprs refs(const Columns& columns);
 
+bool is_lateral(const Join& join);
+
 /// The relations directly under this one, and the expressions in it.
 std::vector<RelPtr> inputs_of(const Rel& rel);
 Exprs exprs_of(const Rel& rel);
-/// Calls `visit` once for each relation in the tree, however often it is shared.
+/// The same relation over other inputs, or with other expressions. Its columns stay as they are.
+RelPtr map_inputs(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change);
+RelPtr map_exprs(const RelPtr& rel, const std::function<ExprPtr(const ExprPtr&)>& change);
+/// The same relation with other queries inside its expressions.
+RelPtr map_subqueries(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change);
+
+/// Calls `visit` once for each relation in the tree and its subqueries, however often it is shared.
 void walk(const RelPtr& root, const std::function<void(const Rel&)>& visit);
-/// Rebuilds the tree from the leaves up. What was shared stays shared.
+/// Rebuilds the tree and its subqueries from the leaves up. What was shared stays shared.
 RelPtr rewrite(const RelPtr& root, const std::function<RelPtr(const RelPtr&)>& change);
+
+template <class... Ops>
+bool is_any_of(const Rel& rel) {
+  return (std::holds_alternative<Ops>(rel.node) || ...);
+}
+
+/// Whether the tree or its subqueries hold any of these operators.
+template <class... Ops>
+bool has_any_of(const RelPtr& root) {
+  bool found = false;
+  walk(root, [&](const Rel& rel) { found |= is_any_of<Ops...>(rel); });
+  return found;
+}
 
 }  // namespace pactline::ir

@@ -54,13 +54,19 @@ Type like_type(Arguments& args) {
   return type;
 }
 
-Type regex_type(Arguments& args) {
-  const Type type = takes({string, string}, Kind::boolean)(args);
-  if (const auto problem = regex_problem(std::get<std::string>(args.require_literal(1, string)))) {
-    fail(code::sql_unsupported, args.exprs[1]->span, "this pattern cannot be used: " + *problem,
-         "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
-  }
-  return type;
+/// The second argument is a pattern. `needs_extent` if it matters where a match ends.
+TypeRule with_pattern(const std::vector<Kind>& kinds, Type result, bool needs_extent = true) {
+  return [rule = takes(kinds, result), needs_extent](Arguments& args) {
+    const Type type = rule(args);
+    const auto& pattern = args.require_text(1);
+    auto problem = regex_problem(pattern);
+    if (!problem && needs_extent) problem = regex_extent_problem(pattern);
+    if (problem) {
+      fail(code::sql_unsupported, args.exprs[1]->span, "this pattern cannot be used: " + *problem,
+           "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
+    }
+    return type;
+  };
 }
 
 }  // namespace
@@ -100,8 +106,23 @@ void add_text_functions(Catalog& catalog) {
   catalog.add({Fn::starts_with, "starts_with", takes({string, string}, Kind::boolean)});
   catalog.add({Fn::translate, "translate", takes({string, string, string}, string)});
   catalog.add({Fn::like, "LIKE", like_type});
+  catalog.add({Fn::initcap, "initcap", takes({string}, string)});
+  catalog.add({Fn::ascii, "ascii", takes({string}, whole)});
+  catalog.add({Fn::chr, "chr", takes({whole}, string)});
+  catalog.add({Fn::md5, "md5", takes({string}, string)});
+  catalog.add({Fn::to_hex, "encode as hex", takes({Kind::binary}, string)});
+
+  const auto strings = Type::array_of(string);
+  catalog.add({Fn::regex_match, "~", with_pattern({string, string}, Kind::boolean, false)});
+  catalog.add({Fn::regex_substring, "regex substring", with_pattern({string, string}, string),
+               Nulls::possible});
+  // The last argument is the flags: `g`, or nothing.
+  catalog.add({Fn::regex_replace, "regexp_replace",
+               with_pattern({string, string, string, string}, string)});
+  catalog.add({Fn::regex_count, "regexp_count", with_pattern({string, string}, whole)});
   catalog.add(
-      {.id = Fn::regex_match, .name = "~", .type_rule = regex_type, .aliases = {"regexp_like"}});
+      {Fn::regex_groups, "regexp_match", with_pattern({string, string}, strings), Nulls::possible});
+  catalog.add({Fn::regex_split, "regexp_split_to_array", with_pattern({string, string}, strings)});
 }
 
 }  // namespace pactline::ir

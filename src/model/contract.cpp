@@ -75,7 +75,7 @@ std::optional<std::string> broken_requirement(const Domain& domain, const Value&
   }
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return std::nullopt;
-  if (domain.pattern && !regex_matches(*text, to_re2(*domain.pattern))) {
+  if (domain.pattern && !regex_matches(*text, *domain.pattern)) {
     return pattern_requirement(*domain.pattern);
   }
   const auto length =

@@ -35,6 +35,8 @@ struct TableAsset {
   Reference resource;
   std::string schema;
   std::string table;
+  std::optional<SourceText> query;  // In place of a table, in the engine's own SQL.
+  std::optional<SourceText> where;
   std::optional<WriteMode> write_mode;
   std::optional<std::vector<Reference>> key;
   DecimalStorage decimals = DecimalStorage::numeric;
@@ -70,6 +72,8 @@ struct Profile {
   std::vector<Resource> resources;
   std::vector<Asset> assets;
   Pushdown pushdown = Pushdown::automatic;
+  bool allow_raw_sql = false;
+  std::vector<Reference> required;  // Capabilities.
   Limits limits;
 
   struct {

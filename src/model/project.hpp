@@ -17,7 +17,7 @@ struct Reference {
   Span span;
 };
 
-/// A value given for a parameter, as text. Nothing stands for null.
+/// A value given for a parameter, or for a column in a test, as text. Nothing stands for null.
 struct Argument {
   std::string name;
   std::optional<std::string> text;
@@ -39,10 +39,16 @@ struct Port {
   Reference contract;
 };
 
+struct RawSql {
+  Reference dialect;
+  SourceText sql;
+};
+
 struct Output {
   std::string name;
   Reference contract;
-  SourceText sql;
+  std::optional<SourceText> sql;  // It has this, or raw SQL, or both.
+  std::vector<RawSql> raw;
 };
 
 struct Transformation {
@@ -88,6 +94,25 @@ struct Node {
   std::variant<ExtractNode, StepNode, InlineStepNode, LoadNode> body;
 };
 
+/// Rows that a test gives to an input or a node, or expects of an output.
+struct TestRows {
+  std::string name;  // Empty for the only output.
+  Span span;
+  std::vector<std::vector<Argument>> rows;
+};
+
+struct UnitTest {
+  std::string name;
+  Span span;
+  Reference subject;
+  bool is_of_node = false;  // Or else of a transformation.
+  std::vector<TestRows> given;
+  std::vector<Argument> arguments;
+  std::vector<TestRows> expected;
+  bool ordered = false;
+  std::optional<Reference> violation;
+};
+
 /// Names whose definition had a mistake. It has been reported, so uses of them stay quiet.
 using BrokenNames = std::set<std::string>;
 
@@ -98,9 +123,10 @@ struct Project {
   std::vector<Transformation> transformations;
   std::vector<ParameterSpec> parameters;
   std::vector<Node> nodes;
+  std::vector<UnitTest> tests;
 
   struct {
-    BrokenNames contracts, transformations, parameters, nodes;  // Folded.
+    BrokenNames contracts, transformations, parameters, nodes, tests;  // Folded.
   } broken;
 };
 

@@ -1,5 +1,7 @@
 #include "plan/assets.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 
 namespace pactline {
@@ -20,6 +22,11 @@ void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
     fail(code::not_available, wanted.span, "this version of Pactline cannot load into a file",
          fmt("give `{}` a `resource` and a `table`", asset->name));
   }
+  if (table->query || table->where) {
+    fail(code::bad_value, wanted.span,
+         fmt("asset `{}` has `query` or `where`, so it cannot be loaded", asset->name),
+         "load into an asset that names a whole table");
+  }
   if (!table->write_mode) {
     fail(code::missing_key, asset->span,
          fmt("asset `{}` is loaded, so it needs `write_mode`", asset->name),
@@ -36,6 +43,18 @@ void check_resource_name(const TableAsset& table, const Profile& profile) {
        suggest(name, names_of(profile.resources), "resources"));
 }
 
+void check_dialects(const Transformation& transformation, const Engines& engines,
+                    Diagnostics& diagnostics) {
+  const auto known =
+      map_to_vector(engines.named, [](const Engine* engine) { return engine->dialect().name(); });
+  for (const auto& raw : transformation.outputs.front().raw) {
+    if (std::ranges::contains(known, raw.dialect.name)) continue;
+    diagnostics.warn(code::unknown_name, raw.dialect.span,
+                     fmt("there is no engine `{}`, so this SQL never runs", raw.dialect.name),
+                     suggest(raw.dialect.name, known, "engines"));
+  }
+}
+
 }  // namespace
 
 void check_assets(const Project& project, const Profile& profile, const Engines& engines,
@@ -49,6 +68,8 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
     if (const auto* table = std::get_if<TableAsset>(&asset.place))
       diagnostics.attempt([&] { check_resource_name(*table, profile); });
   }
+  for (const auto& transformation : project.transformations)
+    check_dialects(transformation, engines, diagnostics);
   for (const auto& node : project.nodes) {
     diagnostics.attempt([&] {
       if (const auto* extract = std::get_if<ExtractNode>(&node.body))

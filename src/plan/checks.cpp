@@ -4,6 +4,7 @@
 
 #include "ir/build.hpp"
 #include "model/violations.hpp"
+#include "sql/support.hpp"
 
 namespace pactline {
 namespace {
@@ -51,7 +52,8 @@ class Totals {
 
 }  // namespace
 
-CheckQueries::CheckQueries(const Check& check) : row_(check.contract.row), rows_(check.rows) {
+CheckQueries::CheckQueries(const Check& check)
+    : row_(check.contract.row), rows_(check.rows), computes_all_(check.computes_all) {
   for (const auto& rule : check.contract.rules) {
     if (rule.name == "key") identity_ = rule.columns;
     if (rule.proof.empty()) rules_.push_back(rule);
@@ -60,6 +62,7 @@ CheckQueries::CheckQueries(const Check& check) : row_(check.contract.row), rows_
     identity_ = row_.size() > 1 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
   std::ranges::stable_sort(rules_, {}, &Rule::kind);
   check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
+  if (check.selection) select(check.selection);
   line_ =
       check.form == Check::Rows::file ? ir::ref(rows_->columns.back()) : ir::null_of(Kind::integer);
 }
@@ -85,6 +88,24 @@ void CheckQueries::open_stored(const Check& check) {
   rows_ = ir::make_rel(std::move(scan), std::move(columns));
 }
 
+// A row that the selection cannot judge is kept, and so breaks a rule.
+void CheckQueries::select(const ExprPtr& selection) {
+  const auto used = ir::columns_used(selection);
+  ir::Exprs reasons;
+  for (std::size_t at = 0; at < row_.size(); ++at) {
+    if (used.contains(row_[at].id) && columns_[at].conforms)
+      reasons.push_back(call(Fn::negation, {columns_[at].conforms}));
+  }
+  reasons.push_back(over_values(selection));
+  rows_ = ir::filter(rows_, first_true(reasons));
+}
+
+ExprPtr CheckQueries::over_values(const ExprPtr& condition) const {
+  std::map<ir::ColumnId, ExprPtr> values;
+  for (std::size_t at = 0; at < row_.size(); ++at) values[row_[at].id] = columns_[at].value;
+  return ir::substitute(condition, values);
+}
+
 void CheckQueries::open_computed(const Check& check) {
   for (std::size_t at = 0; at < row_.size(); ++at) {
     const auto given = ir::ref(check.rows->columns[at]);
@@ -99,9 +120,7 @@ ExprPtr CheckQueries::breaks(const Rule& rule) const {
   if (rule.kind == Rule::Kind::type)
     return call(Fn::negation, {columns_[rule.columns.front()].conforms});
   if (rule.kind == Rule::Kind::not_null) return columns_[rule.columns.front()].is_null;
-  std::map<ir::ColumnId, ExprPtr> values;
-  for (const auto at : rule.columns) values[row_[at].id] = columns_[at].value;
-  return call(Fn::negation, {ir::substitute(rule.holds, values)});
+  return call(Fn::negation, {over_values(rule.holds)});
 }
 
 ExprPtr CheckQueries::safe_value(std::size_t column) const {
@@ -131,6 +150,13 @@ ir::RelPtr CheckQueries::verdict() const {
   }
   auto rows = rows_;
   auto invalid = breaks_any_row_rule(true);
+  // An engine must compute a value to count it, though no count is ever negative.
+  const auto count_values = [&](Totals& totals, Fn comparison, ir::Exprs& conditions) {
+    for (const auto& column : computes_all_ ? std::span(columns_) : std::span<const Column>()) {
+      conditions.push_back(
+          call(comparison, {totals.add("values", count_of(column.shown, false)), ir::integer(0)}));
+    }
+  };
   if (!group_by.empty()) {
     Totals groups(rows, group_by);
     ir::Exprs faults{call(Fn::greater, {groups.add("rows", count_where(nullptr)), ir::integer(1)})};
@@ -138,6 +164,7 @@ ir::RelPtr CheckQueries::verdict() const {
       faults.push_back(
           call(Fn::greater, {groups.add("invalid", count_where(invalid)), ir::integer(0)}));
     for (auto& value : unique_values) value = groups.add("value", call(Fn::min, {value}));
+    count_values(groups, Fn::less, faults);
     invalid = ir::any_of(faults);
     rows = groups.rows();
   }
@@ -149,6 +176,7 @@ ir::RelPtr CheckQueries::verdict() const {
     const auto all = totals.add("values", count_of(value, false));
     passes.push_back(equal(all, totals.add("distinct", count_of(value, true))));
   }
+  if (group_by.empty()) count_values(totals, Fn::greater_or_equal, passes);
   return ir::project(totals.rows(), {{"rows", count}, {"passed", ir::all_of(passes)}});
 }
 
@@ -199,7 +227,7 @@ ir::RelPtr CheckQueries::samples(std::size_t rule, const std::vector<std::size_t
   for (const auto at : columns) outputs.push_back({row_[at].name, columns_[at].shown});
   std::vector<ir::SortKey> order{{line_}};
   for (const auto at : identity_) {
-    if (row_[at].type.kind != Kind::json) order.push_back({safe_value(at)});
+    if (can_be_key(row_[at].type.kind)) order.push_back({safe_value(at)});
   }
   const auto rows = ir::sort(ir::filter(flagged.rows, flagged.broken[rule]), order);
   return ir::project(ir::limit(rows, ir::integer(Violations::samples_per_rule)), outputs);
@@ -218,6 +246,14 @@ ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract) {
 BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> kinds) {
   for (auto& rule : contract.rules) {
     if (std::ranges::contains(kinds, rule.kind) && rule.proof.empty()) rule.proof = "elsewhere";
+  }
+  return contract;
+}
+
+BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, bool supported) {
+  for (auto& rule : contract.rules) {
+    const bool is_supported = !rule.holds || !sql::find_unsupported(rule.holds, dialect);
+    if (is_supported != supported && rule.proof.empty()) rule.proof = "elsewhere";
   }
   return contract;
 }

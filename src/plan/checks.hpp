@@ -40,6 +40,8 @@ class CheckQueries {
   };
 
   void open_stored(const Check& check);
+  void select(const ir::ExprPtr& selection);
+  [[nodiscard]] ir::ExprPtr over_values(const ir::ExprPtr& condition) const;
   void open_computed(const Check& check);
   [[nodiscard]] ir::ExprPtr breaks(const Rule& rule) const;
   [[nodiscard]] ir::ExprPtr safe_value(std::size_t column) const;
@@ -52,6 +54,7 @@ class CheckQueries {
   std::vector<Column> columns_;
   ir::ExprPtr line_;
   std::vector<std::size_t> identity_;
+  bool computes_all_;
 };
 
 /// The query with the contract's types. It rounds or fails unless the rules of type hold.
@@ -59,5 +62,8 @@ ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract);
 
 /// Marks the rules of these kinds as enforced in some other way.
 BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> kinds);
+
+/// The same for all but the rules that the dialect can check, or all but those that it cannot.
+BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, bool supported);
 
 }  // namespace pactline

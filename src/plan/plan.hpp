@@ -18,8 +18,10 @@ struct Database {
   bool is_local = false;
   /// In name order. Staging tables are made only where there are sinks, and locally.
   std::vector<ir::TableId> sinks;
+  std::string stage_schema;
+  bool is_scratch = false;  // A test makes tables in it, and commits none.
 
-  [[nodiscard]] bool is_writable() const { return is_local || !sinks.empty(); }
+  [[nodiscard]] bool is_writable() const { return is_local || is_scratch || !sinks.empty(); }
   [[nodiscard]] std::string engine_name() const {
     return is_local ? "local" : engine->dialect().name();
   }
@@ -41,7 +43,9 @@ struct Check {
   BoundContract contract;
   ir::RelPtr rows;
   Rows form = Rows::computed;
-  std::string file;  // As messages show it.
+  std::string file;       // As messages show it.
+  ir::ExprPtr selection;  // Over the contract's row. Stored rows that it rejects are not checked.
+  bool computes_all = false;  // Every value is computed, so that one that cannot be fails.
 };
 
 /// Reads a file into the local engine, and checks it there.
@@ -52,9 +56,17 @@ struct ReadFile {
   Check check;
 };
 
-/// Compares a source table with its contract, and checks it in place.
+/// Writes a test's rows into a table, and checks them.
+struct GivenRows {
+  std::vector<Row> rows;
+  sql::TableDefinition stage;
+  Check check;
+};
+
+/// Compares a table or a native query with its contract, and checks it in place.
 struct ReadTable {
   ir::TableId table;
+  std::optional<sql::NativeQuery> query;
   Span span;
   Check check;
 };
@@ -69,8 +81,8 @@ struct Fill {
   sql::TableDefinition table;
 };
 
-using Source = std::variant<ReadFile, ReadTable>;
-using Task = std::variant<Fill, Check>;
+using Source = std::variant<ReadFile, ReadTable, GivenRows>;
+using Task = std::variant<Fill, Check, ReadTable>;
 
 /// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
 /// from which the rows are published.
@@ -86,7 +98,7 @@ struct Write {
   std::optional<Check> explanation;
 };
 
-/// The rows that `show` prints.
+/// Rows that go to the Observer.
 struct Preview {
   std::string node;
   DatabaseId database;
@@ -136,13 +148,15 @@ struct Plan {
   std::vector<Source> sources;
   std::vector<Task> tasks;
   std::vector<Write> writes;
-  std::optional<Preview> preview;
+  std::vector<Preview> previews;
+  bool writes_nothing = false;
   /// Whether the local engine joins, groups or sorts. Otherwise rows only pass through it.
   bool is_heavy_locally = false;
 
   std::vector<PlannedNode> nodes;
   std::vector<Transfer> transfers;
   std::vector<Fallback> fallbacks;
+  std::vector<Diagnostic> warnings;
   /// Variables and parameters with no value. They stop a run, but not a plan.
   std::vector<Diagnostic> unset;
 };

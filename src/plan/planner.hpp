@@ -1,13 +1,21 @@
 #pragma once
 
+#include "bind/unit_test.hpp"
 #include "plan/plan.hpp"
 
+/// Each needs a pipeline and a profile in which no mistake was found, and no connection.
 namespace pactline {
 
-/// Each needs a pipeline and a profile in which no mistake was found, and no connection.
 Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines);
-/// Plans only what `node` needs, and writes nothing. A `limit` of 0 means all rows.
+
+/// Reads the nodes, and writes nothing. With none, it reads what the loads would write.
+/// A `limit` of 0 means all rows.
 Plan plan_preview(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
-                  const std::string& node, std::int64_t limit);
+                  const Names& nodes, std::int64_t limit);
+
+/// Runs a test in throwaway tables, on the engine of `resource`, or on the local one if that is
+/// null. It has one preview for each of the test's outputs.
+Plan plan_test(const BoundTest& test, const Profile& profile, const Engines& engines,
+               const Resource* resource);
 
 }  // namespace pactline

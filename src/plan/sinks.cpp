@@ -16,9 +16,9 @@ std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsse
       fail(code::unknown_name, span, fmt("`{}` has no column `{}`", load.name, name),
            suggest(name, names_of(contract.columns), "columns"));
     }
-    if (column->domain.type.kind == Kind::json || std::ranges::contains(key, column->name)) {
+    if (!can_be_key(column->domain.type.kind) || std::ranges::contains(key, column->name)) {
       fail(code::bad_rule, span, fmt("`{}` cannot be in this key", name),
-           "a key has no json, and no column twice");
+           "a key has no json, array or interval, and no column twice");
     }
     column->domain.nullable = false;
     key.push_back(column->name);

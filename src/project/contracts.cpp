@@ -23,17 +23,13 @@ std::string type_hint(const std::string& text) {
   const auto name = fold(text.substr(0, text.find('(')));
   if (name == "decimal") return "write `decimal(p,s)`, with p from 1 to 38 and s from 0 to p";
   if (synonyms.contains(name)) return fmt("did you mean `{}`?", synonyms.at(name));
-  return suggest(name, map_to_vector(contract_kinds(), [](Kind kind) { return to_string(kind); }),
+  return suggest(name, map_to_vector(scalar_kinds(), [](Kind kind) { return to_string(kind); }),
                  "types");
 }
 
 Type read_type(const yaml::Node& node) {
   const auto& text = yaml::as_text(node);
   if (const auto type = parse_type(text)) return *type;
-  if (fold(text).starts_with("array<")) {
-    fail(code::not_available, node.span, "this version of Pactline does not support arrays",
-         "use `json`");
-  }
   fail(code::unknown_type, node.span, fmt("`{}` is not a type", text), type_hint(text));
 }
 
@@ -42,7 +38,7 @@ void refuse_split_decimal(const yaml::Node& map) {
   for (std::size_t at = 1; at < map.entries.size(); ++at) {
     const auto& head = *map.entries[at - 1].value;
     const auto& tail = map.entries[at];
-    if (head.text.contains('(') && !head.text.contains(')') && tail.key.ends_with(')')) {
+    if (head.text.contains('(') && !head.text.contains(')') && tail.key.contains(')')) {
       fail(code::unknown_type, {head.span.file, head.span.begin, tail.key_span.end},
            "inside `{…}`, YAML splits this type at its comma",
            fmt("quote it: \"{},{}\"", head.text, tail.key));
@@ -58,8 +54,8 @@ void require_kind(bool applies, const yaml::Node& rule, std::string_view key, co
 
 void read_bounds(Section& section, Domain& domain) {
   const Kind kind = domain.type.kind;
-  const bool ordered =
-      is_number(kind) || is_point_in_time(kind) || kind == Kind::time || kind == Kind::string;
+  const bool ordered = is_number(kind) || is_point_in_time(kind) || kind == Kind::time ||
+                       kind == Kind::interval || kind == Kind::string;
   for (const auto comparison : {Comparison::gt, Comparison::ge, Comparison::lt, Comparison::le}) {
     section.optional(to_string(comparison), [&](const yaml::Node& node) {
       require_kind(ordered, node, to_string(comparison), domain.type);
@@ -107,7 +103,7 @@ Domain read_domain(Section& section) {
   section.optional("nullable",
                    [&](const yaml::Node& node) { domain.nullable = yaml::as_boolean(node); });
   section.optional("values", [&](const yaml::Node& node) {
-    require_kind(domain.type.kind != Kind::json, node, "values", domain.type);
+    require_kind(can_be_key(domain.type.kind), node, "values", domain.type);
     const auto items = yaml::as_list(node);
     if (items.empty())
       fail(code::bad_rule, node.span, "`values` is empty", "list the allowed values");
@@ -129,8 +125,9 @@ Section open_domain(const Entry& entry, std::string_view noun, const std::string
 }
 
 void require_comparable(const ColumnSpec& column, const Span& span) {
-  if (column.domain.type.kind != Kind::json) return;
-  fail(code::bad_rule, span, fmt("`{}` is json, which cannot be compared", column.name),
+  if (can_be_key(column.domain.type.kind)) return;
+  fail(code::bad_rule, span,
+       fmt("`{}` is {}, which cannot be unique", column.name, describe(column.domain.type)),
        "use another column, or make it a string");
 }
 
@@ -205,8 +202,7 @@ Contract read_contract(const Entry& entry) {
     if (!declared.empty()) read_key(node, declared, contract);
   });
   section.each("checks", [&](const Entry& check) {
-    yaml::as_text(*check.value);
-    contract.checks.push_back({check.key, check.value->source_text()});
+    contract.checks.push_back({check.key, yaml::as_sql(*check.value)});
   });
   section.optional("description",
                    [&](const yaml::Node& node) { contract.description = yaml::as_text(node); });

@@ -11,6 +11,7 @@
 #include "project/pipeline.hpp"
 #include "project/profiles.hpp"
 #include "project/reading.hpp"
+#include "project/tests.hpp"
 
 namespace pactline {
 namespace {
@@ -45,17 +46,17 @@ class Loader {
     const Folder folder{root_, {}};
     const auto document = yaml::parse(folder.read(project_file_name, {}), diagnostics_);
     seen_.insert(fs::canonical(root_ / project_file_name));
-    yaml::Section section(*document, "the project", document->span,
-                          {{"name", "description", "include", "parameters", "contracts",
-                            "transformations", "pipeline", "profiles", "default_profile"},
-                           {"tests"}});
+    yaml::Section section(
+        *document, "the project", document->span,
+        {{"name", "description", "include", "parameters", "contracts", "transformations",
+          "pipeline", "tests", "profiles", "default_profile"}});
     section.required(
         "name", [&](const auto& node) { project_.name = yaml::as_text(node); }, "my-pipeline");
     section.each("parameters", [&](const Entry& entry) {
       define(entry, "parameter", project_.parameters, project_.broken.parameters, read_parameter);
     });
     read_definitions(section, folder);
-    if (project_.nodes.empty() && diagnostics_.first_error() == nullptr) {
+    if (project_.nodes.empty() && project_.tests.empty() && diagnostics_.first_error() == nullptr) {
       diagnostics_.error(code::missing_key, document->span, "the project has no nodes",
                          "add them under `pipeline`; `pactline init` writes an example");
     }
@@ -76,6 +77,9 @@ class Loader {
       define(entry, "node", project_.nodes, project_.broken.nodes,
              [&](const Entry& body) { return read_node(body, folder); });
     });
+    section.each("tests", [&](const Entry& entry) {
+      define(entry, "test", project_.tests, project_.broken.tests, read_test);
+    });
     diagnostics_.attempt([&] { section.finish(); });
     // A file that cannot be read ends the load: every use of a name in it would look unknown.
     if (const auto* patterns = section.find("include")) {
@@ -92,7 +96,7 @@ class Loader {
     if (!seen_.insert(fs::canonical(root_ / from.relative / path)).second) return;
     const auto document = yaml::parse(file, diagnostics_);
     yaml::Section section(*document, "an included file", document->span,
-                          {{"include", "contracts", "transformations", "pipeline"}, {"tests"}});
+                          {{"include", "contracts", "transformations", "pipeline", "tests"}});
     read_definitions(section, {root_, (from.relative / path).parent_path()});
   }
 

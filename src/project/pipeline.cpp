@@ -29,7 +29,15 @@ void read_invalid_rows_policy(Section& section) {
   });
 }
 
-/// Finds the query under `sql` or `sql_file`. With several outputs, each has its own.
+/// With several outputs, `queries` maps each one's name to its own.
+const yaml::Node& query_for(const std::string& output, const yaml::Node& queries) {
+  if (output.empty() || queries.shape != yaml::Node::Shape::map) return queries;
+  if (const auto* query = queries.find(output)) return *query->value;
+  fail(code::missing_key, queries.span, fmt("the output `{}` has no query", output),
+       "map each output's name to its query");
+}
+
+/// Finds the query under `sql` or `sql_file`.
 SourceText read_sql(const Section& section, const Entry& owner, const Folder& folder,
                     const std::string& output = "") {
   const auto* text = section.find("sql");
@@ -39,18 +47,9 @@ SourceText read_sql(const Section& section, const Entry& owner, const Folder& fo
          fmt("`{}` needs exactly one of `sql` and `sql_file`", owner.key),
          "write the query in place, or name the file that holds it");
   }
-  const auto* node = text != nullptr ? text : file;
-  if (!output.empty() && node->shape == yaml::Node::Shape::map) {
-    const auto* query = node->find(output);
-    if (query == nullptr) {
-      fail(code::missing_key, node->span, fmt("the output `{}` has no query", output),
-           "map each output's name to its query");
-    }
-    node = query->value.get();
-  }
-  const auto& written = yaml::as_text(*node);
-  if (text != nullptr) return node->source_text();
-  const auto source = folder.read(written, node->span);
+  if (text != nullptr) return yaml::as_sql(query_for(output, *text));
+  const auto& path = query_for(output, *file);
+  const auto source = folder.read(yaml::as_text(path), path.span);
   return {source->text, source};
 }
 
@@ -89,11 +88,8 @@ StepNode read_step(const Entry& entry) {
   section.each("inputs", [&](const Entry& input) {
     step.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
   });
-  section.each("parameters", [&](const Entry& given) {
-    Argument argument{.name = given.key, .name_span = given.key_span, .span = given.value->span};
-    if (given.value->shape != yaml::Node::Shape::null) argument.text = yaml::as_text(*given.value);
-    step.arguments.push_back(argument);
-  });
+  section.each("parameters",
+               [&](const Entry& given) { step.arguments.push_back(yaml::as_argument(given)); });
   read_invalid_rows_policy(section);
   section.finish();
   return step;
@@ -131,7 +127,7 @@ Transformation read_transformation(const Entry& entry, const Folder& folder) {
   Transformation transformation{entry.key, entry.key_span};
   Section section(
       *entry.value, fmt("transformation `{}`", entry.key), entry.key_span,
-      {{"inputs", "parameters", "outputs", "sql", "sql_file", "description"}, {"raw_sql"}});
+      {{"inputs", "parameters", "outputs", "sql", "sql_file", "raw_sql", "description"}});
   section.each("inputs", [&](const Entry& input) {
     transformation.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
   });
@@ -146,8 +142,18 @@ Transformation read_transformation(const Entry& entry, const Folder& folder) {
   Names outputs;
   section.each("outputs", [&](const Entry& output) {
     outputs.push_back(output.key);
-    transformation.outputs.push_back(
-        {output.key, as_reference(*output.value), read_sql(section, entry, folder, output.key)});
+    auto& read = transformation.outputs.emplace_back(output.key, as_reference(*output.value));
+    const bool is_raw_only = section.find("raw_sql") != nullptr &&
+                             !section.find("raw_sql")->entries.empty() &&
+                             section.find("sql") == nullptr && section.find("sql_file") == nullptr;
+    if (!is_raw_only) read.sql = read_sql(section, entry, folder, output.key);
+  });
+  section.each("raw_sql", [&](const Entry& dialect) {
+    check_one_query_per_output(*dialect.value, outputs);
+    for (auto& output : transformation.outputs) {
+      output.raw.push_back(
+          {{dialect.key, dialect.key_span}, yaml::as_sql(query_for(output.name, *dialect.value))});
+    }
   });
   for (const auto* key : {"sql", "sql_file"}) {
     section.optional(key, [&](const auto& node) { check_one_query_per_output(node, outputs); });

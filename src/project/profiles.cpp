@@ -19,9 +19,9 @@ Section open_profile(const Entry& entry) {
   return {*entry.value,
           fmt("profile `{}`", entry.key),
           entry.key_span,
-          {{"extends", "resources", "assets", "sql_pushdown", "lock_timeout", "memory_limit",
-            "threads"},
-           {"allow_raw_sql", "requires", "retries", "statement_timeout"}}};
+          {{"extends", "resources", "assets", "sql_pushdown", "allow_raw_sql", "requires",
+            "lock_timeout", "memory_limit", "threads"},
+           {"retries", "statement_timeout"}}};
 }
 
 Section open_resource(const Entry& entry) {
@@ -32,7 +32,7 @@ Section open_resource(const Entry& entry) {
 }
 
 const Names& table_keys() {
-  static const Names keys{"resource", "schema", "table", "key", "decimals"};
+  static const Names keys{"resource", "schema", "table", "query", "where", "key", "decimals"};
   return keys;
 }
 
@@ -49,9 +49,9 @@ Section open_asset(const Entry& entry) {
           fmt("asset `{}`", entry.key),
           entry.key_span,
           {known,
-           {"catalog", "query", "where", "cursor", "lookback", "as_of", "partition_by",
-            "replace_strategy", "create", "indexes", "on_schema_change", "encoding", "date_format",
-            "decimal_separator", "timezone"}}};
+           {"catalog", "cursor", "lookback", "as_of", "partition_by", "replace_strategy", "create",
+            "indexes", "on_schema_change", "encoding", "date_format", "decimal_separator",
+            "timezone"}}};
 }
 
 /// A whole number and a unit, such as `30s`, in the smallest of the `units`.
@@ -85,6 +85,11 @@ std::string read_name(const yaml::Node& node) {
   return node.text;
 }
 
+std::vector<Reference> read_references(const yaml::Node& list) {
+  return map_to_vector(yaml::as_list(list),
+                       [](const auto* item) { return yaml::as_reference(*item); });
+}
+
 WriteMode read_write_mode(const yaml::Node& node) {
   const Names modes{"fail", "append", "replace"};
   const Names unavailable{"merge",         "upsert",          "update",
@@ -111,14 +116,17 @@ TableAsset read_table(Section& section) {
   refuse_keys(section, file_keys(), "a table");
   section.required(
       "resource", [&](const auto& node) { table.resource = yaml::as_reference(node); }, "NAME");
-  section.required("table", [&](const auto& node) { table.table = read_name(node); }, "NAME");
+  if (section.find("query") == nullptr)
+    section.required("table", [&](const auto& node) { table.table = read_name(node); }, "NAME");
+  section.optional("query", [&](const auto& node) {
+    refuse_keys(section, {"table", "schema", "write_mode"}, "a query");
+    table.query = yaml::as_sql(node);
+  });
+  section.optional("where", [&](const auto& node) { table.where = yaml::as_sql(node); });
   section.optional("schema", [&](const auto& node) { table.schema = read_name(node); });
   section.optional("write_mode",
                    [&](const auto& node) { table.write_mode = read_write_mode(node); });
-  section.optional("key", [&](const auto& node) {
-    table.key = map_to_vector(yaml::as_list(node),
-                              [](const auto* item) { return yaml::as_reference(*item); });
-  });
+  section.optional("key", [&](const auto& node) { table.key = read_references(node); });
   section.optional("decimals", [&](const auto& node) {
     table.decimals = static_cast<DecimalStorage>(yaml::as_choice(node, {"numeric", "text"}));
   });
@@ -230,6 +238,9 @@ void read_settings(Section& section, const Entry& entry, Profile& profile) {
     profile.pushdown =
         static_cast<Pushdown>(yaml::as_choice(node, {"automatic", "required", "disabled"}));
   });
+  setting("allow_raw_sql",
+          [&](const auto& node) { profile.allow_raw_sql = yaml::as_boolean(node); });
+  setting("requires", [&](const auto& node) { profile.required = read_references(node); });
   setting("lock_timeout",
           [&](const auto& node) { profile.limits.lock_timeout = read_duration(node); });
   setting("memory_limit", [&](const auto& node) { profile.limits.memory_bytes = read_size(node); });

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "types/array.hpp"
 #include "types/convert.hpp"
 
 namespace pactline::yaml {
@@ -14,6 +15,14 @@ namespace {
   fail(code::bad_value, node.span,
        fmt("expected {}, found {}", what, found.at(static_cast<std::size_t>(node.shape))),
        std::move(hint));
+}
+
+std::string value_text(const Node& node) {
+  if (node.shape != Node::Shape::list) return as_text(node);
+  const auto as_element = [](const NodePtr& item) {
+    return item->shape == Node::Shape::null ? std::nullopt : std::optional(as_text(*item));
+  };
+  return array_of(map_to_vector(node.items, as_element), Kind::string);
 }
 
 }  // namespace
@@ -36,12 +45,23 @@ std::int64_t as_count(const Node& node) {
 }
 
 Value as_value(const Node& node, const Type& type) {
-  const auto value = parse_value(as_text(node), type);
+  const auto value = parse_value(type.kind == Kind::array ? value_text(node) : as_text(node), type);
   if (!value) {
-    fail(code::bad_value, node.span, fmt("`{}` {}", node.text, value.error()),
+    fail(code::bad_value, node.span, fmt("`{}` {}", value_text(node), value.error()),
          "write " + describe(type));
   }
   return *value;
+}
+
+Argument as_argument(const Entry& entry) {
+  Argument argument{.name = entry.key, .name_span = entry.key_span, .span = entry.value->span};
+  if (entry.value->shape != Node::Shape::null) argument.text = value_text(*entry.value);
+  return argument;
+}
+
+SourceText as_sql(const Node& node) {
+  as_text(node);
+  return node.source_text();
 }
 
 std::size_t as_choice(const Node& node, const Names& choices) {

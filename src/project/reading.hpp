@@ -17,6 +17,9 @@ Reference as_reference(const Node& node);
 bool as_boolean(const Node& node);
 std::int64_t as_count(const Node& node);
 Value as_value(const Node& node, const Type& type);
+/// A list stands for an array.
+Argument as_argument(const Entry& entry);
+SourceText as_sql(const Node& node);
 /// The index of the value among `choices`.
 std::size_t as_choice(const Node& node, const Names& choices);
 /// A lone value counts as a list of one.

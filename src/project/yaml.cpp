@@ -247,7 +247,9 @@ NodePtr parse(const SourceFilePtr& file, Diagnostics& diagnostics) {
     const auto last = file->text.find_last_not_of(" \t\r\n");
     const auto at = std::min<std::size_t>(error.mark.pos, last == npos ? 0 : last);
     const Span span{file, at, at + 1};
-    fail(code::bad_syntax, span, "this is not valid YAML: " + error.msg,
+    // What follows a colon is a piece of the file, and may be one of a password.
+    fail(code::bad_syntax, span,
+         "this is not valid YAML: " + error.msg.substr(0, error.msg.find(": ")),
          syntax_hint(position_of(span).line_text));
   }
   return builder.root();

@@ -18,6 +18,25 @@ bool has_work(const Check& check) {
   return std::ranges::contains(check.contract.rules, "", &Rule::proof);
 }
 
+class RowReader final : public BatchReader {
+ public:
+  RowReader(const Fields& fields, std::span<const Row> rows) : fields_(fields), rows_(rows) {}
+
+  std::optional<Batch> next() override {
+    if (rows_.empty()) return std::nullopt;
+    Batch batch(fields_);
+    for (; !rows_.empty() && !batch.is_full(); rows_ = rows_.subspan(1)) {
+      for (std::size_t at = 0; at < fields_.size(); ++at)
+        batch.columns[at].append(view(rows_.front()[at]));
+    }
+    return batch;
+  }
+
+ private:
+  const Fields& fields_;
+  std::span<const Row> rows_;
+};
+
 }  // namespace
 
 Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report)
@@ -35,7 +54,7 @@ void Attempt::prepare() {
   open();
   read_sources();
   run_tasks();
-  if (plan_.preview) preview();
+  for (const auto& wanted : plan_.previews) preview(wanted);
   for (const auto& write : plan_.writes) {
     announce(fmt("{}: load {}", write.node, to_string(write.target.id)));
     load_report(write).outcome = Outcome::rolled_back;
@@ -91,24 +110,28 @@ void Attempt::inspect() {
   for (const auto& write : plan_.writes)
     on_behalf_of(write.node, write.span, [&] { inspect_sink(write, mistakes); });
   for (const auto& source : plan_.sources) {
-    const auto* table = std::get_if<ReadTable>(&source);
-    if (table == nullptr) continue;
-    on_behalf_of(table->check.node, table->span, [&] {
-      auto& there = workspace(table->check.database);
-      if (const auto* stored = there.inspect(table->table)) {
-        source_checks_.emplace(table, match_source(*table, *stored, there.dialect(), mistakes));
-        return;
-      }
-      mistakes.add(
-          {.code = code::missing_table,
-           .message = fmt("{} has no table `{}`", plan_.databases[table->check.database].label(),
-                          to_string(table->table)),
-           .hint = "check the asset's `table` and `schema`, and their case",
-           .span = table->span,
-           .node = table->check.node});
-    });
+    if (const auto* table = std::get_if<ReadTable>(&source)) inspect_source(*table, mistakes);
   }
   mistakes.throw_if_errors();
+}
+
+void Attempt::inspect_source(const ReadTable& source, Diagnostics& mistakes) {
+  on_behalf_of(source.check.node, source.span, [&] {
+    auto& there = workspace(source.check.database);
+    if (const auto* stored = source.query ? &there.define(source.table, *source.query)
+                                          : there.inspect(source.table)) {
+      source_checks_.emplace(&source, match_source(source, *stored, there.dialect(), mistakes));
+      sources_may_vary_ |= stored->may_vary;
+      return;
+    }
+    mistakes.add(
+        {.code = code::missing_table,
+         .message = fmt("{} has no table `{}`", plan_.databases[source.check.database].label(),
+                        to_string(source.table)),
+         .hint = "check the asset's `table` and `schema`, and their case",
+         .span = source.span,
+         .node = source.check.node});
+  });
 }
 
 void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
@@ -143,10 +166,8 @@ void Attempt::read_sources() {
     try {
       match(
           source, [&](const ReadFile& file) { read_file(file, *files_.at(&file)); },
-          [&](const ReadTable& table) {
-            announce(fmt("{}: check {}", table.check.node, to_string(table.table)));
-            node_report(table.check.node).rows = enforce(source_checks_.at(&table));
-          });
+          [&](const ReadTable& table) { read_table(table); },
+          [&](const GivenRows& given) { write_given(given); });
     } catch (const Error& error) {
       if (error.diagnostics.front().code != code::broken_contract) throw;
       broken.append_range(error.diagnostics);
@@ -175,6 +196,22 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
   enforce(source.check, reader.unreadable());
 }
 
+void Attempt::read_table(const ReadTable& source) {
+  const auto& check = source_checks_.at(&source);
+  announce(fmt("{}: check {}", check.node, source.query ? "its query" : to_string(source.table)));
+  node_report(check.node).rows = enforce(check);
+}
+
+void Attempt::write_given(const GivenRows& source) {
+  announce(source.check.node + ": write the given rows");
+  on_behalf_of(source.check.node, source.check.span, [&] {
+    auto& there = workspace(source.check.database);
+    RowReader rows(source.stage.fields, source.rows);
+    there.connection().load(there.create(source.stage), rows);
+  });
+  enforce(source.check);
+}
+
 void Attempt::run_tasks() {
   for (const auto& task : plan_.tasks) {
     match(
@@ -188,17 +225,24 @@ void Attempt::run_tasks() {
         [&](const Check& check) {
           announce(check.node + ": check");
           node_report(check.node).rows = enforce(check);
+        },
+        [&](const ReadTable& raw) {
+          Diagnostics mistakes;
+          inspect_source(raw, mistakes);
+          mistakes.throw_if_errors();
+          read_table(raw);
         });
   }
 }
 
-void Attempt::preview() {
-  const auto& [node, database, query] = *plan_.preview;
+void Attempt::preview(const Preview& preview) {
+  const auto& [node, database, query] = preview;
   announce(node + ": read");
   on_behalf_of(node, {}, [&] {
     auto& there = workspace(database);
     const auto rows = there.connection().query(there.statements().select(query));
-    while (const auto batch = rows->next()) observer_.on_preview(*batch);
+    while (const auto batch = rows->next())
+      observer_.on_preview(&preview - plan_.previews.data(), *batch);
   });
 }
 
@@ -215,7 +259,7 @@ void Attempt::write_new(const Write& write) {
       there.execute(statement);
   });
   there.stand_in(write.fill.table.id, write.target.id);
-  auto check = write.check;
+  auto check = final_check(write.check);
   check.contract = without(check.contract, {Rule::Kind::not_null, Rule::Kind::unique});
   if (has_work(check)) enforce(check);
 }
@@ -224,16 +268,17 @@ void Attempt::stage(const Write& write, bool thorough) {
   const auto rows = fill(write.fill, write.fill.table);
   load_report(write).rows = rows;
   node_report(write.node).rows = node_report(write.fill.node).rows = rows;
-  if (const auto& check = existing_sinks_.at(&write); has_work(check)) enforce(check);
+  if (const auto check = final_check(existing_sinks_.at(&write)); has_work(check)) enforce(check);
   try {
-    for (const auto& check :
-         checks_over_table(write, workspace(write.fill.to).table(write.target.id), thorough))
+    for (const auto& check : checks_over_table(write, workspace(write.fill.to), thorough))
       enforce(check);
   } catch (Error& error) {
     if (auto& first = error.diagnostics.front(); first.code == code::broken_contract) {
-      first.hint =
-          "a key holds over the whole table, so its old rows count too: append only new keys, or "
-          "use `replace`";
+      first.hint = write.check.contract.spec.name.empty()
+                       ? "the key was inferred from the query, and holds over the whole table: to "
+                         "allow repeats, set `key: []` on the asset before its table is made"
+                       : "a key holds over the whole table, so its old rows count too: append only "
+                         "new keys, or use `replace`";
     }
     throw;
   }
@@ -246,9 +291,10 @@ void Attempt::publish_all() {
       workspaces_[id].reset();  // A reader's lock could hold up a commit.
       continue;
     }
-    std::vector<const Write*> writes;
+    std::map<const Write*, std::int64_t> writes;
     for (const auto& write : plan_.writes) {
-      if (write.fill.to == id && existing_sinks_.contains(&write)) writes.push_back(&write);
+      if (write.fill.to == id && existing_sinks_.contains(&write))
+        writes[&write] = load_report(write).rows;
     }
     publish(writes, workspace(id), [&](const Write& write, const auto& work) {
       on_behalf_of(write.node, write.span, work);
@@ -299,10 +345,23 @@ std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table, 
   return count;
 }
 
+Check Attempt::final_check(Check check) const {
+  if (!sources_may_vary_) return check;
+  for (auto& rule : check.contract.rules) rule.proof.clear();
+  check.contract =
+      without(supported_by(check.contract, workspaces_[check.database]->dialect(), true),
+              {Rule::Kind::type});
+  return check;
+}
+
 std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
   CheckResult result;
-  on_behalf_of(check.node, check.span,
-               [&] { result = run_check(check, workspace(check.database)); });
+  const auto run = [&] { result = run_check(check, workspace(check.database)); };
+  // Someone else's SQL first runs here, so this is where a function in it is stopped from writing.
+  on_behalf_of(check.node, check.span, [&] {
+    check.form == Check::Rows::stored ? workspace(check.database).connection().read_only(run)
+                                      : run();
+  });
   result.violations.merge(earlier);
   node_report(check.node).passed = result.violations.rows == 0;
   if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));

@@ -35,15 +35,20 @@ class Attempt {
   void open();
   void inspect();
   void inspect_sink(const Write& write, Diagnostics& mistakes);
+  void inspect_source(const ReadTable& source, Diagnostics& mistakes);
   void read_sources();
   void read_file(const ReadFile& source, FileReader& reader);
+  void read_table(const ReadTable& source);
+  void write_given(const GivenRows& source);
   void run_tasks();
-  void preview();
+  void preview(const Preview& preview);
   void write_new(const Write& write);
   void stage(const Write& write, bool thorough);
   void publish_all();
 
   std::int64_t fill(const Fill& task, const sql::TableDefinition& table, bool with_keys = true);
+  /// A load's check, with nothing taken on trust if a source may have changed since its own.
+  [[nodiscard]] Check final_check(Check check) const;
   std::int64_t enforce(const Check& check, const Violations& earlier = {});
   /// Times a piece of work, and names its node in any error.
   void on_behalf_of(const std::string& node, const Span& span, const std::function<void()>& work);
@@ -66,6 +71,7 @@ class Attempt {
   double tasks_done_ = -1;
   double task_count_;
   bool leaned_on_engine_ = false;
+  bool sources_may_vary_ = false;
 };
 
 }  // namespace pactline

@@ -80,7 +80,7 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
                          ? "save the file with the encoding UTF-8"
                      : check.form == Check::Rows::file ? "fix the file, or change the contract"
                      : check.form == Check::Rows::stored
-                         ? "fix the rows in the source table, or change the contract"
+                         ? "fix the rows where they come from, or change the contract"
                          : "fix the query or its inputs, or change the contract";
   return {.code = code::broken_contract,
           .message = fmt("{} of `{}` {} {}", counted(violations.rows, "row"), check.node,

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/format.hpp"
+#include "ir/build.hpp"
 
 namespace pactline {
 namespace {
@@ -20,9 +21,9 @@ bool mentions(const Names& names, const std::string& name) {
 
 class Publisher {
  public:
-  Publisher(const std::vector<const Write*>& writes, Workspace& workspace)
-      : workspace_(workspace), sql_(workspace.statements()) {
-    for (auto waiting = writes; !waiting.empty();) {
+  Publisher(const std::map<const Write*, std::int64_t>& writes, Workspace& workspace)
+      : staged_(writes), workspace_(workspace), sql_(workspace.statements()) {
+    for (std::vector waiting(std::from_range, writes | std::views::keys); !waiting.empty();) {
       const auto has_waiting_parent = [&](const Write* child) {
         return std::ranges::any_of(waiting, [&](const Write* parent) {
           return parent != child && !links(*parent, *child).empty();
@@ -49,7 +50,7 @@ class Publisher {
       on_behalf_of(*write, [&] {
         const auto change = publication(*write);
         if (const auto update = sql_.update_changed(change)) workspace_.execute(*update);
-        workspace_.execute(sql_.insert_missing(change));
+        confirm(*write, workspace_.execute(sql_.insert_missing(change)));
       });
     }
   }
@@ -86,6 +87,21 @@ class Publisher {
     return change;
   }
 
+  /// A trigger can skip or keep a row without any error.
+  void confirm(const Write& write, std::int64_t inserted) const {
+    auto landed = inserted;
+    if (write.mode == WriteMode::replace) {
+      const auto count = ir::aggregate(ir::scan(write.target.id, "live", {}), {},
+                                       {{"rows", ir::call(ir::Fn::count, {})}});
+      landed = std::get<std::int64_t>(workspace_.fetch(count).at(0)[0]);
+    }
+    if (landed == staged_.at(&write)) return;
+    fail(code::statement_failed, write.span,
+         fmt("`{}` was given {}, but took {}", to_string(write.target.id),
+             counted(staged_.at(&write), "row"), with_commas(landed)),
+         "look for a trigger or a rule on the table that skips rows");
+  }
+
   void delete_stale(const Write& write) {
     const auto change = publication(write);
     for (const auto& statement : sql_.before_replace(change)) workspace_.execute(statement);
@@ -105,10 +121,12 @@ class Publisher {
       fail(code::referenced_rows, write.span,
            fmt("replacing `{}` would delete rows to which {} of `{}` refer",
                to_string(write.target.id), counted(count, "row"), key.child.name),
-           "keep those rows in the load, or first remove the rows that refer to them");
+           "keep those rows in the load, with their unique columns unchanged, or first remove what "
+           "refers to them");
     }
   }
 
+  const std::map<const Write*, std::int64_t>& staged_;
   Workspace& workspace_;
   sql::Statements sql_;
   std::vector<const Write*> parents_first_;
@@ -116,12 +134,18 @@ class Publisher {
 
 }  // namespace
 
-std::vector<Check> checks_over_table(const Write& write, const sql::StoredTable& target,
+std::vector<Check> checks_over_table(const Write& write, const Workspace& workspace,
                                      bool thorough) {
+  const auto& target = workspace.table(write.target.id);
+  // Where a value can be stored in several spellings, the table's own key does not see a repeat.
+  const auto has_one_spelling = [&](const std::string& name) {
+    return workspace.dialect().has_one_spelling(find_named(write.target.fields, name)->type);
+  };
   std::vector<Check> checks;
   for (const auto& key :
        write.mode == WriteMode::append ? keys_of(write.target) : std::vector<Names>{}) {
-    if (!thorough && target.enforces_unique(key)) continue;
+    if (!thorough && target.enforces_unique(key) && std::ranges::all_of(key, has_one_spelling))
+      continue;
     Contract contract{.name = write.check.contract.spec.name, .key = key};
     for (const auto& name : key)
       contract.columns.push_back(
@@ -139,7 +163,7 @@ std::vector<Check> checks_over_table(const Write& write, const sql::StoredTable&
   return checks;
 }
 
-void publish(const std::vector<const Write*>& writes, Workspace& workspace,
+void publish(const std::map<const Write*, std::int64_t>& writes, Workspace& workspace,
              const OnBehalfOf& on_behalf_of) {
   Publisher(writes, workspace).publish(on_behalf_of);
 }

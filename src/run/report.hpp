@@ -55,8 +55,8 @@ class Observer {
   virtual void on_task(const std::string& /*activity*/, double /*done*/) {}
   /// Rows of the current task so far, and the share of the run that is done.
   virtual void on_rows(std::int64_t /*rows*/, double /*done*/) {}
-  /// The rows of a plan's preview.
-  virtual void on_preview(const Batch& /*rows*/) {}
+  /// Rows of one of the plan's previews.
+  virtual void on_preview(std::size_t /*preview*/, const Batch& /*rows*/) {}
 };
 
 }  // namespace pactline

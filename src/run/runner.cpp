@@ -4,7 +4,6 @@
 #include <random>
 #include <utility>
 
-#include "run/attempt.hpp"
 #include "types/convert.hpp"
 
 namespace pactline {
@@ -61,19 +60,14 @@ void explain(const Plan& plan, const World& world, Observer& observer) {
 
 void run_attempts(const Plan& plan, Observer& observer, RunReport& report) {
   constexpr int most_attempts = 4;
-  const auto most_memory = plan.limits.memory_bytes.value_or(default_memory);
-  const bool starts_small = !plan.is_heavy_locally && !plan.limits.memory_bytes && !plan.preview;
+  const auto most_memory = default_local_memory(plan);
+  const bool starts_small =
+      !plan.is_heavy_locally && !plan.limits.memory_bytes && plan.previews.empty();
   auto memory = starts_small ? small_memory : most_memory;
-  const World world{
-      .connect = [&](const Database& database) { return connect(plan, database, memory); },
-      .open =
-          [](const ReadFile& source) {
-            return open_file(source.file, source.check.contract.spec, source.span);
-          },
-      .token = report.run_id.substr(24)};
   const auto blank = report;
   for (int count = 1;; ++count) {
     report = blank;
+    const auto world = real_world(plan, report.run_id, memory);
     std::optional<Attempt> attempt(std::in_place, plan, world, observer, report);
     try {
       attempt->prepare();
@@ -111,6 +105,21 @@ void record_failure(const Error& error, RunReport& report) {
 }
 
 }  // namespace
+
+World real_world(const Plan& plan, const std::string& run_id, std::int64_t local_memory) {
+  return {
+      .connect = [&plan, local_memory](
+                     const Database& database) { return connect(plan, database, local_memory); },
+      .open =
+          [](const ReadFile& source) {
+            return open_file(source.file, source.check.contract.spec, source.span);
+          },
+      .token = run_id.substr(24)};
+}
+
+std::int64_t default_local_memory(const Plan& plan) {
+  return plan.limits.memory_bytes.value_or(default_memory);
+}
 
 RunReport blank_report(const Plan& plan) {
   RunReport report{.run_id = random_uuid()};

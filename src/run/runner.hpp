@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/report.hpp"
+#include "run/attempt.hpp"
 
 namespace pactline {
 
@@ -9,5 +9,9 @@ RunReport run_plan(const Plan& plan, Observer& observer);
 
 /// The report of a run that has done nothing yet.
 RunReport blank_report(const Plan& plan);
+
+/// The real files and databases.
+World real_world(const Plan& plan, const std::string& run_id, std::int64_t local_memory);
+std::int64_t default_local_memory(const Plan& plan);
 
 }  // namespace pactline

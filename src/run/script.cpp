@@ -1,41 +1,14 @@
 #include "run/script.hpp"
 
-#include <utility>
-
 #include "run/attempt.hpp"
 #include "run/runner.hpp"
+#include "run/stand_ins.hpp"
 
 namespace pactline {
 namespace {
 
-/// Gives one row that reports no fault: counts of zero, and a verdict of true.
-class Passing final : public BatchReader {
- public:
-  explicit Passing(const Fields& fields) : row_(Batch(fields)) {
-    for (auto& column : row_->columns)
-      column.append(column.type().kind == Kind::boolean ? Cell(true) : Cell(std::int64_t{0}));
-  }
-  std::optional<Batch> next() override { return std::exchange(row_, std::nullopt); }
-
- private:
-  std::optional<Batch> row_;
-};
-
-class NoFile final : public FileReader {
- public:
-  std::optional<Batch> next() override { return std::nullopt; }
-  [[nodiscard]] const Violations& unreadable() const override { return none_; }
-  [[nodiscard]] std::vector<Diagnostic> notes() const override { return {}; }
-  [[nodiscard]] double progress() const override { return 1; }
-
- private:
-  Violations none_;
-};
-
-struct Notes final : Observer {
-  void on_task(const std::string& started, double /*done*/) override { activity = started; }
-
-  std::string activity;
+struct Notes {
+  TaskTracker tracker;
   std::vector<ScriptEntry> entries;
 };
 
@@ -47,13 +20,8 @@ class NoteTaker final : public Connection {
       if (write.fill.to == id && sinks_exist && write.mode != WriteMode::fail)
         tables_[write.target.id] = write.target;
     }
-    for (const auto& source : plan.sources) {
-      const auto* read = std::get_if<ReadTable>(&source);
-      if (read == nullptr || read->check.database != id) continue;
-      auto& table = tables_[read->table];
-      table.id = read->table;
-      table.fields.append_range(ir::fields_of(read->check.rows->columns));
-    }
+    for (const auto& source : plan.sources) assume(std::get_if<ReadTable>(&source));
+    for (const auto& task : plan.tasks) assume(std::get_if<ReadTable>(&task));
   }
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
@@ -69,10 +37,15 @@ class NoteTaker final : public Connection {
     return tables_.contains(table) ? std::optional(dialect_.as_stored(tables_.at(table)))
                                    : std::nullopt;
   }
+  // Native queries are described in the order of the plan.
+  std::vector<sql::StoredColumn> describe(const sql::Statement& /*query*/) override {
+    return dialect_.as_stored(queries_.at(described_++)).columns;
+  }
+  std::string explain(const sql::Statement& /*statement*/, bool /*analyze*/) override { return ""; }
   bool has_schema(const std::string& /*schema*/) override { return true; }
 
   std::int64_t execute(const sql::Statement& statement) override {
-    notes_.entries.push_back({notes_.activity, id_, statement});
+    notes_.entries.push_back({notes_.tracker.activity, id_, statement});
     return 0;
   }
   std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
@@ -87,10 +60,21 @@ class NoteTaker final : public Connection {
   void commit() override { execute({"COMMIT"}); }
 
  private:
+  void assume(const ReadTable* read) {
+    if (read == nullptr || read->check.database != id_) return;
+    auto& table = read->query ? queries_.emplace_back() : tables_[read->table];
+    table.id = read->table;
+    for (const auto& field : ir::fields_of(read->check.rows->columns)) {
+      if (find_named(table.fields, field.name) == nullptr) table.fields.push_back(field);
+    }
+  }
+
   DatabaseId id_;
   const sql::Dialect& dialect_;
   Notes& notes_;
   std::map<ir::TableId, sql::TableDefinition> tables_;
+  std::vector<sql::TableDefinition> queries_;
+  std::size_t described_ = 0;
 };
 
 }  // namespace
@@ -105,7 +89,7 @@ std::vector<ScriptEntry> compile_script(const Plan& plan, bool sinks_exist) {
                     .open = [](const ReadFile&) { return std::make_unique<NoFile>(); },
                     .token = "run"};
   auto report = blank_report(plan);
-  Attempt attempt(plan, world, notes, report);
+  Attempt attempt(plan, world, notes.tracker, report);
   attempt.prepare();
   attempt.commit();
   return std::move(notes.entries);

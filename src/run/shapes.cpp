@@ -18,7 +18,10 @@ struct Reporter {
 
   void operator()(const std::string& problem, std::string hint) const {
     mistakes.add({.code = code::wrong_shape,
-                  .message = fmt("table `{}` {}", table.id.name, problem),
+                  .message = fmt("{} {}",
+                                 table.definition ? fmt("the query of `{}`", node)
+                                                  : fmt("table `{}`", table.id.name),
+                                 problem),
                   .hint = std::move(hint),
                   .span = span,
                   .node = node});
@@ -89,6 +92,9 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
     report("is a view", "load into a table");
     return check;
   }
+  if (stored.is_filtered)
+    report("hides rows from this user, through row security",
+           "load as its owner, or as a role with BYPASSRLS");
   std::set<const sql::StoredColumn*> written;
   for (std::size_t at = 0; at < check.contract.row.size(); ++at) {
     const auto& given = check.contract.row[at];

@@ -13,6 +13,12 @@ const sql::StoredTable* Workspace::inspect(const ir::TableId& table) {
   return &catalog_.at(table);
 }
 
+const sql::StoredTable& Workspace::define(const ir::TableId& table, const sql::NativeQuery& query) {
+  auto columns = connection_->describe(statements().select(query));
+  return catalog_[table] = {
+             .is_view = true, .may_vary = true, .definition = query, .columns = std::move(columns)};
+}
+
 sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool with_keys) {
   const auto& schema = table.id.schema;
   if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema)) {

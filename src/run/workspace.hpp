@@ -18,6 +18,8 @@ class Workspace {
 
   /// Looks a user's table up. Null if there is none.
   const sql::StoredTable* inspect(const ir::TableId& table);
+  /// Lets queries read a native one as `table`.
+  const sql::StoredTable& define(const ir::TableId& table, const sql::NativeQuery& query);
   [[nodiscard]] const sql::StoredTable& table(const ir::TableId& id) const {
     return catalog_.at(id);
   }

@@ -1,8 +1,5 @@
 #include "sql/dialect.hpp"
 
-#include "base/format.hpp"
-#include "ir/catalog.hpp"
-
 namespace pactline::sql {
 
 std::string to_string(Fidelity fidelity) {
@@ -37,12 +34,14 @@ StoredTable Dialect::as_stored(const TableDefinition& table) const {
 }
 
 bool Dialect::can_read(const StoredColumn& stored, const Type& type) const {
-  return stored.type && same_family(stored.type->kind, type.kind);
+  return stored.type && same_family(*stored.type, type);
 }
 
 bool Dialect::can_write(const StoredColumn& stored, const Type& type,
                         DecimalStorage /*decimals*/) const {
-  return can_read(stored, type) && !stored.alters_values;
+  const bool is_narrower_array =
+      type.kind == Kind::array && stored.type && !always_fits(type, *stored.type);
+  return can_read(stored, type) && !stored.alters_values && !is_narrower_array;
 }
 
 Sql Dialect::read_as_text(const Sql& column) const {
@@ -53,28 +52,5 @@ Sql Dialect::store(const Sql& value, const Type& /*type*/, DecimalStorage /*deci
   return value;
 }
 Sql Dialect::assign(const Sql& staged, const StoredColumn& /*target*/) const { return staged; }
-
-std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect) {
-  const auto* call = std::get_if<ir::Call>(&expr->node);
-  if (call != nullptr && dialect.spellings().find(*call, expr->type) == nullptr) {
-    const auto types =
-        map_to_vector(call->args, [](const auto& arg) { return to_string(arg->type.kind); });
-    return fmt("`{}` of {}", ir::catalog().at(call->function).name, join(types, ", "));
-  }
-  for (const auto& child : ir::children(*expr)) {
-    if (auto found = find_unsupported(child, dialect)) return found;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect) {
-  std::optional<std::string> found;
-  ir::walk(query, [&](const ir::Rel& rel) {
-    for (const auto& expr : ir::exprs_of(rel)) {
-      if (!found) found = find_unsupported(expr, dialect);
-    }
-  });
-  return found;
-}
 
 }  // namespace pactline::sql

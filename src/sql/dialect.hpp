@@ -11,6 +11,9 @@ namespace pactline::sql {
 
 /// What shared code may ask about an engine. It never asks for the engine's name.
 struct Capabilities {
+  bool transactions = true;
+  /// A rollback also undoes CREATE and DROP.
+  bool transactional_ddl = true;
   bool schemas = true;
   /// Tables whose names differ only by case are different tables.
   bool case_sensitive_names = false;
@@ -21,6 +24,16 @@ struct Capabilities {
   bool hash_joins = true;
   /// FULL JOIN runs, in linear time, on any condition.
   bool full_joins = true;
+  bool lateral_joins = true;
+  /// A subquery that is used as a value fails at a second row.
+  bool checks_subquery_rows = true;
+  bool recursive_ctes = true;
+  /// A recursive CTE can read itself in a subquery.
+  bool nested_recursion = true;
+  /// RANGE takes an offset for decimals, floats and times, and not only for integers.
+  bool range_frames = true;
+  /// Intervals can be sorted and grouped.
+  bool interval_keys = true;
   /// One transaction can delete child rows and then their parents.
   bool deletes_parent_after_child = true;
 };
@@ -78,6 +91,8 @@ class Dialect {
   [[nodiscard]] virtual Sql placeholder(std::size_t position, const Type& type) const = 0;
   /// `value` as ORDER BY must see it.
   [[nodiscard]] virtual Sql sortable(const Sql& value, const Type& type) const;
+  /// `value` with exactly the engine's type for `type`, as both parts of a recursive CTE need.
+  [[nodiscard]] virtual Sql typed(const Sql& value, const Type& type) const = 0;
   /// `value` as a column that the engine can index for a join, where it lacks `hash_joins`.
   [[nodiscard]] virtual Sql join_key(const Sql& value, const Type& type) const;
 
@@ -92,6 +107,8 @@ class Dialect {
                                        DecimalStorage decimals) const;
   [[nodiscard]] virtual ColumnReading read(const Sql& column, const StoredColumn& stored,
                                            const Type& type) const = 0;
+  /// Whether equal values of the type are stored alike, whichever client wrote them.
+  [[nodiscard]] virtual bool has_one_spelling(const Type& /*type*/) const { return true; }
   /// Whatever a column holds, as text.
   [[nodiscard]] virtual Sql read_as_text(const Sql& column) const;
   /// A computed value as it is stored.
@@ -112,9 +129,5 @@ class Dialect {
   Phrases phrases_;
   Spellings spellings_;
 };
-
-/// Names the first part of `query` whose meaning the dialect cannot keep, if there is one.
-std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect);
-std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect);
 
 }  // namespace pactline::sql

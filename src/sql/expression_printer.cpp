@@ -1,6 +1,8 @@
 #include "sql/expression_printer.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/diagnostic.hpp"
 #include "base/format.hpp"
@@ -16,7 +18,9 @@ bool takes_bare_integers(const ir::Call& call) {
   const auto is_wide = [](const ir::ExprPtr& arg) {
     return arg->type.kind != Kind::integer || ir::as_literal(*arg) == nullptr;
   };
-  if (call.function == ir::Fn::nullif) return is_wide(call.args.front());
+  if (call.function == ir::Fn::ntile) return true;
+  if (call.function == ir::Fn::nullif || call.window)
+    return call.args.empty() || is_wide(call.args.front());
   return std::ranges::any_of(call.args, is_wide);
 }
 
@@ -24,11 +28,76 @@ bool takes_bare_integers(const ir::Call& call) {
 
 Sql ExpressionPrinter::print(const ir::Expr& expr, const ColumnTexts& columns) {
   return match(
-      expr.node, [&](const ir::ColumnRef& ref) { return columns.at(ref.id); },
+      expr.node,
+      [&](const ir::ColumnRef& ref) {
+        return (columns.contains(ref.id) ? columns : outer_).at(ref.id);
+      },
       [&](const ir::Literal& literal) { return dialect_.literal(literal.value, expr.type); },
       [&](const ir::Parameter& parameter) { return print_parameter(parameter, expr.type); },
       [&](const ir::Call& call) { return print_call(call, expr.type, columns); },
-      [&](const ir::Case& choice) { return print_case(choice, columns); });
+      [&](const ir::Case& choice) { return print_case(choice, columns); },
+      [&](const ir::Subquery& subquery) { return print_subquery(subquery, columns); });
+}
+
+std::string ExpressionPrinter::sort_key(const Sql& value, const ir::SortKey& key) const {
+  return fmt("{}{} NULLS {}", dialect_.sortable(value, key.expr->type).text,
+             key.descending ? " DESC" : "", key.nulls_first ? "FIRST" : "LAST");
+}
+
+void ExpressionPrinter::share(const ColumnTexts& columns) {
+  for (const auto& [id, text] : columns) outer_[id] = text;
+}
+
+Sql ExpressionPrinter::print_subquery(const ir::Subquery& subquery, const ColumnTexts& columns) {
+  const auto sought = subquery.sought ? print(*subquery.sought, columns) : Sql{};
+  for (std::size_t at = 0; at < subquery.arguments.size(); ++at)
+    outer_[subquery.parameters[at]] = print(*subquery.arguments[at], columns);
+  const auto query = bracketed(print_query_(subquery.query));
+  switch (subquery.use) {
+    case ir::Subquery::Use::exists: return {"EXISTS " + query, Precedence::comparison};
+    case ir::Subquery::Use::contains: return compared(sought, "IN", {query});
+    case ir::Subquery::Use::value: break;
+  }
+  return {query};
+}
+
+std::string ExpressionPrinter::print_order(const std::vector<ir::SortKey>& order,
+                                           const ColumnTexts& columns) {
+  if (order.empty()) return "";
+  return "ORDER BY " +
+         join(map_to_vector(
+                  order, [&](const auto& key) { return sort_key(print(*key.expr, columns), key); }),
+              ", ");
+}
+
+std::string ExpressionPrinter::print_window(const ir::Window& window, const ColumnTexts& columns) {
+  constexpr std::array units{"ROWS", "RANGE", "GROUPS"};
+  constexpr std::array edges{"UNBOUNDED PRECEDING", "PRECEDING", "CURRENT ROW", "FOLLOWING",
+                             "UNBOUNDED FOLLOWING"};
+  constexpr std::array exclusions{"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"};
+  const auto edge = [&](ir::Frame::Edge which, const ir::ExprPtr& offset) {
+    std::string amount;
+    if (offset)
+      amount = (offset->type.kind == Kind::integer
+                    ? to_text(view(*ir::as_literal(*offset)), Kind::integer)
+                    : print(*offset, columns).text) +
+               " ";
+    return amount + edges.at(std::to_underlying(which));
+  };
+  Names parts;
+  if (!window.partition.empty()) {
+    parts.push_back("PARTITION BY " + list(map_to_vector(window.partition, [&](const auto& key) {
+                      return print(*key, columns);
+                    })));
+  }
+  if (!window.order.empty()) parts.push_back(print_order(window.order, columns));
+  if (const auto& frame = window.frame; frame != ir::Frame{}) {
+    const auto start = edge(frame.start, window.start_offset);
+    parts.push_back(fmt("{} BETWEEN {} AND {}{}", units.at(std::to_underlying(frame.unit)), start,
+                        edge(frame.end, window.end_offset),
+                        exclusions.at(std::to_underlying(frame.exclusion))));
+  }
+  return fmt(" OVER ({})", join(parts, " "));
 }
 
 Sql ExpressionPrinter::print_parameter(const ir::Parameter& parameter, const Type& type) {
@@ -56,6 +125,11 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
     site.args.push_back(bare && is_small ? number(*whole) : print(*arg, columns));
   }
   if (call.filter) site.suffix = fmt(" FILTER (WHERE {})", print(*call.filter, columns).text);
+  if (call.window) site.suffix += print_window(*call.window, columns);
+  site.order = print_order(call.order, columns);
+  // With DISTINCT, what is ordered must be the very argument.
+  if (call.distinct && !call.order.empty())
+    site.args[0] = dialect_.sortable(site.args[0], call.args[0]->type);
   return (*spelling)(site);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "sql/dialect.hpp"
@@ -13,17 +14,28 @@ using ColumnTexts = std::map<ir::ColumnId, Sql>;
 /// Prints the expressions of one statement, and collects its parameters.
 class ExpressionPrinter {
  public:
-  explicit ExpressionPrinter(const Dialect& dialect) : dialect_(dialect) {}
+  /// `print_query` gives the SELECT of a subquery.
+  ExpressionPrinter(const Dialect& dialect,
+                    std::function<std::string(const ir::RelPtr&)> print_query)
+      : dialect_(dialect), print_query_(std::move(print_query)) {}
 
   Sql print(const ir::Expr& expr, const ColumnTexts& columns);
+  [[nodiscard]] std::string sort_key(const Sql& value, const ir::SortKey& key) const;
+  /// Lets the queries that are printed next name these columns of a query around them.
+  void share(const ColumnTexts& columns);
   [[nodiscard]] const std::vector<BoundParameter>& parameters() const { return parameters_; }
 
  private:
   Sql print_parameter(const ir::Parameter& parameter, const Type& type);
   Sql print_call(const ir::Call& call, const Type& type, const ColumnTexts& columns);
   Sql print_case(const ir::Case& choice, const ColumnTexts& columns);
+  Sql print_subquery(const ir::Subquery& subquery, const ColumnTexts& columns);
+  std::string print_order(const std::vector<ir::SortKey>& order, const ColumnTexts& columns);
+  std::string print_window(const ir::Window& window, const ColumnTexts& columns);
 
   const Dialect& dialect_;
+  std::function<std::string(const ir::RelPtr&)> print_query_;
+  ColumnTexts outer_;
   std::vector<BoundParameter> parameters_;
 };
 

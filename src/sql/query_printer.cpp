@@ -12,6 +12,32 @@
 namespace pactline::sql {
 namespace {
 
+std::string conditions(std::string_view keyword, const std::vector<Sql>& terms) {
+  const auto parts = map_to_vector(terms, [&](const Sql& term) {
+    return terms.size() == 1 ? term.text : term.at_least(Precedence::all_of);
+  });
+  return clause(keyword, parts, " AND");
+}
+
+/// Whether the expression has one value for all the rows.
+bool is_constant(const ir::ExprPtr& expr, const ir::Rel& rows) {
+  const auto used = ir::columns_used(expr);
+  return std::ranges::none_of(rows.columns,
+                              [&](const ir::Column& column) { return used.contains(column.id); });
+}
+
+bool has_subquery(const ir::ExprPtr& expr) {
+  return ir::contains(
+      expr, [](const ir::Expr& part) { return std::holds_alternative<ir::Subquery>(part.node); });
+}
+
+bool passes_columns_to_subquery(const ir::Expr& expr) {
+  const auto* subquery = std::get_if<ir::Subquery>(&expr.node);
+  return subquery != nullptr && !subquery->arguments.empty();
+}
+
+}  // namespace
+
 Names distinct_names(const ir::Columns& columns) {
   NamePool pool;
   return map_to_vector(columns, [&](const ir::Column& column) { return pool.take(column.name); });
@@ -20,17 +46,6 @@ Names distinct_names(const ir::Columns& columns) {
 std::vector<Sql> values_of(const ColumnTexts& texts, const ir::Columns& columns) {
   return map_to_vector(columns, [&](const ir::Column& column) { return texts.at(column.id); });
 }
-
-std::string conditions(std::string_view keyword, const std::vector<Sql>& terms) {
-  const auto parts = map_to_vector(terms, [&](const Sql& term) {
-    return terms.size() == 1 ? term.text : term.at_least(Precedence::all_of);
-  });
-  return clause(keyword, parts, " AND");
-}
-
-bool is_constant(const ir::ExprPtr& expr) { return ir::columns_used(expr).empty(); }
-
-}  // namespace
 
 std::string NamePool::take(std::string_view wanted) {
   constexpr std::size_t longest = 56;  // Bytes. PostgreSQL cuts names at 63.
@@ -43,15 +58,12 @@ std::string NamePool::take(std::string_view wanted) {
 }
 
 Statement QueryPrinter::print(const ir::RelPtr& query, const Finisher& finisher) {
-  for (const auto& [id, table] : catalog_)
-    cte_names_.reserve(table.id.name);  // A CTE would hide it.
   const auto block = build(lower(query, dialect_.capabilities()));
   auto values = values_of(block.columns, query->columns);
   for (std::size_t at = 0; finisher && at < values.size(); ++at)
     values[at] = finisher(values[at], query->columns[at].type);
-  auto text = render(block, values, distinct_names(query->columns));
-  if (!definitions_.empty()) text = fmt("WITH {}{}{}", lines(definitions_, ","), line_break, text);
-  return {std::move(text), expressions_.parameters(), ir::fields_of(query->columns)};
+  return with_definitions(render(block, values, distinct_names(query->columns)),
+                          ir::fields_of(query->columns));
 }
 
 QueryPrinter::Block QueryPrinter::build(const ir::RelPtr& rel) {
@@ -65,6 +77,13 @@ QueryPrinter::Block QueryPrinter::build(const ir::RelPtr& rel) {
       [&](const ir::Project& op) { return build_project(op, columns); },
       [&](const ir::Join& op) { return build_join(op); },
       [&](const ir::Aggregate& op) { return build_aggregate(op, columns); },
+      [&](const ir::Windowed& op) { return build_windowed(op, columns); },
+      [&](const ir::Expand& op) { return build_expand(op, columns); },
+      [](const ir::Recursive&) -> Block { fail_internally("a recursive query has no name"); },
+      [&](const ir::LastRound& op) {
+        return select_from(recursions_.at(op.token).name, op.alias, columns,
+                           recursions_.at(op.token).columns);
+      },
       [&](const ir::Sort& op) { return build_sort(op); },
       [&](const ir::Limit& op) { return build_limit(op); },
       [&](const ir::UnionAll& op) { return build_union(op, columns); });
@@ -72,9 +91,11 @@ QueryPrinter::Block QueryPrinter::build(const ir::RelPtr& rel) {
 
 QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Columns& columns) {
   const auto& table = catalog_.at(scan.table);
-  const auto name = dialect_.table_name(table.id);
+  const auto name =
+      table.definition ? bracketed(native_text(*table.definition)) : dialect_.table_name(table.id);
   const auto alias = dialect_.quote(aliases_.take(scan.alias));
-  Block block{.from = name == alias ? name : fmt("{} AS {}", name, alias), .is_table = true};
+  Block block{.from = name == alias ? name : fmt("{} AS {}", name, alias),
+              .is_table = !table.definition};
   for (std::size_t at = 0; at < columns.size(); ++at) {
     const auto& field = scan.fields[at];
     const auto& stored = *table.find(field.name);
@@ -93,24 +114,11 @@ QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Col
   return block;
 }
 
-QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::Columns& columns) {
-  if (!ctes_.contains(named.query)) {
-    auto outer_aliases = std::exchange(aliases_, {});
-    auto block = build(named.query);
-    aliases_ = std::move(outer_aliases);
-    if (block.limit.empty()) block.order.clear();
-    const auto name = dialect_.quote(cte_names_.take(named.name));
-    definitions_.push_back(fmt("{} AS {}", name, bracketed(render(block, named.query->columns))));
-    ctes_[named.query] = {name, distinct_names(named.query->columns)};
-  }
-  const auto& cte = ctes_.at(named.query);
-  return select_from(cte.name, named.alias, columns, cte.columns);
-}
-
 QueryPrinter::Block QueryPrinter::build_filter(const ir::Filter& filter) {
   auto block = ready_for(build(filter.input), {filter.condition}, filter.input->columns);
   const bool is_one_group = block.grouped && block.group_by.empty();
-  if (!block.limit.empty() || is_one_group) block = wrap(std::move(block), filter.input->columns);
+  if (!block.limit.empty() || block.windowed || is_one_group)
+    block = wrap(std::move(block), filter.input->columns);
   for (const auto& term : ir::conjuncts(filter.condition)) {
     (block.grouped ? block.having : block.where).push_back(text_of(term, block));
   }
@@ -121,7 +129,9 @@ QueryPrinter::Block QueryPrinter::build_project(const ir::Project& project,
                                                 const ir::Columns& columns) {
   auto block = ready_for(build(project.input), project.exprs, project.input->columns);
   // Without GROUP BY, only an aggregate in its list makes a SELECT one row.
-  if (block.grouped && block.group_by.empty() && std::ranges::all_of(project.exprs, is_constant)) {
+  if (block.grouped && block.group_by.empty() &&
+      std::ranges::all_of(project.exprs,
+                          [&](const auto& expr) { return is_constant(expr, *project.input); })) {
     block = wrap(std::move(block), project.input->columns);
   }
   ColumnTexts texts;
@@ -145,9 +155,13 @@ QueryPrinter::Block QueryPrinter::build_join(const ir::Join& join) {
     return is_plain && (may_be_join || !side.joined) ? side : wrap(std::move(side), rel->columns);
   };
   auto block = as_side(join.left, true);
+  const bool is_lateral = ir::is_lateral(join);
+  if (is_lateral) expressions_.share(block.columns);
   auto right = as_side(join.right, false);
+  if (is_lateral && right.from.starts_with('(')) right.from.insert(0, "LATERAL ");
   auto terms = ir::conjuncts(join.condition);
-  if (!dialect_.capabilities().hash_joins) right = index_right_side(std::move(right), join, terms);
+  if (!dialect_.capabilities().hash_joins && !ir::is_any_of<ir::LastRound>(*join.right))
+    right = index_right_side(std::move(right), join, terms);
   block.columns.merge(right.columns);
   const auto* keyword = join.kind == ir::JoinKind::inner  ? "JOIN"
                         : join.kind == ir::JoinKind::left ? "LEFT JOIN"
@@ -190,11 +204,12 @@ QueryPrinter::Block QueryPrinter::build_aggregate(const ir::Aggregate& aggregate
   auto block = build(aggregate.input);
   if (block.limit.empty()) block.order.clear();
   if (!block.is_open() || !block.computed.empty()) block = wrap(std::move(block), inputs);
-  // A constant in GROUP BY would be taken for a position, or refused. A subquery makes it a column.
+  // A constant in GROUP BY would be taken for a position, and a subquery would not be recognized in
+  // the SELECT. Wrapping makes them columns.
   auto keys = aggregate.keys;
   for (auto& key : keys) {
-    if (!is_constant(key)) continue;
-    const auto& column = inputs.emplace_back(ir::new_column("constant", key->type, key->nullable));
+    if (!is_constant(key, *aggregate.input) && !has_subquery(key)) continue;
+    const auto& column = inputs.emplace_back(ir::new_column("key", key->type, key->nullable));
     block.columns[column.id] = text_of(key, block);
     key = ir::ref(column);
   }
@@ -209,13 +224,39 @@ QueryPrinter::Block QueryPrinter::build_aggregate(const ir::Aggregate& aggregate
   return block;
 }
 
+QueryPrinter::Block QueryPrinter::build_windowed(const ir::Windowed& windowed,
+                                                 const ir::Columns& columns) {
+  const auto& inputs = windowed.input->columns;
+  auto block = ready_for(build(windowed.input), windowed.calls, inputs);
+  const bool is_one_group = block.grouped && block.group_by.empty();
+  if (!block.limit.empty() || !block.computed.empty() || block.windowed || is_one_group)
+    block = wrap(std::move(block), inputs);
+  for (std::size_t at = 0; at < windowed.calls.size(); ++at) {
+    const auto id = columns[inputs.size() + at].id;
+    block.columns[id] = text_of(windowed.calls[at], block);
+    block.computed.insert(id);
+  }
+  block.order.clear();
+  block.windowed = true;
+  return block;
+}
+
+QueryPrinter::Block QueryPrinter::build_expand(const ir::Expand& expand,
+                                               const ir::Columns& columns) {
+  auto block = select_from(text_of(expand.call, {}).text + " WITH ORDINALITY", expand.alias,
+                           columns, {"value", "position"});
+  block.from += fmt(" ({}, {})", dialect_.quote("value"), dialect_.quote("position"));
+  return block;
+}
+
 QueryPrinter::Block QueryPrinter::build_sort(const ir::Sort& sort) {
-  auto block = build(sort.input);
+  auto block = ready_for(build(sort.input), map_to_vector(sort.keys, &ir::SortKey::expr),
+                         sort.input->columns);
   if (!block.limit.empty() || !block.computed.empty())
     block = wrap(std::move(block), sort.input->columns);
   block.order.clear();
   for (const auto& key : sort.keys) {
-    if (!is_constant(key.expr)) block.order.push_back({text_of(key.expr, block), key});
+    if (!is_constant(key.expr, *sort.input)) block.order.push_back({text_of(key.expr, block), key});
   }
   return block;
 }
@@ -235,13 +276,24 @@ QueryPrinter::Block QueryPrinter::build_limit(const ir::Limit& limit) {
 QueryPrinter::Block QueryPrinter::build_union(const ir::UnionAll& all, const ir::Columns& columns) {
   const auto names = distinct_names(columns);
   const auto sides = map_to_vector(all.inputs, [&](const ir::RelPtr& input) {
-    auto side = build(input);
-    if (!side.limit.empty()) side = wrap(std::move(side), input->columns);
-    side.order.clear();
+    const auto side = build_side(input);
     return render(side, values_of(side.columns, input->columns), names);
   });
   return select_from(bracketed(lines(sides, std::string(line_break) + "UNION ALL")), "united",
                      columns, names);
+}
+
+QueryPrinter::Block QueryPrinter::build_side(const ir::RelPtr& rel) {
+  auto side = build(rel);
+  if (!side.limit.empty()) side = wrap(std::move(side), rel->columns);
+  side.order.clear();
+  return side;
+}
+
+std::string QueryPrinter::unordered_text(const ir::RelPtr& query) {
+  auto block = build(query);
+  if (block.limit.empty()) block.order.clear();
+  return render(block, query->columns);
 }
 
 QueryPrinter::Block QueryPrinter::wrap(Block block, const ir::Columns& columns) {
@@ -267,11 +319,15 @@ QueryPrinter::Block QueryPrinter::ready_for(Block block, const ir::Exprs& exprs,
     const auto* id = ir::as_column(expr);
     return id != nullptr && block.computed.contains(*id) && ++uses[*id] > 1;
   };
-  const bool repeated =
-      std::ranges::any_of(exprs, [&](const auto& expr) { return ir::contains(expr, repeats); });
+  const auto any_has = [&](const auto& test) {
+    return std::ranges::any_of(exprs, [&](const auto& expr) { return ir::contains(expr, test); });
+  };
+  // Inside a subquery, the text of an aggregate or a window would be taken for the subquery's own.
+  const bool misleads =
+      (block.grouped || !block.computed.empty()) && any_has(passes_columns_to_subquery);
   // A computed column may be a constant, which the clauses above could not tell from their text.
   const bool hides_aggregates = block.grouped && block.group_by.empty() && !block.computed.empty();
-  return repeated || hides_aggregates ? wrap(std::move(block), columns) : block;
+  return misleads || hides_aggregates || any_has(repeats) ? wrap(std::move(block), columns) : block;
 }
 
 QueryPrinter::Block QueryPrinter::select_from(const std::string& source, const std::string& alias,
@@ -305,11 +361,9 @@ std::string QueryPrinter::render(const Block& block, const std::vector<Sql>& val
     parts.push_back(clause("GROUP BY", map_to_vector(block.group_by, &Sql::text)));
   if (!block.having.empty()) parts.push_back(conditions("HAVING", block.having));
   if (!block.order.empty()) {
-    parts.push_back(clause(
-        "ORDER BY", map_to_vector(block.order, [&](const OrderKey& by) {
-          return fmt("{}{} NULLS {}", dialect_.sortable(by.value, by.key.expr->type).text,
-                     by.key.descending ? " DESC" : "", by.key.nulls_first ? "FIRST" : "LAST");
-        })));
+    parts.push_back(clause("ORDER BY", map_to_vector(block.order, [&](const OrderKey& by) {
+                             return expressions_.sort_key(by.value, by.key);
+                           })));
   }
   if (!block.limit.empty()) parts.push_back(block.limit);
   return lines(parts);

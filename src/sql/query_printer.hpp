@@ -17,6 +17,9 @@ class NamePool {
   std::set<std::string> taken_;
 };
 
+Names distinct_names(const ir::Columns& columns);
+std::vector<Sql> values_of(const ColumnTexts& texts, const ir::Columns& columns);
+
 /// The one printer of queries. It folds operators into a SELECT while that keeps their meaning, and
 /// starts a subquery when it would not.
 class QueryPrinter {
@@ -24,11 +27,14 @@ class QueryPrinter {
   /// Changes each of the outermost query's columns, as a table stores it.
   using Finisher = std::function<Sql(const Sql&, const Type&)>;
 
-  QueryPrinter(const Dialect& dialect, const Catalog& catalog)
-      : dialect_(dialect), catalog_(catalog), expressions_(dialect) {}
+  QueryPrinter(const Dialect& dialect, const Catalog& catalog);
+  QueryPrinter(const QueryPrinter&) = delete;
+  QueryPrinter& operator=(const QueryPrinter&) = delete;
 
   /// The text still has the layout's line breaks.
   Statement print(const ir::RelPtr& query, const Finisher& finisher = nullptr);
+  /// All the columns of a native query, to learn what they are.
+  Statement print(const NativeQuery& query);
 
  private:
   struct OrderKey {
@@ -47,10 +53,11 @@ class QueryPrinter {
     std::string limit;
     ir::ColumnSet computed;  // Columns whose text is costly to repeat, or is not null for padding.
     bool grouped = false;
+    bool windowed = false;
     bool joined = false;
     bool is_table = false;  // Its FROM is one stored table.
 
-    [[nodiscard]] bool is_open() const { return !grouped && limit.empty(); }
+    [[nodiscard]] bool is_open() const { return !grouped && !windowed && limit.empty(); }
   };
   struct Cte {
     std::string name;
@@ -64,11 +71,24 @@ class QueryPrinter {
   Block build_project(const ir::Project& project, const ir::Columns& columns);
   Block build_join(const ir::Join& join);
   Block build_aggregate(const ir::Aggregate& aggregate, const ir::Columns& columns);
+  Block build_windowed(const ir::Windowed& windowed, const ir::Columns& columns);
+  Block build_expand(const ir::Expand& expand, const ir::Columns& columns);
   Block build_sort(const ir::Sort& sort);
   Block build_limit(const ir::Limit& limit);
   Block build_union(const ir::UnionAll& all, const ir::Columns& columns);
   Block index_right_side(Block right, const ir::Join& join, ir::Exprs& terms);
 
+  // cte_printer.cpp
+  void reserve_words_of(const NativeQuery& query);
+  Cte define(const ir::Named& named);
+  std::string recursion_text(const ir::Recursive& recursive, const Names& names);
+  std::string native_text(const NativeQuery& query);
+  Statement with_definitions(std::string text, Fields result);
+
+  /// A block that can be one side of a UNION: it has no order and no limit of its own.
+  Block build_side(const ir::RelPtr& rel);
+  /// The SELECT of a query whose reader does not see its order.
+  std::string unordered_text(const ir::RelPtr& query);
   /// A new block that selects from `block` as a subquery, and keeps its order.
   Block wrap(Block block, const ir::Columns& columns);
   /// `block`, or a wrap of it if `exprs` would repeat the text of its computed columns.
@@ -88,6 +108,7 @@ class QueryPrinter {
   NamePool aliases_;
   NamePool cte_names_;
   std::map<ir::RelPtr, Cte> ctes_;
+  std::map<ir::ColumnId, Cte> recursions_;
   Names definitions_;
 };
 

@@ -1,38 +1,141 @@
 #include "sql/rewrites.hpp"
 
+#include <algorithm>
+
 #include "ir/build.hpp"
+#include "ir/catalog.hpp"
+#include "sql/guards.hpp"
 
 namespace pactline::sql {
 namespace {
 
+using ir::ExprPtr;
+using ir::Fn;
 using ir::RelPtr;
-
-/// `rows` with one more column, which is null only where a join has padded it.
-RelPtr with_marker(const RelPtr& rows) {
-  ir::Project marked{rows, map_to_vector(ir::refs(rows->columns), &ir::NamedExpr::expr)};
-  auto columns = rows->columns;
-  marked.exprs.push_back(ir::boolean(true));
-  columns.push_back(ir::new_column("matched", Kind::boolean, false));
-  return ir::make_rel(std::move(marked), std::move(columns));
-}
 
 /// A left join, and then the right rows that found no partner.
 RelPtr expand_full_join(const RelPtr& rel) {
   const auto* join = std::get_if<ir::Join>(&rel->node);
   if (join == nullptr || join->kind != ir::JoinKind::full) return rel;
-  const auto matched = ir::join(ir::JoinKind::left, join->left, join->right, join->condition);
+  // Each side is needed twice, and must give the same rows both times.
+  const auto shared = [](const RelPtr& side) {
+    return ir::is_any_of<ir::Scan, ir::Named>(*side)
+               ? side
+               : ir::make_rel(ir::Named{"joined", "joined", side}, side->columns);
+  };
+  const auto left = shared(join->left);
+  const auto right = shared(join->right);
+  const auto matched = ir::join(ir::JoinKind::left, left, right, join->condition);
   const auto reversed =
-      ir::join(ir::JoinKind::left, join->right, with_marker(join->left), join->condition);
+      ir::join(ir::JoinKind::left, right, ir::extend(left, {{"matched", ir::boolean(true)}}),
+               join->condition);
   const auto unmatched =
-      ir::filter(reversed, ir::call(ir::Fn::is_null, {ir::ref(reversed->columns.back())}));
+      ir::filter(reversed, ir::call(Fn::is_null, {ir::ref(reversed->columns.back())}));
   return ir::make_rel(ir::UnionAll{{matched, ir::project(unmatched, ir::refs(rel->columns))}},
                       rel->columns);
 }
 
+bool has_one_row_at_most(const ir::Rel& rel) {
+  if (const auto* aggregate = std::get_if<ir::Aggregate>(&rel.node)) return aggregate->keys.empty();
+  if (const auto* limit = std::get_if<ir::Limit>(&rel.node); limit != nullptr && limit->count)
+    return ir::same(*limit->count, *ir::integer(1));
+  if (ir::is_any_of<ir::Project, ir::Filter>(rel))
+    return has_one_row_at_most(*ir::inputs_of(rel).front());
+  return ir::is_any_of<ir::OneRow>(rel);
+}
+
+/// Makes a subquery that is used as a value fail at a second row.
+ExprPtr refuse_second_rows(const ExprPtr& expr) {
+  auto result = ir::map_children(expr, refuse_second_rows);
+  const auto* subquery = std::get_if<ir::Subquery>(&result->node);
+  if (subquery == nullptr || subquery->use != ir::Subquery::Use::value ||
+      has_one_row_at_most(*subquery->query))
+    return result;
+  auto checked = *subquery;
+  const auto rows = ir::limit(checked.query, ir::integer(2));
+  checked.query = ir::aggregate(
+      rows, {}, {{"value", ir::call(Fn::only_value, {ir::ref(rows->columns.front())})}});
+  return ir::make_expr(checked, expr->type, true, expr->span);
+}
+
+/// To a filter, null is as good as false. So a CASE that can be true in only one way is just that
+/// condition, which an engine can turn into a join.
+RelPtr simplify_filter(const RelPtr& rel) {
+  const auto* filter = std::get_if<ir::Filter>(&rel->node);
+  if (filter == nullptr) return rel;
+  const auto is = [](const ExprPtr& expr, const ExprPtr& value) { return ir::same(*expr, *value); };
+  auto terms = ir::conjuncts(filter->condition);
+  for (auto& term : terms) {
+    const auto* choice = std::get_if<ir::Case>(&term->node);
+    if (choice != nullptr && choice->branches.size() == 2 &&
+        is(choice->branches[0].result, ir::boolean(true)) &&
+        is(choice->branches[1].result, ir::null_of(Kind::boolean)) &&
+        is(choice->otherwise, ir::boolean(false))) {
+      term = ExprPtr(choice->branches[0].condition);
+    }
+  }
+  return ir::filter(filter->input, ir::all_of(terms));
+}
+
+/// Engines fold a CTE into its reader, and copy its expressions into each place that uses them.
+/// Over a long chain that grows without bound, so now and then one is made to stand on its own.
+class ChainBreaker {
+ public:
+  RelPtr operator()(const RelPtr& rel) {
+    Growth growth;
+    for (const auto& input : ir::inputs_of(*rel)) {
+      growth = {std::max(growth.depth, known_[input].depth),
+                std::max(growth.copies, known_[input].copies)};
+    }
+    growth.copies = std::min(growth.copies * most_uses(*rel), most_copies + 1);
+    auto result = rel;
+    if (const auto* named = std::get_if<ir::Named>(&rel->node)) {
+      const bool breaks = ++growth.depth >= deepest || growth.copies > most_copies;
+      if (breaks)
+        result =
+            ir::make_rel(ir::Named{named->name, named->alias, named->query, true}, rel->columns);
+      if (breaks || named->materialized) growth = {};
+    }
+    known_[result] = growth;
+    return result;
+  }
+
+ private:
+  static constexpr int deepest = 12;
+  static constexpr int most_copies = 64;
+
+  struct Growth {
+    int depth = 0;
+    int copies = 1;
+  };
+
+  /// How often any one expression repeats columns.
+  static int most_uses(const ir::Rel& rel) {
+    int most = 1;
+    for (const auto& expr : ir::is_any_of<ir::Project>(rel) ? ir::exprs_of(rel) : ir::Exprs{}) {
+      int uses = 0;
+      ir::contains(expr, [&](const ir::Expr& part) {
+        uses += ir::as_column(part) != nullptr ? 1 : 0;
+        return false;
+      });
+      most = std::max(most, uses);
+    }
+    return most;
+  }
+
+  std::map<RelPtr, Growth> known_;
+};
+
 }  // namespace
 
 RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
-  return capabilities.full_joins ? query : ir::rewrite(query, expand_full_join);
+  const auto lowered = ir::rewrite(query, [&](RelPtr rel) {
+    rel = simplify_filter(rel);
+    if (!capabilities.checks_subquery_rows) rel = ir::map_exprs(rel, refuse_second_rows);
+    return capabilities.full_joins ? rel : expand_full_join(rel);
+  });
+  ChainBreaker breaker;
+  return ir::rewrite(keep_guards(lowered), std::ref(breaker));
 }
 
 }  // namespace pactline::sql

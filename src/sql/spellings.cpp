@@ -26,8 +26,12 @@ Sql chain(std::span<const Sql> terms, std::string_view op, Precedence precedence
 }  // namespace
 
 Sql CallSite::invoke(std::string_view name) const {
-  return {fmt("{}({}{}){}", name, call.distinct ? "DISTINCT " : "", args.empty() ? "*" : list(args),
-              suffix)};
+  auto inside = call.function == Fn::count && args.empty()
+                    ? "*"
+                    : (call.distinct ? "DISTINCT " : "") + list(args);
+  if (ir::catalog().at(call.function).role == ir::Role::ordered_set)
+    return {fmt("{}({}) WITHIN GROUP ({}){}", name, inside, order, suffix)};
+  return {fmt("{}({}{}{}){}", name, inside, order.empty() ? "" : " ", order, suffix)};
 }
 
 Spelling call_named(std::string name) {
@@ -74,7 +78,9 @@ void Spellings::add_standard() {
     return site.args.size() == 1 ? site.args[0] : site.invoke("coalesce");
   });
   add(Fn::append, operator_named("||", Precedence::append));
-  add_same_names({Fn::nullif, Fn::count, Fn::min, Fn::max});
+  add_same_names({Fn::count, Fn::min, Fn::max, Fn::row_number, Fn::rank, Fn::dense_rank,
+                  Fn::percent_rank, Fn::cume_dist, Fn::ntile, Fn::lag, Fn::lead, Fn::first_value,
+                  Fn::last_value, Fn::nth_value});
 }
 
 void Spellings::add_arithmetic(const Applies& applies) {

@@ -16,7 +16,8 @@ struct CallSite {
   const ir::Call& call;
   const Type& type;
   std::vector<Sql> args;
-  std::string suffix;  // An aggregate's FILTER clause.
+  std::string order;   // An aggregate's ORDER BY clause.
+  std::string suffix;  // Its FILTER and OVER clauses.
 
   [[nodiscard]] const Type& type_of(std::size_t at) const { return call.args[at]->type; }
   /// Null unless that argument is a literal `T`.
@@ -24,7 +25,7 @@ struct CallSite {
   [[nodiscard]] const T* literal(std::size_t at) const {
     return std::get_if<T>(ir::as_literal(*call.args[at]));
   }
-  /// `name(args)`, with an aggregate's DISTINCT and FILTER.
+  /// `name(args)`, with an aggregate's clauses.
   [[nodiscard]] Sql invoke(std::string_view name) const;
 };
 
@@ -50,6 +51,9 @@ class Spellings {
 
   /// Null if the dialect has not claimed this call.
   [[nodiscard]] const Spelling* find(const ir::Call& call, const Type& result) const;
+
+  /// Whether it has claimed the function for any argument types.
+  [[nodiscard]] bool claims(ir::Fn function) const { return entries_.contains(function); }
 
  private:
   struct Entry {

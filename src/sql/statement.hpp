@@ -18,6 +18,7 @@ struct Statement {
   std::string text;
   std::vector<BoundParameter> parameters;  // In the order of their placeholders.
   Fields result;                           // Empty unless it is a query.
+  bool has_plan = false;                   // It computes rows, so the engine can explain it.
 };
 
 }  // namespace pactline::sql

@@ -26,6 +26,12 @@ Statement Statements::select(const ir::RelPtr& query) const {
   return printed;
 }
 
+Statement Statements::select(const NativeQuery& query) const {
+  auto printed = QueryPrinter(dialect_, catalog_).print(query);
+  printed.text = finish(printed.text);
+  return printed;
+}
+
 Statement Statements::insert(const TableDefinition& table, const ir::RelPtr& query) const {
   const auto printed =
       QueryPrinter(dialect_, catalog_).print(query, [&](const Sql& value, const Type& type) {
@@ -33,6 +39,7 @@ Statement Statements::insert(const TableDefinition& table, const ir::RelPtr& que
       });
   auto result = statement({insert_into(table.id, names_of(table.fields)), printed.text});
   result.parameters = printed.parameters;
+  result.has_plan = true;
   return result;
 }
 

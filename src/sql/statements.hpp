@@ -23,6 +23,7 @@ class Statements {
       : dialect_(dialect), catalog_(catalog) {}
 
   [[nodiscard]] Statement select(const ir::RelPtr& query) const;
+  [[nodiscard]] Statement select(const NativeQuery& query) const;
   [[nodiscard]] Statement insert(const TableDefinition& table, const ir::RelPtr& query) const;
 
   [[nodiscard]] Statement create_schema(const std::string& schema) const;

@@ -38,10 +38,27 @@ struct ForeignKey {
   bool cascades = false;  // Deleting a parent row deletes or changes its children.
 };
 
+/// A query in an engine's own SQL, which is read as a view would be.
+struct NativeQuery {
+  struct Input {
+    std::string name;
+    ir::RelPtr rows;
+  };
+
+  Names pieces;  // Its text, cut at each parameter.
+  ir::Exprs parameters;
+  std::vector<Input> inputs;
+};
+
 /// A table or view as a database has it.
 struct StoredTable {
   ir::TableId id;  // Two descriptions of one table have the same.
   bool is_view = false;
+  /// Two reads in one snapshot may differ, as for a view or a foreign table.
+  bool may_vary = false;
+  /// Some of its rows are hidden from this user.
+  bool is_filtered = false;
+  std::optional<NativeQuery> definition;
   std::vector<StoredColumn> columns;
   /// Sets of columns that the engine keeps unique over all rows, at each statement.
   std::vector<Names> keys;
@@ -59,7 +76,7 @@ struct StoredTable {
 struct TableDefinition {
   ir::TableId id;
   Fields fields;
-  DecimalStorage decimals = DecimalStorage::text;
+  DecimalStorage decimals = DecimalStorage::scratch;
   Names key;
   std::vector<Names> uniques;
 };

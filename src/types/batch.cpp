@@ -13,14 +13,17 @@ bool Batch::is_full() const {
   return size() >= most_rows || bytes >= most_bytes;
 }
 
+std::vector<Row> rows_of(const Batch& batch) {
+  std::vector<Row> rows(batch.size());
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    for (const auto& column : batch.columns) rows[at].push_back(own(column[at]));
+  }
+  return rows;
+}
+
 std::vector<Row> read_all(BatchReader& reader) {
   std::vector<Row> rows;
-  while (const auto batch = reader.next()) {
-    for (std::size_t at = 0; at < batch->size(); ++at) {
-      auto& row = rows.emplace_back();
-      for (const auto& column : batch->columns) row.push_back(own(column[at]));
-    }
-  }
+  while (const auto batch = reader.next()) rows.append_range(rows_of(*batch));
   return rows;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -37,6 +38,10 @@ class ColumnValues {
       slot.low = std::bit_cast<std::uint64_t>(*real);
     } else if (const auto* truth = std::get_if<bool>(&cell)) {
       slot.low = *truth ? 1 : 0;
+    } else if (const auto* interval = std::get_if<Interval>(&cell)) {
+      const auto words = std::bit_cast<Words>(*interval);
+      slot.low = words[0];
+      slot.high = words[1];
     }
     slots_.push_back(slot);
   }
@@ -51,6 +56,7 @@ class ColumnValues {
       case index_of<std::string_view>: return std::string_view(&bytes_[slot.low], slot.high);
       case index_of<Decimal>:
         return Decimal{static_cast<Int128>(UInt128{slot.high} << 64 | slot.low), type_.scale};
+      case index_of<Interval>: return std::bit_cast<Interval>(Words{slot.low, slot.high});
       default: return Null{};
     }
   }
@@ -61,6 +67,7 @@ class ColumnValues {
   template <class T>
   static constexpr std::size_t index_of = Cell(T{}).index();
 
+  using Words = std::array<std::uint64_t, 2>;
   struct Slot {
     std::uint64_t low = 0;
     std::uint64_t high = 0;
@@ -97,6 +104,7 @@ class BatchReader {
 };
 
 using Row = std::vector<Value>;
+std::vector<Row> rows_of(const Batch& batch);
 /// For small results only.
 std::vector<Row> read_all(BatchReader& reader);
 

@@ -10,6 +10,8 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "types/array.hpp"
+#include "types/json.hpp"
 #include "types/temporal.hpp"
 
 namespace pactline {
@@ -117,6 +119,7 @@ Parsed parse_binary(std::string_view text, std::string& scratch) {
 
 /// A cast prints a time's fraction without its trailing zeros, and UTC as `+00`.
 std::string cast_to_string(const Cell& value, Kind from) {
+  if (from == Kind::json) return Json::parse(std::get<std::string_view>(value)).dump();
   const bool zoned = from == Kind::timestamptz;
   auto text = to_text(value, zoned ? Kind::timestamp : from);
   if ((is_point_in_time(from) || from == Kind::time) && text.contains('.')) {
@@ -159,6 +162,13 @@ Parsed parse(std::string_view text, const Type& type, Reading reading, std::stri
       return std::unexpected("is not a time like 13:00:00");
     case Kind::uuid: return parse_uuid(word, scratch);
     case Kind::binary: return parse_binary(word, scratch);
+    case Kind::interval:
+      if (const auto interval = parse_interval(word)) return *interval;
+      return std::unexpected("is not an interval like 3 days 04:00:00");
+    case Kind::array:
+      return parse_array(word, type.element()).transform([&](std::string array) -> Cell {
+        return scratch = std::move(array);
+      });
     case Kind::json:
       // The library would skip a byte-order mark and stop at a NUL. Databases do neither.
       if (is_text(text) && !text.starts_with('\xEF') && nlohmann::json::accept(text)) return text;
@@ -194,7 +204,8 @@ Decimal exact_number(const Cell& integer_or_decimal) {
 
 bool can_cast(Kind from, Kind to) {
   if (from == to || (is_number(from) && is_number(to))) return true;
-  if (from == Kind::binary || to == Kind::binary) return false;
+  if (from == Kind::binary || to == Kind::binary || from == Kind::array || to == Kind::array)
+    return false;
   if (from == Kind::string || to == Kind::string) return true;
   if (from == Kind::boolean) return to == Kind::integer;
   if (to == Kind::boolean) return from == Kind::integer;
@@ -203,6 +214,8 @@ bool can_cast(Kind from, Kind to) {
 }
 
 Cell cast(const Cell& value, Kind from, const Type& to, std::string& scratch) {
+  if (from == Kind::array && !is_null(value))
+    return parse(std::get<std::string_view>(value), to, Reading::exact, scratch).value();
   if (is_null(value) || (from == to.kind && from != Kind::decimal)) return value;
   if (to.kind == Kind::string) return scratch = cast_to_string(value, from);
   if (from == Kind::string) {

@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace pactline {
 namespace {
@@ -94,13 +95,64 @@ Translation translate(std::string_view rest) {
   return result;
 }
 
+/// How a pattern chooses among matches that start at one place.
+struct Preferences {
+  bool longest = false;  // It has a greedy repeat, or a choice.
+  bool shortest = false;
+};
+
+Preferences preferences_of(std::string_view rest) {
+  static const RE2 atom(R"((?s)\\.|\(\?:|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{\d+\}\??)");
+  static const RE2 repeat(R"((?:[*+?]|\{\d+,\d*\})(\??))");
+  Preferences found;
+  while (!rest.empty()) {
+    if (std::string lazy; RE2::Consume(&rest, repeat, &lazy)) {
+      (lazy.empty() ? found.longest : found.shortest) = true;
+    } else if (!RE2::Consume(&rest, atom)) {
+      found.longest |= rest[0] == '|';
+      rest.remove_prefix(1);
+    }
+  }
+  return found;
+}
+
 const RE2& compiled(std::string_view pattern) {
   thread_local std::map<std::string, std::unique_ptr<RE2>, std::less<>> cache;
   auto found = cache.find(pattern);
   if (found == cache.end()) {
-    found = cache.emplace(pattern, std::make_unique<RE2>(pattern, RE2::Quiet)).first;
+    RE2::Options options(RE2::Quiet);
+    options.set_longest_match(!preferences_of(pattern).shortest);
+    found = cache.emplace(pattern, std::make_unique<RE2>(to_re2(pattern), options)).first;
   }
   return *found->second;
+}
+
+std::string both_cases(std::string_view character) {
+  std::string forms(character);
+  for (const auto append : {append_lower, append_upper}) {
+    std::string other;
+    append(character, other);
+    if (!forms.contains(other)) forms += other;
+  }
+  return forms;
+}
+
+/// The letters of both cases that a bracket expression's items name.
+std::string other_cases_in(std::string_view items) {
+  static const RE2 item(R"((?s)\[:(\w+):\]|\\.|(.)(?:-([^\\]))?)");
+  std::string more;
+  for (std::string name, first, last; RE2::Consume(&items, item, &name, &first, &last);) {
+    if (name == "lower" || name == "upper") more += "a-zA-Z";
+    if (first.empty()) continue;
+    std::string_view from = first;
+    std::string_view to = last.empty() ? first : last;
+    for (auto point = pop_code_point(from), end = pop_code_point(to); point <= end; ++point) {
+      std::string character;
+      append_code_point(point, character);
+      more += both_cases(character).substr(character.size());
+    }
+  }
+  return more;
 }
 
 }  // namespace
@@ -114,8 +166,52 @@ std::optional<std::string> regex_problem(std::string_view pattern) {
 
 std::string to_re2(std::string_view pattern) { return translate(pattern).value(); }
 
-bool regex_matches(std::string_view text, std::string_view re2_pattern) {
-  return RE2::PartialMatch(text, compiled(re2_pattern));
+std::optional<std::string> regex_extent_problem(std::string_view pattern) {
+  const auto [longest, shortest] = preferences_of(pattern);
+  if (longest && shortest)
+    return "engines do not agree where a match ends if `*?` meets `*` or `|`";
+  return std::nullopt;
+}
+
+std::string ignoring_case(std::string_view pattern) {
+  static const RE2 brackets(R"((?s)\[(\^?\]?)((?:\[:\w+:\]|\\.|[^\]])*?)(-?)\])");
+  std::string result;
+  while (!pattern.empty()) {
+    if (std::string opening, items, hyphen;
+        RE2::Consume(&pattern, brackets, &opening, &items, &hyphen)) {
+      result += fmt("[{}{}{}{}]", opening, items, other_cases_in(items), hyphen);
+      continue;
+    }
+    const bool is_escape = pattern[0] == '\\';
+    const auto piece = take_code_points(pattern, is_escape ? 2 : 1);
+    const auto forms = is_escape ? std::string(piece) : both_cases(piece);
+    result += forms == piece ? forms : "[" + forms + "]";
+    pattern.remove_prefix(piece.size());
+  }
+  return result;
+}
+
+int count_groups(std::string_view pattern) { return compiled(pattern).NumberOfCapturingGroups(); }
+
+bool regex_matches(std::string_view text, std::string_view pattern) {
+  return RE2::PartialMatch(text, compiled(pattern));
+}
+
+std::vector<RegexMatch> regex_find(std::string_view text, std::string_view pattern,
+                                   std::size_t most) {
+  const auto& regex = compiled(pattern);
+  std::vector<RegexMatch> matches;
+  RegexMatch match(regex.NumberOfCapturingGroups() + 1);
+  for (std::size_t from = 0; matches.size() < most && from <= text.size();) {
+    if (!regex.Match(text, from, text.size(), RE2::UNANCHORED, match.data(),
+                     static_cast<int>(match.size())))
+      break;
+    matches.push_back(match);
+    from = match[0].data() + match[0].size() - text.data();
+    if (match[0].empty())
+      from += std::max<std::size_t>(take_code_points(text.substr(from), 1).size(), 1);
+  }
+  return matches;
 }
 
 }  // namespace pactline

@@ -7,10 +7,11 @@
 
 namespace pactline {
 
-const std::vector<Kind>& contract_kinds() {
+const std::vector<Kind>& scalar_kinds() {
   using enum Kind;
-  static const std::vector<Kind> kinds{integer, decimal,   floating,    string, boolean, date,
-                                       time,    timestamp, timestamptz, uuid,   json,    binary};
+  static const std::vector<Kind> kinds{integer, decimal, floating,  string,      boolean,
+                                       date,    time,    timestamp, timestamptz, uuid,
+                                       json,    binary,  interval};
   return kinds;
 }
 
@@ -28,38 +29,52 @@ std::string to_string(Kind kind) {
     case Kind::uuid: return "uuid";
     case Kind::json: return "json";
     case Kind::binary: return "binary";
+    case Kind::interval: return "interval";
+    case Kind::array: return "array";
     case Kind::unknown: break;
   }
   return "literal";
 }
 
 std::string to_string(const Type& type) {
+  if (type.kind == Kind::array) return fmt("array<{}>", to_string(type.element()));
   if (type.kind != Kind::decimal) return to_string(type.kind);
   return fmt("decimal({},{})", type.precision, type.scale);
 }
 
 std::string describe(const Type& type) {
   if (type.kind == Kind::json || type.kind == Kind::binary) return to_string(type);
-  return (type.kind == Kind::integer ? "an " : "a ") + to_string(type);
+  const auto name = to_string(type);
+  return (name.starts_with('a') || name.starts_with('i') ? "an " : "a ") + name;
 }
 
 std::optional<Type> parse_type(std::string_view text) {
   static const RE2 sized(R"(decimal\s*\(\s*(\d{1,2})\s*,\s*(\d{1,2})\s*\))");
   const auto name = fold(strip(text));
+  if (name.starts_with("array<") && name.ends_with('>') && name.rfind('<') == 5) {
+    return parse_type(name.substr(6, name.size() - 7)).transform(Type::array_of);
+  }
   int precision = 0;
   int scale = 0;
   if (RE2::FullMatch(name, sized, &precision, &scale)) {
     if (precision < 1 || precision > max_precision || scale > precision) return std::nullopt;
     return Type::decimal(precision, scale);
   }
-  for (const Kind kind : contract_kinds()) {
+  for (const Kind kind : scalar_kinds()) {
     if (name == to_string(kind)) return kind == Kind::decimal ? default_decimal : kind;
   }
   return std::nullopt;
 }
 
+bool same_family(const Type& a, const Type& b) {
+  return (a.kind == b.kind && a.element_kind == b.element_kind) ||
+         (is_exact_number(a.kind) && is_exact_number(b.kind));
+}
+
 bool always_fits(const Type& from, const Type& to) {
   if (from == to) return true;
+  if (from.kind == Kind::array && same_family(from, to))
+    return always_fits(from.element(), to.element());
   if (!is_exact_number(from.kind) || !is_exact_number(to.kind)) return false;
   const auto source = as_decimal(from);
   const auto target = to.kind == Kind::integer ? Type::decimal(18, 0) : to;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pactline {
@@ -21,6 +22,8 @@ enum class Kind : std::uint8_t {
   uuid,
   json,
   binary,
+  interval,
+  array,
   unknown,  // A quoted literal or NULL that has not yet met a type. It never leaves the binder.
 };
 
@@ -35,17 +38,31 @@ struct Type {
     type.scale = scale;
     return type;
   }
+  static constexpr Type array_of(Type element) {
+    element.element_kind = std::exchange(element.kind, Kind::array);
+    return element;
+  }
+  [[nodiscard]] constexpr Type element() const {
+    Type type = *this;
+    type.kind = std::exchange(type.element_kind, Kind::unknown);
+    return type;
+  }
   bool operator==(const Type&) const = default;
 
   Kind kind = Kind::unknown;
-  int precision = 0;
+  Kind element_kind = Kind::unknown;
+  int precision = 0;  // Of a decimal, or of an array's decimals.
   int scale = 0;
 };
 
 constexpr Type default_decimal = Type::decimal(max_precision, 9);
 
 /// How decimals are stored where the engine has no exact type for them.
-enum class DecimalStorage { numeric, text };
+enum class DecimalStorage {
+  numeric,
+  text,
+  scratch,  // A table that only this run reads, and that must hold every value.
+};
 
 struct Field {
   std::string name;
@@ -54,8 +71,8 @@ struct Field {
 };
 using Fields = std::vector<Field>;
 
-/// Every kind that a contract can name.
-const std::vector<Kind>& contract_kinds();
+/// Every kind of value but arrays.
+const std::vector<Kind>& scalar_kinds();
 std::string to_string(Kind kind);
 std::string to_string(const Type& type);
 /// With its article: `an integer`.
@@ -69,9 +86,11 @@ constexpr bool is_point_in_time(Kind kind) {
   return kind == Kind::date || kind == Kind::timestamp || kind == Kind::timestamptz;
 }
 /// Whether a value of one type may go into a column of the other, if it fits.
-constexpr bool same_family(Kind a, Kind b) {
-  return a == b || (is_exact_number(a) && is_exact_number(b));
-}
+bool same_family(const Type& a, const Type& b);
+/// Whether values can be told equal, sorted and grouped.
+constexpr bool is_comparable(Kind kind) { return kind != Kind::json && kind != Kind::array; }
+/// Whether equal values are the same value, as those of a key must be. `1 day` equals `24 hours`.
+constexpr bool can_be_key(Kind kind) { return is_comparable(kind) && kind != Kind::interval; }
 /// The decimal type that holds every value of an integer or decimal type.
 constexpr Type as_decimal(const Type& type) {
   return type.kind == Kind::integer ? Type::decimal(19, 0) : type;

@@ -45,6 +45,7 @@ std::string to_text(const Cell& cell, Kind kind) {
       [&](std::int64_t count) { return format_count(count, kind); },
       [](Decimal number) { return to_string(number); },
       [](double number) { return format_float(number); },
+      [](Interval interval) { return to_string(interval); },
       [&](std::string_view bytes) {
         return kind == Kind::binary ? to_hex(bytes) : std::string(bytes);
       });

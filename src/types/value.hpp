@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "types/decimal.hpp"
+#include "types/interval.hpp"
 #include "types/type.hpp"
 
 namespace pactline {
@@ -15,9 +16,10 @@ namespace pactline {
 using Null = std::monostate;
 
 /// One value. Its Type says what it means: dates and times are integers (see temporal.hpp);
-/// JSON, binary and uuids (lower case, with hyphens) are bytes. A decimal is at its type's scale.
+/// JSON, binary, uuids (lower case, with hyphens) and arrays (see array.hpp) are bytes.
+/// A decimal is at its type's scale.
 template <class Bytes>
-using Scalar = std::variant<Null, bool, std::int64_t, Decimal, double, Bytes>;
+using Scalar = std::variant<Null, bool, std::int64_t, Decimal, double, Interval, Bytes>;
 using Value = Scalar<std::string>;
 /// A value whose bytes belong to something else.
 using Cell = Scalar<std::string_view>;

@@ -75,7 +75,7 @@ expressions:
   power(half, 2) + log(100) + exp(zero): "9.25"
   huge::text: 1e+308
   price::float: 1e+16
-  sqrt(rate): REFUSED
+  sqrt(rate): "0.287228132327"
 
   # Text
   upper(word) || lower('İΣ'): STRAßEiσ
@@ -130,6 +130,26 @@ expressions:
   not yes = false: "true"
   case seven when 7 then 0.5 else wide / wide end: "0.500000000000"
   case when zero <> 0 then seven / zero else -1 end: "-1"
+  # Dates, intervals and zones
+  (day + interval '1 year')::date: "2025-02-28"
+  (day - 29 + interval '1 month')::date: "2024-02-29"
+  day - date '2023-12-31': "60"
+  extract(isodow from day)::int: "4"
+  extract(week from day - 60)::int: "52"
+  date_trunc('quarter', moment)::date: "2024-01-01"
+  to_char(moment, 'YYYY/MM/DD HH24'): 2024/02/29 13
+  to_date('31.01.' || (2017 + seven), 'DD.MM.YYYY'): "2024-01-31"
+  make_date(2023, 2, 22 + seven): FAILS
+  # Regular expressions
+  regexp_replace(word, '[aß]', '_', 'g'): Str__e
+  regexp_replace(word, '(S)(t)', '\2\1'): tSraße
+  substring(word from 'r(.+)e'): aß
+  word ~* '^STRA': "true"
+  word similar to 'S%': REFUSED
+  # JSON
+  ('{"a":[1,{"b":' || digits || '}]}')::jsonb -> 'a' -> 1 ->> 'b': "42"
+  ('{"a":null,"n":' || digits || '}')::jsonb ->> 'a': "null"
+  word::jsonb ->> 'a': FAILS
 
 queries:
   - {sql: "select name from l order by name", gives: "B; a; b; é; null"}
@@ -158,3 +178,35 @@ queries:
   - {sql: "select n from l join (values (1, 'one'), (2, null)) k(id, n) using (id) order by id", gives: "one; null"}
   - {sql: "select id from l where id <> 1 and 6 / (id - 1) = 6", gives: "2"}
   - {sql: "select seven from v where zero <> 0 and seven / zero > 1", gives: ""}
+  # Subqueries
+  - {sql: "select count(*) n from l where id not in (select id from r)", gives: "0"}
+  - {sql: "select count(*) n from l where not exists (select 1 from r where r.id = l.id)", gives: "4"}
+  - {sql: "select id from l where id < all (select id from r where id > 1) and id > 1 order by 1", gives: "2; 3; 3"}
+  - {sql: "select id, (select count(*) from r where r.id = l.id) n from l where id < 3 order by 1", gives: "1,2; 2,0"}
+  - {sql: "select (select tag from r where id = 1) t from v", gives: FAILS}
+  - {sql: "with recursive n(i) as (select seven from v union all select i + 1 from n where i < 9) select sum(i) s from n", gives: "24"}
+  # Sets and groups
+  - {sql: "select id from l intersect select id from r order by 1", gives: "1; null"}
+  - {sql: "select id from l except all select 3 order by 1", gives: "1; 2; 3; null"}
+  - {sql: "select distinct on (id) id, tag from r order by id, tag desc", gives: "1,y; 4,z; null,n"}
+  - {sql: "select id, grouping(id) g, count(*) n from r group by rollup (id) order by 2, 1", gives: "1,0,2; 4,0,1; null,0,1; null,1,4"}
+  - {sql: "select string_agg(name, '-' order by name desc) s from l", gives: "é-b-a-B"}
+  - {sql: "select var_pop(id) v from r where id > 0", gives: "2.000000000000"}
+  # Windows
+  - {sql: "select rank() over (order by id) k from l order by 1", gives: "1; 2; 3; 3; 5"}
+  - {sql: "select sum(amount) over (order by id) s from l order by id", gives: "0.10; 0.30; -2.20; -2.20; 7.80"}
+  - {sql: "select lag(tag, 1, '-') over (order by tag) p from r order by tag", gives: "-; n; x; y"}
+  - {sql: "select id from r order by id fetch first 1 row with ties", gives: "1; 1"}
+  # A condition protects what is computed after it
+  - {sql: "select sum(6 / (id - 1)) filter (where id <> 1) s from l", gives: "12"}
+  - {sql: "select id from l where id = 1 or 6 / (id - 1) = 6 order by 1", gives: "1; 2"}
+  - {sql: "with n as (select word as s from v union all select digits from v), d as (select s from n where s ~ '^[0-9]+$') select s from d where s::int > 1", gives: "42"}
+
+# Some engine hands these to the local one.
+queries_that_may_fall_back:
+  - {sql: "select l.id, t.tag from l, lateral (select tag from r where r.id = l.id order by tag desc limit 1) t", gives: "1,y"}
+  - {sql: "select n from v, generate_series(seven, 1, -3) n order by 1", gives: "1; 4; 7"}
+  - {sql: "select part from v, unnest(string_to_array(word, 'a')) part order by 1", gives: "Str; ße"}
+  - {sql: "select (array_agg(tag order by tag))[2] t from r", gives: "x"}
+  - {sql: "select percentile_cont(0.5) within group (order by id) m from l", gives: "2.5"}
+  - {sql: "select extract(hour from moment at time zone 'UTC' at time zone 'Asia/Kathmandu')::int h from v", gives: "18"}

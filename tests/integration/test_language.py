@@ -27,8 +27,8 @@ def filled(request, make_database, tmp_path_factory):
     return db
 
 
-def check(project, db, sql, expected):
-    project.steps_over(db, CONTRACTS, {"answer": sql}, settings={"sql_pushdown": "required"})
+def check(project, db, sql, expected, pushdown="required"):
+    project.steps_over(db, CONTRACTS, {"answer": sql}, settings={"sql_pushdown": pushdown})
     if expected in ("FAILS", "REFUSED"):
         project.call("show", "answer", exits=13 if expected == "FAILS" else 10)
     else:
@@ -46,6 +46,22 @@ def test_expression(project, filled, expression, expected):
 @pytest.mark.parametrize(("sql", "expected"), [(c["sql"], c["gives"]) for c in CASES["queries"]])
 def test_query(project, filled, sql, expected):
     check(project, filled, sql, expected)
+
+
+@pytest.mark.parametrize("case", CASES["queries_that_may_fall_back"], ids=lambda case: case["sql"])
+def test_query_that_may_fall_back(project, filled, case):
+    check(project, filled, case["sql"], case["gives"], "automatic")
+
+
+def test_the_first_rows_of_non_ascii_text_in_a_large_table(project, duckdb):
+    duckdb.run(
+        "create table t as select case when i % 3 = 0 then '東京都渋谷区' || i"
+        " when i < 200000 then '東京都港区' || i else '東京都新宿区' || i end as s"
+        " from range(400000) numbers(i)"
+    )
+    query = "select s from t order by s desc limit 1"
+    project.steps_over(duckdb, {"t": nullable(s="string")}, {"x": query})
+    assert project.show("x") == [("東京都港区99998",)]
 
 
 def test_case_mapping_agrees_on_every_cased_letter(project, make_database):

@@ -4,3 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit-tests ${sources})
 target_link_libraries(unit-tests PRIVATE
   pactline_project pactline_run pactline_engines GTest::gmock GTest::gtest_main)
+target_compile_definitions(unit-tests PRIVATE PACTLINE_ROOT="${PROJECT_SOURCE_DIR}")

@@ -4,11 +4,17 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "sql/statements.hpp"
+#include "sql/support.hpp"
 
 namespace pactline {
 namespace {
 
 using ir::Fn;
+
+/// Functions that only lowerings make, and never with arguments of any type.
+bool is_internal(Fn id) {
+  return id == Fn::grouping || id == Fn::only_value || id == Fn::root_of_ratio;
+}
 
 /// Each call that the type rules accept, over columns of one kind with integers or strings after.
 ir::Exprs every_call() {
@@ -17,12 +23,12 @@ ir::Exprs every_call() {
     Diagnostics().attempt([&] { calls.push_back(build()); });
   };
   const auto type_of = [](Kind kind) { return kind == Kind::decimal ? Type::decimal(9, 2) : kind; };
-  for (const Kind kind : contract_kinds()) {
+  for (const Kind kind : scalar_kinds()) {
     const auto column = ir::ref(ir::new_column("c", type_of(kind), true));
-    for (const Kind to : contract_kinds()) keep([&] { return ir::cast(column, type_of(to)); });
+    for (const Kind to : scalar_kinds()) keep([&] { return ir::cast(column, type_of(to)); });
     const ir::Exprs others{column, ir::integer(1), ir::text("a")};
     for (const auto& [id, function] : ir::catalog().all()) {
-      if (id == Fn::cast) continue;
+      if (id == Fn::cast || is_internal(id)) continue;
       keep([&] { return ir::call(id, {column}); });
       for (const auto& second : others) {
         keep([&] { return ir::call(id, {column, second}); });
@@ -43,7 +49,7 @@ TEST(Dialects, TheLocalEngineCoversTheLanguage) {
 
 TEST(Dialects, MapEveryTypeAndExplainEachLoss) {
   for (const auto* engine : builtin_engines().named) {
-    for (const Kind kind : contract_kinds()) {
+    for (const Kind kind : scalar_kinds()) {
       const auto mapping =
           engine->dialect().map_type(*parse_type(to_string(kind)), DecimalStorage::numeric);
       EXPECT_NE(mapping.fidelity, sql::Fidelity::unsupported);

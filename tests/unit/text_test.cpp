@@ -45,8 +45,8 @@ TEST(Regex, RefusesWhatEnginesReadDifferently) {
 }
 
 TEST(Regex, FollowsPostgreSQL) {
-  EXPECT_TRUE(regex_matches("a\nb\v", to_re2(R"(^a.b\s$)")));
-  EXPECT_FALSE(regex_matches("a\n", to_re2("a$")));
+  EXPECT_TRUE(regex_matches("a\nb\v", R"(^a.b\s$)"));
+  EXPECT_FALSE(regex_matches("a\n", "a$"));
 }
 
 }  // namespace

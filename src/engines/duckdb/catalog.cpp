@@ -22,8 +22,14 @@ void classify(sql::StoredColumn& column) {
                                                    {"USMALLINT", {0, 65'535}},
                                                    {"UINTEGER", {0, 4'294'967'295}}};
   const auto& name = column.declared;
-  for (const Kind kind : contract_kinds()) {
+  for (const Kind kind : scalar_kinds()) {
     if (name == type_name(kind)) column.type = kind;
+  }
+  if (name.ends_with("[]") && !name.ends_with("][]")) {
+    sql::StoredColumn element{.declared = name.substr(0, name.size() - 2)};
+    classify(element);
+    column.type = element.type.transform(Type::array_of);
+    column.alters_values = element.alters_values || element.range;
   }
   if (name.ends_with(']')) return;
   if (name.starts_with("DECIMAL")) column.type = parse_type(name);
@@ -65,10 +71,15 @@ void add_constraints(Session& session, sql::StoredTable& table) {
   }
   for (const auto& [index, key] : references) table.referenced_by.push_back(key);
   for (const auto& [index, columns] : keys) table.keys.push_back(columns);
-  // The catalog does not list an index's columns.
+  // The catalog gives an index's columns only as the text of its expressions.
   const auto indexes =
-      fmt("SELECT 1 FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique", in_schema);
-  if (!session.rows(indexes, id, 1).empty()) table.unique_columns = names_of(table.columns);
+      fmt("SELECT expressions FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique",
+          in_schema);
+  for (const auto& index : session.rows(indexes, id, 1)) {
+    for (const auto& column : table.columns) {
+      if (fold(index[0]).contains(fold(column.name))) table.unique_columns.push_back(column.name);
+    }
+  }
 }
 
 }  // namespace
@@ -83,22 +94,31 @@ std::optional<sql::StoredTable> describe_table(Session& session, const ir::Table
   const auto found = session.rows(query, {id.schema.empty() ? "main" : id.schema, id.name}, 4);
   if (found.empty()) return std::nullopt;
   sql::StoredTable table{.id = {found[0][0], found[0][1]}, .is_view = found[0][2] == "true"};
-  const bool may_collate = found[0][3] == "true";
+  table.may_vary = table.is_view;
   // Unlike the catalog, DESCRIBE gives a view's columns as they are now.
   const auto database = session.rows("SELECT current_database()", {}, 1)[0][0];
-  const auto columns = fmt(
-      "SELECT column_name, column_type, \"null\", \"default\" IS NOT NULL FROM (DESCRIBE {}.{}.{})",
-      enclose(database, '"'), enclose(table.id.schema, '"'), enclose(table.id.name, '"'));
-  for (const auto& row : session.rows(columns, {}, 4)) {
-    table.columns.push_back({.name = row[0],
-                             .declared = row[1],
-                             .compares_exactly = !may_collate || row[1] != "VARCHAR",
-                             .not_null = row[2] == "NO",
-                             .has_default = row[3] == "true"});
-    classify(table.columns.back());
-  }
+  table.columns = describe_query(session, {make_dialect(database)->table_name(table.id)},
+                                 found[0][3] == "true");
   if (!table.is_view) add_constraints(session, table);
   return table;
+}
+
+std::vector<sql::StoredColumn> describe_query(Session& session, sql::Statement query,
+                                              bool may_collate) {
+  query.text = fmt(
+      R"(SELECT column_name, column_type, coalesce("null" = 'NO', false), "default" IS NOT NULL FROM (DESCRIBE {}))",
+      query.text);
+  query.result = {{"", Kind::string}, {"", Kind::string}, {"", Kind::boolean}, {"", Kind::boolean}};
+  return map_to_vector(read_all(*session.query(query)), [&](const Row& row) {
+    const auto& declared = std::get<std::string>(row[1]);
+    sql::StoredColumn column{.name = std::get<std::string>(row[0]),
+                             .declared = declared,
+                             .compares_exactly = !may_collate || declared != "VARCHAR",
+                             .not_null = std::get<bool>(row[2]),
+                             .has_default = std::get<bool>(row[3])};
+    classify(column);
+    return column;
+  });
 }
 
 }  // namespace pactline::duckdb

@@ -1,6 +1,7 @@
 #include "engines/duckdb/dialect.hpp"
 
 #include "base/format.hpp"
+#include "types/array.hpp"
 
 namespace pactline::duckdb {
 namespace {
@@ -39,17 +40,30 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
     if (is_null(value)) return sql::cast({"NULL"}, type_name(type));
-    const auto text = input_text(value, type.kind);
+    const auto text = input_text(value, type);
     switch (type.kind) {
       case Kind::string: return {enclose(text, '\'')};
       case Kind::boolean: return {std::get<bool>(value) ? "TRUE" : "FALSE"};
       case Kind::integer: return sql::cast({text}, "BIGINT");
+      case Kind::array: {
+        const auto elements =
+            map_to_vector(values_of(std::get<std::string>(value), type.element()),
+                          [&](const Value& element) { return literal(element, type.element()); });
+        return sql::cast({"[" + sql::list(elements) + "]"}, type_name(type));
+      }
       default: return sql::cast({enclose(text, '\'')}, type_name(type));
     }
   }
 
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {
-    return sql::cast({fmt("${}", position)}, type_name(type));
+    const Sql text{fmt("${}", position)};
+    if (type.kind != Kind::array) return sql::cast(text, type_name(type));
+    return sql::cast(sql::function("json_extract_string", {sql::cast(text, "VARCHAR"), {"'$[*]'"}}),
+                     type_name(type));
+  }
+
+  [[nodiscard]] Sql typed(const Sql& value, const Type& type) const override {
+    return sql::cast(value, type_name(type));
   }
 
   [[nodiscard]] sql::TypeMapping map_type(const Type& type,
@@ -73,7 +87,7 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
-    return stored.compares_exactly && stored.type->kind != Kind::json
+    return stored.compares_exactly && can_be_key(stored.type->kind)
                ? column
                : by_code_point(sql::cast(column, "VARCHAR"));
   }
@@ -110,14 +124,29 @@ std::string type_name(const Type& type) {
     case Kind::uuid: return "UUID";
     case Kind::json: return "JSON";
     case Kind::binary: return "BLOB";
+    case Kind::interval: return "INTERVAL";
+    case Kind::array: return type_name(type.element()) + "[]";
     case Kind::string:
     case Kind::unknown: break;
   }
   return "VARCHAR";
 }
 
-std::string input_text(const Value& value, Kind kind) {
-  if (kind != Kind::binary) return to_text(view(value), kind);
+std::string input_text(const Value& value, const Type& type) {
+  if (const auto* interval = std::get_if<Interval>(&value)) {
+    Names parts{fmt("{} months", interval->months), fmt("{} days", interval->days),
+                fmt("{} microseconds", interval->micros)};
+    std::erase_if(parts, [](const auto& part) { return part.starts_with('0'); });
+    return parts.empty() ? "0 days" : join(parts, " ");
+  }
+  if (type.kind == Kind::array) {
+    const auto as_text = [&](const Value& element) {
+      return is_null(element) ? std::nullopt : std::optional(input_text(element, type.element()));
+    };
+    return array_of(map_to_vector(values_of(std::get<std::string>(value), type.element()), as_text),
+                    Kind::string);
+  }
+  if (type.kind != Kind::binary) return to_text(view(value), type.kind);
   std::string escaped;
   for (const unsigned char byte : std::get<std::string>(value)) escaped += fmt("\\x{:02X}", byte);
   return escaped;

@@ -12,7 +12,7 @@ std::unique_ptr<sql::Dialect> make_dialect(std::string database = "");
 
 std::string type_name(const Type& type);
 /// DuckDB's text for a value, as a parameter or inside a literal.
-std::string input_text(const Value& value, Kind kind);
+std::string input_text(const Value& value, const Type& type);
 void add_functions(sql::Spellings& spellings);
 
 }  // namespace pactline::duckdb

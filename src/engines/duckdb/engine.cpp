@@ -54,6 +54,10 @@ class DuckDbConnection final : public Connection {
     return describe_table(session_, table);
   }
 
+  std::vector<sql::StoredColumn> describe(const sql::Statement& query) override {
+    return describe_query(session_, query, true);
+  }
+
   bool has_schema(const std::string& schema) override {
     constexpr auto text =
         "SELECT 1 FROM duckdb_schemas() WHERE database_name = $1 AND lower(schema_name) = "
@@ -84,6 +88,12 @@ class DuckDbConnection final : public Connection {
     }
     appender.flush();
     return count;
+  }
+
+  std::string explain(const sql::Statement& statement, bool analyze) override {
+    const sql::Statement plan{(analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + statement.text,
+                              statement.parameters, Fields(2, {"", Kind::string})};
+    return std::string(strip(std::get<std::string>(read_all(*query(plan)).at(0)[1])));
   }
 
   void check_deferred() override {}  // DuckDB defers no constraint.

@@ -1,5 +1,7 @@
+#include "base/format.hpp"
 #include "driver/routines.hpp"
 #include "engines/duckdb/dialect.hpp"
+#include "ir/catalog.hpp"
 #include "types/regex.hpp"
 
 namespace pactline::duckdb {
@@ -18,7 +20,8 @@ constexpr int widest_in_64_bits = 18;
 /// A registered function has one result type, so a decimal comes back as exact text.
 Sql routine(const CallSite& site) {
   const auto result = call_routine(site);
-  const bool as_text = site.type.kind == Kind::decimal || site.type.kind == Kind::json;
+  const bool as_text = site.type.kind == Kind::decimal || site.type.kind == Kind::json ||
+                       site.type.element_kind == Kind::json;
   return as_text ? sql::cast(result, type_name(site.type)) : result;
 }
 
@@ -44,9 +47,8 @@ Sql sum_exactly(const CallSite& site) {
 bool is_exact_cast(const ir::Call& call, const Type& to) {
   const Type& from = call.args[0]->type;
   if (is_exact_number(from.kind) && is_exact_number(to.kind)) return from.scale <= to.scale;
-  if (from.kind == Kind::integer) return true;
-  const bool is_plain_text =
-      from.kind == Kind::date || from.kind == Kind::uuid || from.kind == Kind::json;
+  if (from.kind == Kind::integer || from.kind == Kind::array) return true;
+  const bool is_plain_text = from.kind == Kind::date || from.kind == Kind::uuid;
   return (is_plain_text && to.kind == Kind::string) || from.kind == Kind::boolean;
 }
 
@@ -60,6 +62,54 @@ bool has_literal_pattern(const ir::Call& call, const Type& /*result*/) {
   return ir::as_literal(*call.args[1]) != nullptr;
 }
 
+/// DuckDB lets a sum of finite numbers become infinite.
+Sql sum_floats(const CallSite& site) {
+  auto infinities = site;
+  infinities.args[0] = sql::function("isinf", {site.args[0]});
+  const auto sum = site.invoke("sum");
+  return {fmt(
+      "CASE WHEN isinf({0}) AND NOT {1} THEN error('float out of range: overflow') ELSE {0} END",
+      sum.text, infinities.invoke("bool_or").text)};
+}
+
+/// Where a variance is zero, PostgreSQL gives null and DuckDB NaN.
+Sql null_for_nan(const CallSite& site) {
+  return sql::function("nullif", {site.invoke(ir::catalog().at(site.call.function).name),
+                                  {"CAST('NaN' AS DOUBLE)"}});
+}
+
+bool is_calendar_field(const ir::Call& call, const Type& result) {
+  const Kind kind = call.args[1]->type.kind;
+  const auto& field = std::get<std::string>(*ir::as_literal(*call.args[0]));
+  return (kind == Kind::date || kind == Kind::timestamp) && result.scale == 0 && field != "epoch";
+}
+
+void add_aggregates(sql::Spellings& spellings) {
+  spellings.add_same_names({Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::array_agg, Fn::var_pop,
+                            Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop,
+                            Fn::covar_samp, Fn::percentile_cont, Fn::percentile_disc, Fn::mode});
+  spellings.add(Fn::sum, sum_exactly);
+  spellings.add(Fn::sum, sum_floats, on(Kind::floating));
+  for (const Fn function : {Fn::corr, Fn::regr_slope, Fn::regr_intercept})
+    spellings.add(function, null_for_nan);
+}
+
+void add_collection_functions(sql::Spellings& spellings) {
+  spellings.add(Fn::array_of, [](const CallSite& site) {
+    return sql::cast({"[" + sql::list(site.args) + "]"}, type_name(site.type));
+  });
+  spellings.add(Fn::array_element, call_named("list_extract"));
+  spellings.add(Fn::cardinality, call_named("len"));
+  spellings.add(Fn::array_concat, [](const CallSite& site) {
+    return Sql{fmt("CASE WHEN {} IS NOT NULL THEN {} END", site.invoke("coalesce").text,
+                   site.invoke("list_concat").text)};
+  });
+  spellings.add(Fn::unnest, call_named("unnest"));
+  spellings.add(Fn::generate_series, [](const CallSite& site) {
+    return sql::function("unnest", {site.invoke("generate_series")});
+  });
+}
+
 }  // namespace
 
 void add_functions(sql::Spellings& spellings) {
@@ -68,9 +118,17 @@ void add_functions(sql::Spellings& spellings) {
   spellings.add(
       Fn::cast, [](const CallSite& site) { return sql::cast(site.args[0], type_name(site.type)); },
       is_exact_cast);
-  spellings.add_same_names({Fn::greatest, Fn::least, Fn::abs, Fn::lower, Fn::ltrim, Fn::rtrim,
-                            Fn::replace, Fn::concat_ws, Fn::strpos, Fn::starts_with, Fn::length,
-                            Fn::sum, Fn::bool_and, Fn::bool_or});
+  spellings.add_same_names({Fn::nullif, Fn::greatest, Fn::least, Fn::abs, Fn::lower, Fn::ltrim,
+                            Fn::rtrim, Fn::replace, Fn::concat_ws, Fn::strpos, Fn::starts_with,
+                            Fn::length, Fn::md5});
+  add_aggregates(spellings);
+  add_collection_functions(spellings);
+  spellings.add(
+      Fn::extract,
+      [](const CallSite& site) {
+        return sql::cast(site.invoke("date_part"), type_name(site.type));
+      },
+      is_calendar_field);
   spellings.add(Fn::btrim, call_named("trim"));
   spellings.add(Fn::octet_length, call_named("strlen"));
   spellings.add(Fn::octet_length, call_named("octet_length"), on(Kind::binary));
@@ -94,7 +152,6 @@ void add_functions(sql::Spellings& spellings) {
     spellings.add(Fn::add, widened(sql::operator_named("+", Precedence::sum)), on(kind));
     spellings.add(Fn::subtract, widened(sql::operator_named("-", Precedence::sum)), on(kind));
     spellings.add(Fn::multiply, widened(sql::operator_named("*", Precedence::product)), on(kind));
-    spellings.add(Fn::sum, sum_exactly, on(kind));
   }
   spellings.add(Fn::divide, sql::operator_named("//", Precedence::product), has_safe_divisor);
   spellings.add(Fn::modulo, sql::operator_named("%", Precedence::product), has_safe_divisor);

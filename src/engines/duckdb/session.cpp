@@ -85,14 +85,16 @@ void register_routine(duckdb_connection connection, const Routine& routine) {
       duckdb_create_scalar_function());
   duckdb_scalar_function_set_name(function.get(), routine.name.c_str());
   for (const Kind kind : routine.all_parameters()) {
-    const auto type = kind == Kind::decimal
+    const auto type = kind == Kind::decimal || kind == Kind::array
                           ? LogicalType(duckdb_create_logical_type(DUCKDB_TYPE_ANY))
                           : logical_type(kind);
     duckdb_scalar_function_add_parameter(function.get(), type.get());
   }
   const bool as_text = routine.result == Kind::decimal || routine.result == Kind::json;
-  duckdb_scalar_function_set_return_type(
-      function.get(), logical_type(as_text ? Kind::string : routine.result).get());
+  const Type result = routine.result == Kind::array ? Type::array_of(Kind::string)
+                      : as_text                     ? Kind::string
+                                                    : routine.result;
+  duckdb_scalar_function_set_return_type(function.get(), logical_type(result).get());
   duckdb_scalar_function_set_extra_info(function.get(), const_cast<Routine*>(&routine), nullptr);
   duckdb_scalar_function_set_function(function.get(), run_routine);
   if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError) {
@@ -151,6 +153,10 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   open(address, config.get(), limits);
   execute({"SET TimeZone = 'UTC'"});
   execute({"SET Calendar = 'gregorian'"});
+  execute({"SET order_by_non_integer_literal = true"});
+  // In 1.5, the first fails ORDER BY with LIMIT on some non-ASCII text. The second would move a
+  // condition into a CTE that was materialized to keep it out.
+  execute({"SET disabled_optimizers = 'row_group_pruner, cte_filter_pusher'"});
 }
 
 void Session::open(const Address& address, duckdb_config config, const Limits& limits) {
@@ -192,8 +198,7 @@ Session::Prepared Session::prepare(const sql::Statement& statement) {
     if (is_null(*parameter.value)) {
       duckdb_bind_null(made, ++position);
     } else {
-      duckdb_bind_varchar(made, ++position,
-                          input_text(*parameter.value, parameter.type.kind).c_str());
+      duckdb_bind_varchar(made, ++position, input_text(*parameter.value, parameter.type).c_str());
     }
   }
   return prepared;

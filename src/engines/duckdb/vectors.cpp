@@ -1,8 +1,10 @@
 #include "engines/duckdb/vectors.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <bit>
 
 #include "base/overloaded.hpp"
+#include "types/array.hpp"
 #include "types/convert.hpp"
 
 namespace pactline::duckdb {
@@ -22,6 +24,8 @@ duckdb_type type_id(Kind kind) {
     case Kind::timestamptz: return DUCKDB_TYPE_TIMESTAMP_TZ;
     case Kind::uuid: return DUCKDB_TYPE_UUID;
     case Kind::binary: return DUCKDB_TYPE_BLOB;
+    case Kind::decimal: return DUCKDB_TYPE_DECIMAL;
+    case Kind::interval: return DUCKDB_TYPE_INTERVAL;
     default: return DUCKDB_TYPE_VARCHAR;
   }
 }
@@ -38,6 +42,8 @@ std::string_view bytes_of(const duckdb_string_t& string) {
 LogicalType logical_type(const Type& type) {
   if (type.kind == Kind::decimal)
     return LogicalType(duckdb_create_decimal_type(type.precision, type.scale));
+  if (type.kind == Kind::array)
+    return LogicalType(duckdb_create_list_type(logical_type(type.element()).get()));
   LogicalType made(duckdb_create_logical_type(type_id(type.kind)));
   if (type.kind == Kind::json) duckdb_logical_type_set_alias(made.get(), "JSON");
   return made;
@@ -85,6 +91,33 @@ void Vector::set_integer(idx_t row, Int128 number) {
   }
 }
 
+Type Vector::type() const {
+  if (type_ == DUCKDB_TYPE_DECIMAL) return Type::decimal(max_precision, scale_);
+  const auto found = std::ranges::find(scalar_kinds(), type_, type_id);
+  return found != scalar_kinds().end() ? *found : Kind::integer;
+}
+
+std::string Vector::get_list(idx_t row) const {
+  const Vector items(duckdb_list_vector_get_child(vector_));
+  const auto [offset, length] = at<duckdb_list_entry>(row);
+  const Kind kind = items.type().kind;
+  Elements elements;
+  std::string scratch;
+  for (idx_t item = offset; item < offset + length; ++item)
+    elements.push_back(as_element(items.get(item, scratch), kind));
+  return array_of(elements, kind);
+}
+
+void Vector::set_list(idx_t row, std::string_view array) {
+  const auto values = values_of(array, Vector(duckdb_list_vector_get_child(vector_)).type());
+  auto size = duckdb_list_vector_get_size(vector_);
+  at<duckdb_list_entry>(row) = {size, values.size()};
+  duckdb_list_vector_reserve(vector_, size + values.size());  // This may move the items.
+  Vector items(duckdb_list_vector_get_child(vector_));
+  for (const auto& value : values) items.set(size++, view(value));
+  duckdb_list_vector_set_size(vector_, size);
+}
+
 Cell Vector::get(idx_t row, std::string& scratch) const {
   if (validity_ != nullptr && (validity_[row / 64] >> row % 64 & 1) == 0) return Null{};
   switch (type_) {
@@ -93,6 +126,8 @@ Cell Vector::get(idx_t row, std::string& scratch) const {
     case DUCKDB_TYPE_BOOLEAN: return at<bool>(row);
     case DUCKDB_TYPE_DOUBLE: return at<double>(row);
     case DUCKDB_TYPE_DECIMAL: return Decimal{get_integer(row), scale_};
+    case DUCKDB_TYPE_INTERVAL: return std::bit_cast<Interval>(at<duckdb_interval>(row));
+    case DUCKDB_TYPE_LIST: return scratch = get_list(row);
     case DUCKDB_TYPE_UUID: {
       const auto bits = static_cast<UInt128>(get_integer(row)) ^ uuid_flip;
       std::string bytes;
@@ -114,7 +149,11 @@ void Vector::set(idx_t row, const Cell& cell) {
       [&](std::int64_t count) { set_integer(row, count); },
       [&](Decimal number) { set_integer(row, number.units); },
       [&](double real) { at<double>(row) = real; },
+      [&](Interval interval) {
+        at<duckdb_interval>(row) = std::bit_cast<duckdb_interval>(interval);
+      },
       [&](std::string_view bytes) {
+        if (type_ == DUCKDB_TYPE_LIST) return set_list(row, bytes);
         if (type_ != DUCKDB_TYPE_UUID)
           return duckdb_vector_assign_string_element_len(vector_, row, bytes.data(), bytes.size());
         UInt128 bits = 0;
@@ -125,7 +164,8 @@ void Vector::set(idx_t row, const Cell& cell) {
 
 void Vector::lend(idx_t row, const Cell& cell) {
   const auto* bytes = std::get_if<std::string_view>(&cell);
-  if (bytes == nullptr || type_ == DUCKDB_TYPE_UUID) return set(row, cell);
+  if (bytes == nullptr || type_ == DUCKDB_TYPE_UUID || type_ == DUCKDB_TYPE_LIST)
+    return set(row, cell);
   duckdb_string_t string{};
   string.value.inlined.length = static_cast<std::uint32_t>(bytes->size());
   if (bytes->size() <= sizeof string.value.inlined.inlined) {

@@ -40,6 +40,9 @@ class Vector {
     return static_cast<T*>(data_)[row];
   }
   [[nodiscard]] Int128 get_integer(idx_t row) const;
+  [[nodiscard]] std::string get_list(idx_t row) const;
+  void set_list(idx_t row, std::string_view array);
+  [[nodiscard]] Type type() const;
   void set_integer(idx_t row, Int128 number);
 
   duckdb_vector vector_;

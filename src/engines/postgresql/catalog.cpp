@@ -2,12 +2,15 @@
 
 #include <limits>
 #include <map>
+#include <utility>
 
 namespace pactline::postgresql {
 namespace {
 
 constexpr auto table_query = R"(
-  SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm')
+  SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm'), c.relkind IN ('v', 'f'),
+         c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+         row_security_active(c.oid)
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
 
@@ -26,6 +29,10 @@ constexpr auto columns_query = R"(
   JOIN pg_type t ON t.oid = base.type AND t.typtype <> 'd'
   JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = base.attnum
   ORDER BY a.attnum)";
+
+constexpr auto type_query = R"(
+  SELECT format_type(oid, $2), CASE WHEN typtype = 'e' THEN 'enum' ELSE typname END, typcollation <> 0
+  FROM pg_type WHERE oid = $1)";
 
 // An index over an expression names its columns only in pg_depend.
 constexpr auto unique_query = R"(
@@ -65,6 +72,12 @@ sql::StoredColumn::Range range_of() {
 }
 
 void classify(sql::StoredColumn& column, const std::string& base, int modifier) {
+  if (base.starts_with('_')) {  // An array.
+    classify(column, base.substr(1), modifier);
+    column.type = column.type.transform(Type::array_of);
+    column.alters_values |= std::exchange(column.max_length, {}) || std::exchange(column.range, {});
+    return;
+  }
   static const std::map<std::string, Kind> kinds{{"int2", Kind::integer},
                                                  {"int4", Kind::integer},
                                                  {"int8", Kind::integer},
@@ -85,7 +98,8 @@ void classify(sql::StoredColumn& column, const std::string& base, int modifier) 
                                                  {"uuid", Kind::uuid},
                                                  {"json", Kind::json},
                                                  {"jsonb", Kind::json},
-                                                 {"bytea", Kind::binary}};
+                                                 {"bytea", Kind::binary},
+                                                 {"interval", Kind::interval}};
   if (!kinds.contains(base)) return;
   const Kind kind = kinds.at(base);
   column.type = kind == Kind::decimal ? numeric_type(modifier) : kind;
@@ -94,7 +108,8 @@ void classify(sql::StoredColumn& column, const std::string& base, int modifier) 
   if (base == "varchar" && modifier >= 0) column.max_length = modifier - header_size;
   if (kind == Kind::string && base != "text" && base != "varchar") column.compares_exactly = false;
   const bool drops_fractions = base.starts_with("time") && modifier >= 0 && modifier < 6;
-  column.alters_values = drops_fractions || base == "float4" || base == "bpchar" || base == "name";
+  column.alters_values = drops_fractions || (kind == Kind::interval && modifier >= 0) ||
+                         base == "float4" || base == "bpchar" || base == "name";
 }
 
 }  // namespace
@@ -103,7 +118,12 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
   const auto found = session.rows(table_query, {quoted_name});
   if (found.empty()) return std::nullopt;
   const Names oid{found[0][0]};
-  sql::StoredTable table{.id = {found[0][1], found[0][2]}, .is_view = found[0][3] == "t"};
+  sql::StoredTable table{.id = {found[0][1], found[0][2]},
+                         .is_view = found[0][3] == "t",
+                         .may_vary = found[0][4] == "t",
+                         .is_filtered = found[0][6] == "t"};
+  // Their rows are read with its own, but its keys do not cover them.
+  const bool has_heirs = found[0][5] == "t";
   for (const auto& row : session.rows(columns_query, oid)) {
     table.columns.push_back({.name = row[0],
                              .declared = row[1],
@@ -115,7 +135,7 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
   std::map<std::string, Names> keys;
   for (const auto& row : session.rows(unique_query, oid)) {
     table.unique_columns.push_back(row[1]);
-    if (row[2] == "t") keys[row[0]].push_back(row[1]);
+    if (row[2] == "t" && !has_heirs) keys[row[0]].push_back(row[1]);
   }
   for (const auto& [index, columns] : keys) table.keys.push_back(columns);
   std::map<std::string, sql::ForeignKey> references;
@@ -128,6 +148,24 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
   }
   for (const auto& [constraint, key] : references) table.referenced_by.push_back(key);
   return table;
+}
+
+std::vector<sql::StoredColumn> describe_query(Session& session, const std::string& text) {
+  const auto shape = session.describe(text);
+  std::vector<sql::StoredColumn> columns;
+  for (int at = 0; at < PQnfields(shape.get()); ++at) {
+    const int modifier = PQfmod(shape.get(), at);
+    const auto type =
+        session
+            .rows(type_query, {std::to_string(PQftype(shape.get(), at)), std::to_string(modifier)})
+            .at(0);
+    // The description does not say which collation a text has.
+    columns.push_back({.name = PQfname(shape.get(), at),
+                       .declared = type[0],
+                       .compares_exactly = type[2] == "f"});
+    classify(columns.back(), type[1], modifier);
+  }
+  return columns;
 }
 
 std::string find_case_collation(Session& session) {

@@ -7,6 +7,8 @@ namespace pactline::postgresql {
 /// `quoted_name` is as a statement would write it.
 std::optional<sql::StoredTable> describe_table(Session& session, const std::string& quoted_name);
 
+std::vector<sql::StoredColumn> describe_query(Session& session, const std::string& text);
+
 /// A quoted collation with Unicode's simple case mapping, or the empty string.
 std::string find_case_collation(Session& session);
 

@@ -1,6 +1,8 @@
 #include "engines/postgresql/dialect.hpp"
 
 #include "base/format.hpp"
+#include "engines/postgresql/functions.hpp"
+#include "types/array.hpp"
 
 namespace pactline::postgresql {
 namespace {
@@ -26,6 +28,16 @@ std::optional<Sql> number_conforms(const Sql& column, const Type& stored, const 
       sql::compared(number, "=", sql::function("trunc", {number, sql::number(type.scale)}))});
 }
 
+/// One dimension that starts at 1, with no element that the type would round.
+Sql array_conforms(const Sql& column, const sql::StoredColumn& stored, const Type& type) {
+  std::vector terms{
+      sql::compared(sql::function("array_ndims", {column}), "=", sql::number(1)),
+      sql::compared(sql::function("array_lower", {column, sql::number(1)}), "=", sql::number(1))};
+  if (!always_fits(*stored.type, type))
+    terms.push_back(sql::compared(column, "=", sql::cast(column, type_name(type))));
+  return sql::conjunction(terms);
+}
+
 class Dialect final : public sql::Dialect {
  public:
   explicit Dialect(const std::string& case_collation) : sql::Dialect("postgresql") {
@@ -39,7 +51,7 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Sql literal(const Value& value, const Type& type) const override {
     if (is_null(value)) return sql::cast({"NULL"}, type_name(type));
-    const auto text = input_text(value, type.kind);
+    const auto text = input_text(value, type);
     switch (type.kind) {
       case Kind::string: return string_literal(text);
       case Kind::boolean: return {std::get<bool>(value) ? "TRUE" : "FALSE"};
@@ -57,6 +69,12 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Sql sortable(const Sql& value, const Type& type) const override {
     return type.kind == Kind::string ? by_code_point(value) : value;
+  }
+
+  [[nodiscard]] Sql typed(const Sql& value, const Type& type) const override {
+    const bool has_collation = type.kind == Kind::string || type.element_kind == Kind::string;
+    return has_collation ? by_code_point(sql::cast(value, type_name(type)))
+                         : sql::cast(value, type_name(type));
   }
 
   [[nodiscard]] sql::TypeMapping map_type(const Type& type,
@@ -81,19 +99,24 @@ class Dialect final : public sql::Dialect {
       case Kind::timestamptz:
         return {value, between(column, "'0001-01-01'", "'9999-12-31 23:59:59.999999'")};
       case Kind::time: return {value, sql::compared(column, "<", {"'24:00'"})};
+      case Kind::interval:
+        return {value, between(column, "'-170000000 years'", "'170000000 years'")};
+      case Kind::array:
+        return {stored.compares_exactly ? value : by_code_point(value),
+                array_conforms(column, stored, type)};
       default: return {value};
     }
   }
 
   // Text has no assignment cast to an enum, and json has none that a comparison would apply.
   [[nodiscard]] Sql assign(const Sql& staged, const sql::StoredColumn& target) const override {
-    const bool is_custom_text = target.type->kind == Kind::string && !target.compares_exactly;
+    const bool is_custom_text = !target.compares_exactly;
     return is_custom_text || target.declared == "jsonb" ? sql::cast(staged, target.declared)
                                                         : staged;
   }
 
   [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
-    return stored.compares_exactly && stored.type->kind != Kind::json
+    return stored.compares_exactly && can_be_key(stored.type->kind)
                ? column
                : by_code_point(sql::cast(column, "text"));
   }
@@ -111,8 +134,19 @@ std::unique_ptr<sql::Dialect> make_dialect(const std::string& case_collation) {
   return std::make_unique<Dialect>(case_collation);
 }
 
-std::string input_text(const Value& value, Kind kind) {
-  return (kind == Kind::binary ? "\\x" : "") + to_text(view(value), kind);
+std::string input_text(const Value& value, const Type& type) {
+  if (type.kind != Kind::array)
+    return (type.kind == Kind::binary ? "\\x" : "") + to_text(view(value), type.kind);
+  const auto quoted = [&](const Value& element) -> std::string {
+    if (is_null(element)) return "NULL";
+    return '"' +
+           replace_all(replace_all(input_text(element, type.element()), "\\", "\\\\"), "\"",
+                       "\\\"") +
+           '"';
+  };
+  return "{" +
+         join(map_to_vector(values_of(std::get<std::string>(value), type.element()), quoted), ",") +
+         "}";
 }
 
 // These are the names that `format_type` gives, so that a stored column can be compared with them.
@@ -126,6 +160,7 @@ std::string type_name(const Type& type) {
     case Kind::timestamp: return "timestamp without time zone";
     case Kind::timestamptz: return "timestamp with time zone";
     case Kind::binary: return "bytea";
+    case Kind::array: return type_name(type.element()) + "[]";
     default: return to_string(type);
   }
 }

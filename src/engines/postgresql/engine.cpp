@@ -62,7 +62,8 @@ class PostgresConnection final : public Connection {
         "BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL TimeZone "
         "= 'UTC';"
         " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
-        "bytea_output = 'hex'",
+        "bytea_output = 'hex';"
+        " SET LOCAL IntervalStyle = 'postgres'",
         intent_ == Intent::read ? " READ ONLY" : "",
         std::min<std::int64_t>(limits_.lock_timeout.count(), std::numeric_limits<int>::max())));
     for (const auto& sink : sinks) {
@@ -77,6 +78,10 @@ class PostgresConnection final : public Connection {
                         "another session has just created " + table.name, "");
     }
     return stored;
+  }
+
+  std::vector<sql::StoredColumn> describe(const sql::Statement& query) override {
+    return describe_query(session_, query.text);
   }
 
   bool has_schema(const std::string& schema) override {
@@ -104,6 +109,21 @@ class PostgresConnection final : public Connection {
     put(copy_trailer);
     if (PQputCopyEnd(session_.get(), nullptr) != 1) session_.raise();
     return finish_statement();
+  }
+
+  std::string explain(const sql::Statement& statement, bool analyze) override {
+    const sql::Statement plan{(analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + statement.text,
+                              statement.parameters,
+                              {{"plan", Kind::string}}};
+    return join(map_to_vector(read_all(*query(plan)),
+                              [](const Row& row) { return std::get<std::string>(row[0]); }),
+                "\n");
+  }
+
+  void read_only(const std::function<void()>& work) override {
+    session_.run("SAVEPOINT reading; SET LOCAL transaction_read_only = on");
+    work();
+    session_.run("ROLLBACK TO reading; RELEASE reading");
   }
 
   void check_deferred() override { session_.run("SET CONSTRAINTS ALL IMMEDIATE"); }

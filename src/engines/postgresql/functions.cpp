@@ -1,6 +1,7 @@
 
+#include "engines/postgresql/functions.hpp"
+
 #include "base/format.hpp"
-#include "engines/postgresql/dialect.hpp"
 #include "ir/catalog.hpp"
 
 namespace pactline::postgresql {
@@ -14,6 +15,8 @@ using sql::Precedence;
 using sql::Spelling;
 using sql::Sql;
 
+const std::string& name_of(Fn function) { return ir::catalog().at(function).name; }
+
 /// The texts that every engine casts to this kind, or nothing if PostgreSQL takes no others.
 std::string portable_form(Kind kind) {
   const std::string number = R"([+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{})?)";
@@ -25,6 +28,7 @@ std::string portable_form(Kind kind) {
     case Kind::boolean: return "true|t|yes|y|on|1|false|f|no|n|off|0";
     case Kind::time: return time;
     case Kind::uuid: return "[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    case Kind::interval: return interval_pattern();
     case Kind::json: return "";
     default:
       return "[0-9]{4}-[0-9]{2}-[0-9]{2}([ t]" + time + "( ?(z|[+-][0-9]{2}(:?[0-9]{2})?))?)?";
@@ -55,6 +59,7 @@ Sql spell_cast(const CallSite& site) {
   const Type& to = site.type;
   auto value = site.args[0];
   if (from.kind == Kind::string) return cast_from_text(value, to);
+  if (from.kind == Kind::json) value = as_jsonb(value);
   if (from.kind == Kind::decimal && to.kind == Kind::decimal && always_fits(from, to)) return value;
   if (to.kind == Kind::boolean) return sql::compared(value, "<>", sql::number(0));
   if (from.kind == Kind::boolean && to.kind == Kind::integer) value = sql::cast(value, "integer");
@@ -83,18 +88,22 @@ Sql divide_exactly(const CallSite& site) {
                    type_name(site.type));
 }
 
-/// Positions and counts are 32-bit arguments, and lengths are 32-bit results.
-Spelling with_small_integers(Fn function) {
-  return [function](CallSite site) {
-    for (std::size_t at = 0; at < site.args.size(); ++at) {
-      const auto* written = site.literal<std::int64_t>(at);
-      const bool is_bare = written != nullptr && site.args[at].text == std::to_string(*written);
-      if (site.type_of(at).kind == Kind::integer && !is_bare)
-        site.args[at] = sql::cast(site.args[at], "integer");
-    }
-    const auto result = site.invoke(ir::catalog().at(function).name);
-    return site.type.kind == Kind::integer ? sql::cast(result, "bigint") : result;
+/// Its own precision follows that of the first argument, so that gets places to spare.
+Spelling with_many_places(std::string name) {
+  return [name = std::move(name)](CallSite site) {
+    site.args[0] = sql::cast(site.args[0], "numeric(120,80)");
+    if (site.call.function == Fn::root_of_ratio)
+      site.args = {sql::infix(site.args[0], "/", site.args[1], Precedence::product)};
+    return sql::cast(site.invoke(name), type_name(site.type));
   };
+}
+
+/// The count is a literal that fits 32 bits. A quoted value would have no type of its own here.
+Sql of_any_type(CallSite site) {
+  if (site.args.size() > 1) site.args[1] = sql::number(*site.literal<std::int64_t>(1));
+  if (site.literal<std::string>(0) != nullptr)
+    site.args[0] = sql::cast(site.args[0], type_name(site.type_of(0)));
+  return site.invoke(name_of(site.call.function));
 }
 
 /// Equality needs no collation: every one that reaches it is deterministic, and indexes stay
@@ -114,22 +123,11 @@ Spelling extreme_through_text(std::string name) {
   };
 }
 
-}  // namespace
-
-void add_functions(sql::Spellings& spellings, const std::string& case_collation) {
-  spellings.add_standard();
+void add_number_functions(sql::Spellings& spellings) {
   spellings.add_arithmetic();
-  spellings.add(Fn::cast, spell_cast);
-  spellings.add_same_names({Fn::greatest,  Fn::least, Fn::abs,      Fn::sign,      Fn::round,
-                            Fn::trunc,     Fn::floor, Fn::ceil,     Fn::sqrt,      Fn::exp,
-                            Fn::ln,        Fn::log10, Fn::power,    Fn::concat_ws, Fn::btrim,
-                            Fn::ltrim,     Fn::rtrim, Fn::replace,  Fn::reverse,   Fn::starts_with,
-                            Fn::translate, Fn::sum,   Fn::bool_and, Fn::bool_or});
-  for (const Fn function : {Fn::length, Fn::octet_length, Fn::strpos, Fn::substr, Fn::left,
-                            Fn::right, Fn::lpad, Fn::rpad, Fn::repeat, Fn::split_part}) {
-    spellings.add(function, with_small_integers(function));
-  }
-
+  spellings.add_same_names({Fn::abs, Fn::sign, Fn::round, Fn::trunc, Fn::floor, Fn::ceil, Fn::sqrt,
+                            Fn::exp, Fn::ln, Fn::log10, Fn::power, Fn::sin, Fn::cos, Fn::tan,
+                            Fn::asin, Fn::acos, Fn::atan, Fn::atan2});
   const auto decimals = on(Kind::decimal);
   spellings.add(Fn::add, within_precision(sql::operator_named("+", Precedence::sum)), decimals);
   spellings.add(Fn::subtract, within_precision(sql::operator_named("-", Precedence::sum)),
@@ -139,32 +137,87 @@ void add_functions(sql::Spellings& spellings, const std::string& case_collation)
   spellings.add(Fn::divide, divide_exactly, decimals);
   spellings.add(Fn::round, within_precision(call_named("round")), decimals);
   spellings.add(Fn::trunc, within_precision(call_named("trunc")), decimals);
-  spellings.add(Fn::sum, within_precision(call_named("sum")), decimals);
+  spellings.add(Fn::root_of_ratio, with_many_places("sqrt"));
+  for (const Fn function : {Fn::sqrt, Fn::exp, Fn::ln, Fn::log10, Fn::power})
+    spellings.add(function, with_many_places(name_of(function)), decimals);
+}
 
-  const auto strings = on(Kind::string);
+void add_text_functions(sql::Spellings& spellings, const std::string& case_collation) {
+  spellings.add_same_names({Fn::concat_ws, Fn::btrim, Fn::ltrim, Fn::rtrim, Fn::replace,
+                            Fn::reverse, Fn::starts_with, Fn::translate, Fn::md5});
+  for (const Fn function :
+       {Fn::length, Fn::octet_length, Fn::strpos, Fn::substr, Fn::left, Fn::right, Fn::lpad,
+        Fn::rpad, Fn::repeat, Fn::split_part, Fn::ascii, Fn::chr}) {
+    spellings.add(function, with_small_integers(call_named(name_of(function))));
+  }
+  spellings.add(Fn::to_hex, [](const CallSite& site) {
+    return sql::function("encode", {site.args[0], {"'hex'"}});
+  });
+  spellings.add(Fn::like, sql::operator_named("LIKE", Precedence::comparison));
   for (const Fn function :
        {Fn::less, Fn::less_or_equal, Fn::greater, Fn::greater_or_equal, Fn::regex_match}) {
-    const auto comparison =
-        sql::operator_named(ir::catalog().at(function).name, Precedence::comparison);
-    spellings.add(function, in_code_point_order(comparison), strings);
+    spellings.add(
+        function,
+        in_code_point_order(sql::operator_named(name_of(function), Precedence::comparison)),
+        on(Kind::string));
   }
-  for (const Fn function : {Fn::greatest, Fn::least, Fn::min, Fn::max}) {
-    spellings.add(function, in_code_point_order(call_named(ir::catalog().at(function).name)),
-                  strings);
+  for (const Fn function : {Fn::greatest, Fn::least, Fn::min, Fn::max, Fn::regex_replace,
+                            Fn::regex_groups, Fn::regex_split}) {
+    spellings.add(function, in_code_point_order(call_named(name_of(function))), on(Kind::string));
   }
+  spellings.add(Fn::regex_substring, in_code_point_order(call_named("substring")));
+  spellings.add(Fn::regex_count,
+                with_small_integers(in_code_point_order(call_named("regexp_count"))));
+  if (case_collation.empty()) return;
+  for (const Fn function : {Fn::lower, Fn::upper, Fn::initcap}) {
+    // Two explicit collations cannot meet, so the result goes back to the one used elsewhere.
+    spellings.add(function, [function, case_collation](const CallSite& site) {
+      return by_code_point(
+          sql::function(name_of(function), {sql::collate(site.args[0], case_collation)}));
+    });
+  }
+}
+
+void add_aggregates(sql::Spellings& spellings) {
+  spellings.add_same_names({Fn::sum, Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::var_pop,
+                            Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop,
+                            Fn::covar_samp, Fn::corr, Fn::regr_slope, Fn::regr_intercept,
+                            Fn::percentile_cont, Fn::percentile_disc, Fn::mode});
+  spellings.add(Fn::sum, within_precision(call_named("sum")), on(Kind::decimal));
   for (const Kind kind : {Kind::boolean, Kind::uuid, Kind::binary}) {
     spellings.add(Fn::min, extreme_through_text("min"), on(kind));
     spellings.add(Fn::max, extreme_through_text("max"), on(kind));
   }
-  spellings.add(Fn::like, sql::operator_named("LIKE", Precedence::comparison));
-  if (case_collation.empty()) return;
-  for (const Fn function : {Fn::lower, Fn::upper}) {
-    // Two explicit collations cannot meet, so the result goes back to the one used elsewhere.
-    spellings.add(function, [function, case_collation](const CallSite& site) {
-      return by_code_point(sql::function(ir::catalog().at(function).name,
-                                         {sql::collate(site.args[0], case_collation)}));
-    });
-  }
+  spellings.add(Fn::ntile, with_small_integers(call_named("ntile")));
+  for (const Fn function :
+       {Fn::lag, Fn::lead, Fn::first_value, Fn::last_value, Fn::nth_value, Fn::array_agg})
+    spellings.add(function, of_any_type);
+}
+
+}  // namespace
+
+Spelling with_small_integers(Spelling spelling) {
+  return [spelling = std::move(spelling)](CallSite site) {
+    for (std::size_t at = 0; at < site.args.size(); ++at) {
+      if (site.type_of(at).kind != Kind::integer) continue;
+      const auto* written = site.literal<std::int64_t>(at);
+      const bool is_small = written != nullptr && *written == static_cast<std::int32_t>(*written);
+      site.args[at] = is_small ? sql::number(*written) : sql::cast(site.args[at], "integer");
+    }
+    const auto result = spelling(site);
+    return site.type.kind == Kind::integer ? sql::cast(result, "bigint") : result;
+  };
+}
+
+void add_functions(sql::Spellings& spellings, const std::string& case_collation) {
+  spellings.add_standard();
+  spellings.add(Fn::cast, spell_cast);
+  spellings.add_same_names({Fn::nullif, Fn::greatest, Fn::least});
+  add_number_functions(spellings);
+  add_text_functions(spellings, case_collation);
+  add_time_functions(spellings);
+  add_collection_functions(spellings);
+  add_aggregates(spellings);
 }
 
 }  // namespace pactline::postgresql

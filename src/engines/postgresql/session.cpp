@@ -117,11 +117,15 @@ std::vector<Names> Session::rows(const std::string& query, const Names& paramete
   return table;
 }
 
+Result Session::describe(const std::string& query) {
+  checked(PQprepare(get(), "", query.c_str(), 0, nullptr));
+  return checked(PQdescribePrepared(get(), ""));
+}
+
 void Session::send(const sql::Statement& statement) {
   const auto texts = map_to_vector(statement.parameters, [](const sql::BoundParameter& parameter) {
-    return is_null(*parameter.value)
-               ? std::nullopt
-               : std::optional(input_text(*parameter.value, parameter.type.kind));
+    return is_null(*parameter.value) ? std::nullopt
+                                     : std::optional(input_text(*parameter.value, parameter.type));
   });
   const auto values =
       map_to_vector(texts, [](const auto& text) { return text ? text->c_str() : nullptr; });

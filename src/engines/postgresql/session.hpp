@@ -20,6 +20,8 @@ class Session {
   Result run(const std::string& script);
   /// One query, with text parameters and text results. Null comes back as the empty string.
   std::vector<Names> rows(const std::string& query, const Names& parameters);
+  /// The columns that a query would give.
+  Result describe(const std::string& query);
   /// Starts a statement whose results are binary. `next_result` gives them.
   void send(const sql::Statement& statement);
   /// Null after the last.

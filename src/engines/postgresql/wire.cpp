@@ -2,8 +2,10 @@
 
 #include <array>
 #include <bit>
+#include <map>
 
 #include "base/overloaded.hpp"
+#include "types/array.hpp"
 #include "types/convert.hpp"
 #include "types/temporal.hpp"
 
@@ -88,23 +90,75 @@ std::int64_t from_epoch(std::int64_t count, std::int64_t units_per_day) {
   return count + epoch_day * units_per_day;
 }
 
+std::uint32_t oid_of(Kind kind) {
+  static const std::map<Kind, std::uint32_t> oids{
+      {Kind::integer, 20},   {Kind::decimal, 1700},   {Kind::floating, 701},
+      {Kind::string, 25},    {Kind::boolean, 16},     {Kind::date, 1082},
+      {Kind::time, 1083},    {Kind::timestamp, 1114}, {Kind::timestamptz, 1184},
+      {Kind::uuid, 2950},    {Kind::json, 114},       {Kind::binary, 17},
+      {Kind::interval, 1186}};
+  return oids.at(kind);
+}
+
+void put_array(std::string_view array, const Type& element, std::string& out);
+
+void put_cell(const Cell& cell, const Type& type, std::string& out) {
+  match(
+      cell, [&](Null) { put<std::int32_t>(-1, out); },
+      [&](bool truth) { put_field<std::int8_t>(truth ? 1 : 0, out); },
+      [&](std::int64_t count) { put_count(count, type.kind, out); },
+      [&](Decimal number) { put_numeric(number, out); },
+      [&](double real) { put_field(std::bit_cast<std::uint64_t>(real), out); },
+      [&](Interval interval) {
+        put<std::int32_t>(16, out);
+        put(interval.micros, out);
+        put(interval.days, out);
+        put(interval.months, out);
+      },
+      [&](std::string_view bytes) {
+        if (type.kind == Kind::array) return put_array(bytes, type.element(), out);
+        put_bytes(type.kind == Kind::uuid ? uuid_bytes(bytes) : bytes, out);
+      });
+}
+
+/// The number of dimensions, flags, the elements' type, the length, the first index, and the
+/// elements.
+void put_array(std::string_view array, const Type& element, std::string& out) {
+  const auto values = values_of(array, element);
+  std::string body;
+  for (const std::uint32_t word :
+       {1U, 0U, oid_of(element.kind), static_cast<std::uint32_t>(values.size()), 1U})
+    put(word, body);
+  for (const auto& value : values) put_cell(view(value), element, body);
+  put_bytes(body, out);
+}
+
+std::string take_array(std::string_view bytes, const Type& element) {
+  const auto dimensions = take<std::int32_t>(bytes);
+  bytes.remove_prefix(std::min<std::size_t>(bytes.size(), 8 + 8 * dimensions));
+  Elements elements;
+  for (std::string scratch; !bytes.empty();) {
+    const auto size = take<std::int32_t>(bytes);
+    elements.push_back(
+        size < 0 ? std::nullopt
+                 : as_element(decode(bytes.substr(0, size), element, scratch), element.kind));
+    bytes = bytes.substr(std::max(size, 0));
+  }
+  return array_of(elements, element.kind);
+}
+
+Interval take_interval(std::string_view bytes) {
+  const auto micros = take<std::int64_t>(bytes);
+  const auto days = take<std::int32_t>(bytes);
+  return {take<std::int32_t>(bytes), days, micros};
+}
+
 }  // namespace
 
 void encode_rows(const Batch& batch, std::string& out) {
   for (std::size_t row = 0; row < batch.size(); ++row) {
     put(static_cast<std::int16_t>(batch.columns.size()), out);
-    for (const auto& column : batch.columns) {
-      const Kind kind = column.type().kind;
-      match(
-          column[row], [&](Null) { put<std::int32_t>(-1, out); },
-          [&](bool truth) { put_field<std::int8_t>(truth ? 1 : 0, out); },
-          [&](std::int64_t count) { put_count(count, kind, out); },
-          [&](Decimal number) { put_numeric(number, out); },
-          [&](double real) { put_field(std::bit_cast<std::uint64_t>(real), out); },
-          [&](std::string_view bytes) {
-            put_bytes(kind == Kind::uuid ? uuid_bytes(bytes) : bytes, out);
-          });
-    }
+    for (const auto& column : batch.columns) put_cell(column[row], column.type(), out);
   }
 }
 
@@ -119,6 +173,8 @@ Cell decode(std::string_view bytes, const Type& type, std::string& scratch) {
     case Kind::timestamp:
     case Kind::timestamptz: return from_epoch(take<std::int64_t>(bytes), micros_per_day);
     case Kind::uuid: return scratch = uuid_text(bytes);
+    case Kind::interval: return take_interval(bytes);
+    case Kind::array: return scratch = take_array(bytes, type.element());
     default: return bytes;
   }
 }

@@ -56,9 +56,11 @@ std::optional<sql::StoredTable> describe_table(const Session& session, const std
       {name});
   if (found.empty()) return std::nullopt;
   sql::StoredTable table{.id = {"", found[0][0]}, .is_view = found[0][1] == "1"};
+  table.may_vary = table.is_view;
   const bool may_collate = table.is_view || found[0][2] == "1";
+  // Given null for an INTEGER PRIMARY KEY, SQLite makes a number up.
   constexpr auto columns = R"(
-    SELECT name, type, "notnull", dflt_value IS NOT NULL OR hidden > 1 OR (pk = 1 AND type LIKE 'integer')
+    SELECT name, type, "notnull" OR pk > 0, dflt_value IS NOT NULL OR hidden > 1 OR (pk = 1 AND type LIKE 'integer')
     FROM pragma_table_xinfo(?1))";
   for (const auto& row : session.rows(columns, {table.id.name})) {
     // A view's declared types are only those of its first SELECT, and ANY converts nothing.

@@ -2,8 +2,7 @@
 
 #include "base/format.hpp"
 #include "driver/routines.hpp"
-#include "ir/catalog.hpp"
-#include "types/regex.hpp"
+#include "ir/build.hpp"
 
 namespace pactline::sqlite {
 namespace {
@@ -15,6 +14,21 @@ using sql::Precedence;
 using sql::Sql;
 
 Sql string_literal(std::string_view text) { return {enclose(text, '\'')}; }
+
+/// Only the first bytes of an interval say how long it is.
+sql::Spelling by_span(sql::Spelling spelling) {
+  return [spelling = std::move(spelling)](CallSite site) {
+    for (auto& arg : site.args)
+      arg = sql::function("substr", {arg, sql::number(1), sql::number(16)});
+    return spelling(site);
+  };
+}
+
+/// SQLite moves a frame by subtracting the rows that leave it, which is not exact for floats.
+bool sums_floats_without_removing(const ir::Call& call, const Type& result) {
+  return result.kind == Kind::floating &&
+         (!call.window || call.window->frame.start == ir::Frame::Edge::unbounded_preceding);
+}
 
 void add_functions(sql::Spellings& spellings) {
   for (const auto& known : routines()) spellings.add(known.function, call_routine, has_routine);
@@ -29,14 +43,21 @@ void add_functions(sql::Spellings& spellings) {
   });
   // Some versions' own `concat_ws` skips empty strings, and older ones have none.
   spellings.add(Fn::concat_ws, call_named("pl_concat_ws"));
-  spellings.add(Fn::regex_match, [](CallSite site) {
-    site.args[1] = string_literal(to_re2(*site.literal<std::string>(1)));
-    return call_routine(site);
-  });
   spellings.add(Fn::greatest, call_named("pl_greatest"));
   spellings.add(Fn::least, call_named("pl_least"));
-  spellings.add(Fn::sum, call_named("pl_decimal_sum"));
-  spellings.add(Fn::sum, call_named("pl_float_sum"), sql::on(Kind::floating));
+  spellings.add(Fn::sum, call_named("pl_decimal_sum"),
+                [](const ir::Call&, const Type& result) { return result.kind == Kind::decimal; });
+  spellings.add(Fn::only_value, call_named("pl_only_value"));
+  spellings.add(Fn::string_agg, call_named("group_concat"),
+                [](const ir::Call& call, const Type&) { return !call.distinct && !call.window; });
+  for (const Fn function : {Fn::equal, Fn::not_equal, Fn::less, Fn::less_or_equal, Fn::greater,
+                            Fn::greater_or_equal, Fn::distinct, Fn::not_distinct, Fn::in_list}) {
+    spellings.add(function, by_span(*spellings.find({function, {ir::integer(0)}}, Kind::boolean)),
+                  sql::on(Kind::interval));
+  }
+  spellings.add(Fn::nullif, call_named("nullif"),
+                [](const ir::Call&, const Type& result) { return result.kind != Kind::interval; });
+  spellings.add(Fn::sum, call_named("pl_float_sum"), sums_floats_without_removing);
   spellings.add(Fn::bool_and, call_named("min"));
   spellings.add(Fn::bool_or, call_named("max"));
 }
@@ -44,7 +65,14 @@ void add_functions(sql::Spellings& spellings) {
 class Dialect final : public sql::Dialect {
  public:
   Dialect() : sql::Dialect("sqlite") {
-    capabilities_ = {.schemas = false, .hash_joins = false, .full_joins = false};
+    capabilities_ = {.schemas = false,
+                     .hash_joins = false,
+                     .full_joins = false,
+                     .lateral_joins = false,
+                     .checks_subquery_rows = false,
+                     .nested_recursion = false,
+                     .range_frames = false,
+                     .interval_keys = false};
     // A table can declare ON CONFLICT IGNORE or REPLACE, and either would lose rows silently.
     phrases_.insert_into = "INSERT OR ABORT INTO";
     phrases_.update = "UPDATE OR ABORT";
@@ -62,6 +90,7 @@ class Dialect final : public sql::Dialect {
       case Kind::floating:
         return sql::function("pl_string_to_float", {text});  // SQLite's parser can be a bit off.
       case Kind::binary: return {"x" + text.text};
+      case Kind::interval: return sql::function("pl_string_to_interval", {text});
       default: return text;
     }
   }
@@ -69,6 +98,8 @@ class Dialect final : public sql::Dialect {
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& /*type*/) const override {
     return {fmt("?{}", position)};
   }
+
+  [[nodiscard]] Sql typed(const Sql& value, const Type& /*type*/) const override { return value; }
 
   // An index serves a comparison only if their affinities agree, and a cast gives the column one.
   [[nodiscard]] Sql join_key(const Sql& value, const Type& type) const override {
@@ -85,7 +116,7 @@ class Dialect final : public sql::Dialect {
       case Kind::floating: return {"REAL", sql::Fidelity::lossy, "it cannot hold NaN"};
       case Kind::binary: return {"BLOB"};
       case Kind::decimal:
-        if (decimals == DecimalStorage::text) return {"TEXT"};
+        if (decimals != DecimalStorage::numeric) return {"TEXT"};
         if (type.precision <= 15) return {"NUMERIC"};
         return {"NUMERIC", sql::Fidelity::lossy,
                 "it holds 15 significant digits; `decimals: text` holds all"};
@@ -125,6 +156,7 @@ class Dialect final : public sql::Dialect {
     std::vector args{column};
     if (type.kind == Kind::decimal)
       args.insert(args.end(), {sql::number(type.precision), sql::number(type.scale)});
+    if (type.kind == Kind::array) args.push_back(string_literal(to_string(type)));
     auto value = sql::function("pl_read_" + to_string(type.kind), args);
     const auto conforms = sql::infix(sql::postfix(column, "IS NULL"), "OR",
                                      sql::postfix(value, "IS NOT NULL"), Precedence::any_of);
@@ -134,16 +166,22 @@ class Dialect final : public sql::Dialect {
     return {value, conforms};
   }
 
+  [[nodiscard]] bool has_one_spelling(const Type& type) const override {
+    return type.kind == Kind::integer || type.kind == Kind::string || type.kind == Kind::binary;
+  }
+
   [[nodiscard]] Sql read_as_text(const Sql& column) const override {
     return sql::function("pl_read_any", {column});
   }
 
   [[nodiscard]] Sql store(const Sql& value, const Type& type,
                           DecimalStorage decimals) const override {
-    if (type.kind == Kind::floating) return sql::function("pl_store_float", {value});
+    if (type.kind == Kind::floating && decimals != DecimalStorage::scratch)
+      return sql::function("pl_store_float", {value});
+    if (type.kind == Kind::interval) return sql::function("pl_interval_to_string", {value});
     if (type.kind != Kind::decimal) return value;
     return sql::function(
-        decimals == DecimalStorage::text ? "pl_decimal_to_string" : "pl_store_decimal", {value});
+        decimals != DecimalStorage::numeric ? "pl_decimal_to_string" : "pl_store_decimal", {value});
   }
 
   [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {

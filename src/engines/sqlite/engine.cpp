@@ -93,6 +93,15 @@ class SqliteConnection final : public Connection {
   std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
     return describe_table(session_, table.name);
   }
+
+  std::vector<sql::StoredColumn> describe(const sql::Statement& query) override {
+    const auto prepared = session_.prepare(query);
+    std::vector<sql::StoredColumn> columns(sqlite3_column_count(prepared.get()));
+    for (int at = 0; at < std::ssize(columns); ++at)
+      columns[at] = {.name = sqlite3_column_name(prepared.get(), at), .compares_exactly = false};
+    return columns;
+  }
+
   bool has_schema(const std::string& /*schema*/) override { return false; }
 
   std::int64_t execute(const sql::Statement& statement) override {
@@ -114,6 +123,27 @@ class SqliteConnection final : public Connection {
     return count;
   } catch (const InexactDecimal& error) {
     raise(inexact_decimal_error, error.what());
+  }
+
+  // SQLite has no ANALYZE of a statement, so that only counts and times its rows.
+  std::string explain(const sql::Statement& statement, bool analyze) override {
+    Names lines;
+    std::map<int, std::size_t> depths;
+    for (const auto plan =
+             session_.prepare({"EXPLAIN QUERY PLAN " + statement.text, statement.parameters});
+         session_.step(plan);) {
+      const auto depth = depths[sqlite3_column_int(plan.get(), 1)];
+      depths[sqlite3_column_int(plan.get(), 0)] = depth + 1;
+      lines.push_back(std::string(2 * depth, ' ') +
+                      reinterpret_cast<const char*>(sqlite3_column_text(plan.get(), 3)));
+    }
+    if (!analyze) return join(lines, "\n");
+    const auto start = std::chrono::steady_clock::now();
+    std::int64_t rows = 0;
+    for (const auto prepared = session_.prepare(statement); session_.step(prepared);) ++rows;
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    lines.push_back(fmt("Gave {} in {:.1f} ms", counted(rows, "row"), time.count()));
+    return join(lines, "\n");
   }
 
   void check_deferred() override {

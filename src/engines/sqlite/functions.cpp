@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
+#include <map>
 #include <utility>
 
 #include "base/text.hpp"
@@ -15,20 +15,6 @@ namespace pactline::sqlite {
 namespace {
 
 using Values = std::span<sqlite3_value*>;
-constexpr int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-
-/// No exception may cross SQLite's frames.
-template <class Work>
-void guarded(sqlite3_context* context, Work work) {
-  try {
-    work();
-  } catch (const std::exception& error) {
-    sqlite3_result_error(context, error.what(), -1);
-    sqlite3_result_error_code(context, dynamic_cast<const InexactDecimal*>(&error) != nullptr
-                                           ? inexact_decimal_error
-                                           : value_error);
-  }
-}
 
 /// Text that one call needs. It is kept between calls, so that they do not allocate.
 struct Scratch {
@@ -48,8 +34,8 @@ void define(sqlite3* database, const std::string& name, int arity, Body body) {
     state.scratch.value.clear();
     guarded(context, [&] { set_result(context, state.body(Values(args, count), state.scratch)); });
   };
-  sqlite3_create_function_v2(database, name.c_str(), arity, flags, new State{std::move(body)}, call,
-                             nullptr, nullptr,
+  sqlite3_create_function_v2(database, name.c_str(), arity, function_flags,
+                             new State{std::move(body)}, call, nullptr, nullptr,
                              [](void* state) { delete static_cast<State*>(state); });
 }
 
@@ -119,69 +105,11 @@ Native extreme(Values args, std::weak_ordering wanted) {
   return best;
 }
 
-/// SQLite zeroes an aggregate's state, and aligns it for 64 bits only.
-template <class Sum>
-void define_sum(sqlite3* database, const char* name) {
-  const auto step = [](sqlite3_context* context, int, sqlite3_value** args) {
-    const auto term = native_of(args[0]);
-    if (is_null(term.cell)) return;
-    guarded(context, [&] {
-      void* memory = sqlite3_aggregate_context(context, sizeof(Sum));
-      if (memory == nullptr) throw std::bad_alloc();
-      Sum sum{};
-      std::memcpy(&sum, memory, sizeof sum);
-      sum.add(term);
-      std::memcpy(memory, &sum, sizeof sum);
-    });
-  };
-  const auto finish = [](sqlite3_context* context) {
-    const void* memory = sqlite3_aggregate_context(context, 0);
-    if (memory == nullptr) return;
-    Sum sum{};
-    std::memcpy(&sum, memory, sizeof sum);
-    std::string scratch;
-    guarded(context, [&] { set_result(context, sum.result(scratch)); });
-  };
-  sqlite3_create_function_v2(database, name, 1, flags, nullptr, nullptr, step, finish, nullptr);
-}
-
-struct DecimalSum {
-  Int128 units;
-  int scale;
-  int wraps;  // How often the units overflowed, upward less downward.
-
-  void add(const Native& term) {
-    const auto number =
-        exact_number(term.is_blob ? from_query_form(term, Kind::decimal) : term.cell);
-    if (__builtin_add_overflow(units, number.units, &units)) wraps += number.units > 0 ? 1 : -1;
-    scale = number.scale;
-  }
-  Native result(std::string& scratch) const {
-    if (wraps != 0 || !has_precision({units, scale}, max_precision))
-      throw ValueError("a sum has more than 38 digits");
-    return to_query_form(Decimal{units, scale}, Kind::decimal, scratch);
-  }
-};
-
-struct FloatSum {
-  double total;
-
-  void add(const Native& term) {
-    const double real = std::get<double>(from_query_form(term, Kind::floating));
-    if (std::isinf(total + real) && !std::isinf(total) && !std::isinf(real))
-      throw ValueError("float out of range: overflow");
-    total += real;
-  }
-  Native result(std::string& scratch) const {
-    return to_query_form(total, Kind::floating, scratch);
-  }
-};
-
 }  // namespace
 
 void register_functions(sqlite3* database) {
   for (const auto& routine : routines()) define_routine(database, routine);
-  for (const Kind kind : contract_kinds()) define_reader(database, kind);
+  for (const Kind kind : scalar_kinds()) define_reader(database, kind);
   for (const Kind kind : {Kind::decimal, Kind::floating}) {
     define(database, "pl_store_" + to_string(kind), 1, [kind](Values args, Scratch& scratch) {
       return to_stored_form(from_query_form(native_of(args[0]), kind), kind,
@@ -195,8 +123,17 @@ void register_functions(sqlite3* database) {
          [](Values args, Scratch&) { return extreme(args, std::weak_ordering::greater); });
   define(database, "pl_least", -1,
          [](Values args, Scratch&) { return extreme(args, std::weak_ordering::less); });
-  define_sum<DecimalSum>(database, "pl_decimal_sum");
-  define_sum<FloatSum>(database, "pl_float_sum");
+  define(
+      database, "pl_read_array", 2,
+      [types = std::map<std::string, Type, std::less<>>()](Values args, Scratch& scratch) mutable {
+        const auto name = std::get<std::string_view>(native_of(args[1]).cell);
+        const auto type = types.contains(name)
+                              ? types.find(name)
+                              : types.emplace(name, parse_type(name).value()).first;
+        return Native{
+            from_stored_form(native_of(args[0]), type->second, scratch.value).value_or(Null{})};
+      });
+  register_aggregates(database);
 }
 
 }  // namespace pactline::sqlite

@@ -1,5 +1,7 @@
 #include "engines/sqlite/values.hpp"
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -16,6 +18,8 @@ constexpr std::size_t decimal_size = 17;  // The units, most significant byte fi
 constexpr int faithful_digits = 15;
 constexpr std::int64_t largest_whole_double = std::int64_t{1} << 53;
 
+using IntervalBytes = std::array<char, sizeof(Interval)>;
+
 std::string_view encode(Decimal number, std::string& out) {
   const auto bits = static_cast<UInt128>(number.units) ^ sign_bit;
   out.resize(decimal_size);
@@ -29,6 +33,18 @@ Decimal decode(std::string_view bytes) {
   UInt128 bits = 0;
   for (const unsigned char byte : bytes.substr(0, 16)) bits = bits << 8 | byte;
   return {static_cast<Int128>(bits ^ sign_bit), bytes.back()};
+}
+
+/// Its length, which sorts as a decimal does, and then its parts.
+std::string_view encode(Interval interval, std::string& out) {
+  encode(Decimal{interval.span()}, out);
+  return out.append(std::bit_cast<IntervalBytes>(interval).data(), sizeof interval);
+}
+
+Interval decode_interval(std::string_view bytes) {
+  IntervalBytes parts{};
+  bytes.copy(parts.data(), parts.size(), decimal_size);
+  return std::bit_cast<Interval>(parts);
 }
 
 Cell as_numeric(Decimal number) {
@@ -118,6 +134,7 @@ Native to_query_form(const Cell& cell, Kind kind, std::string& scratch) {
         return kind == Kind::integer ? Native{count} : Native{scratch = to_text(cell, kind)};
       },
       [&](Decimal number) { return Native{encode(number, scratch), true}; },
+      [&](Interval interval) { return Native{encode(interval, scratch), true}; },
       [](double real) { return std::isnan(real) ? Native{std::string_view("NaN")} : Native{real}; },
       [&](std::string_view bytes) { return Native{bytes, kind == Kind::binary}; });
 }
@@ -130,6 +147,7 @@ Cell from_query_form(const Native& value, Kind kind) {
     case Kind::decimal: return decode(std::get<std::string_view>(value.cell));
     case Kind::floating:
       return bytes != nullptr ? std::numeric_limits<double>::quiet_NaN() : value.cell;
+    case Kind::interval: return decode_interval(std::get<std::string_view>(value.cell));
     case Kind::date:
     case Kind::time:
     case Kind::timestamp:
@@ -143,10 +161,12 @@ Cell from_query_form(const Native& value, Kind kind) {
 
 Native to_stored_form(const Cell& cell, Kind kind, DecimalStorage decimals, std::string& scratch) {
   if (const auto* number = std::get_if<Decimal>(&cell)) {
-    return decimals == DecimalStorage::text ? Native{scratch = to_string(*number)}
-                                            : Native{as_numeric(*number)};
+    return decimals != DecimalStorage::numeric ? Native{scratch = to_string(*number)}
+                                               : Native{as_numeric(*number)};
   }
-  if (const auto* real = std::get_if<double>(&cell); real != nullptr && std::isnan(*real)) {
+  if (kind == Kind::interval && !is_null(cell)) return {scratch = to_text(cell, kind)};
+  if (const auto* real = std::get_if<double>(&cell);
+      real != nullptr && std::isnan(*real) && decimals != DecimalStorage::scratch) {
     throw ValueError("SQLite cannot store NaN");
   }
   return to_query_form(cell, kind, scratch);

@@ -11,9 +11,10 @@
 ///
 /// Stored, it is what other clients expect: a number, ISO text, or 0 and 1.
 ///
-/// In a query it is the same, but for two things. A decimal is a blob that sorts as the number
-/// does, so that SQLite's own comparisons, grouping and sorting are exact. NaN, which SQLite would
-/// turn into null, is the text `NaN`, which sorts above every number as PostgreSQL's does.
+/// In a query it is the same, but for two things. A decimal or an interval is a blob that sorts as
+/// its value does, so that SQLite's own comparisons, grouping and sorting are exact. NaN, which
+/// SQLite would turn into null, is the text `NaN`, which sorts above every number as PostgreSQL's
+/// does.
 namespace pactline::sqlite {
 
 /// A value in one of SQLite's storage classes.

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "ir/catalog.hpp"
+
+/// Functions that are written in terms of those in the catalog, so that no dialect needs to know
+/// them.
+namespace pactline {
+
+/// One call, with its arguments bound.
+struct Use {
+  std::string name;
+  ir::Exprs args;
+  Span span;
+  std::optional<int> scale;  // Of a `round` or a cast directly around it.
+  ir::Call modifiers;        // Its DISTINCT, FILTER, ORDER BY and OVER.
+  ir::ExprPtr now;
+
+  /// For checking the arguments.
+  ir::Arguments check() { return {args, name, span}; }
+  [[nodiscard]] Kind kind(std::size_t at) const {
+    return at < args.size() ? args[at]->type.kind : Kind::unknown;
+  }
+  [[nodiscard]] ir::ExprPtr call(ir::Fn function, ir::Exprs operands) const;
+  /// With this call's modifiers.
+  [[nodiscard]] ir::ExprPtr aggregate(ir::Fn function, ir::Exprs operands) const;
+  void refuse_distinct() const;
+};
+
+struct Derived {
+  std::function<ir::ExprPtr(Use&)> build;
+  bool is_aggregate = false;
+};
+using DerivedFunctions = std::map<std::string, Derived>;
+
+/// A name here wins over the same one in the catalog.
+const DerivedFunctions& derived_functions();
+ir::ExprPtr call_derived(const std::string& name, ir::Exprs args, const Span& span);
+
+/// A quotient, root, logarithm or power of decimals, to `scale` places. Anything else is unchanged.
+ir::ExprPtr at_scale(const ir::ExprPtr& expr, std::optional<int> scale);
+
+void add_derived_numbers(DerivedFunctions& all);
+void add_derived_text(DerivedFunctions& all);
+void add_derived_times(DerivedFunctions& all);
+void add_derived_collections(DerivedFunctions& all);
+
+}  // namespace pactline

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <cctype>
+
+#include "base/diagnostic.hpp"
+#include "base/format.hpp"
+#include "bind/derived.hpp"
+#include "ir/build.hpp"
+#include "types/date_format.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::ExprPtr;
+using ir::Fn;
+
+ExprPtr date_part(Use& use) {
+  if (use.kind(1) == Kind::date) use.args[1] = ir::cast(use.args[1], Kind::timestamp);
+  return ir::cast(use.call(Fn::extract, use.args), Kind::floating);
+}
+
+ExprPtr age(Use& use) {
+  if (use.args.size() == 1) use.args.insert(use.args.begin(), ir::cast(use.now, Kind::date));
+  return use.call(Fn::age, use.args);
+}
+
+ExprPtr interval_from(Use& use) {
+  while (use.args.size() < 7) use.args.push_back(ir::integer(0));
+  return use.call(Fn::make_interval, use.args);
+}
+
+/// Goes through text, whose cast refuses an hour, a minute or a second that is out of range.
+ExprPtr timestamp_from(const Use& use, const ir::Exprs& parts) {
+  const auto padded = [&](const ExprPtr& number) {
+    auto digits = ir::cast(number, Kind::string);
+    return ir::case_when({{use.call(Fn::less, {number, ir::integer(10)}),
+                           use.call(Fn::append, {ir::text("0"), digits})}},
+                         digits);
+  };
+  auto text = ir::cast(use.call(Fn::make_date, {parts[0], parts[1], parts[2]}), Kind::string);
+  for (std::size_t at = 3; at < parts.size(); ++at) {
+    text = use.call(Fn::append, {use.call(Fn::append, {text, ir::text(at == 3 ? " " : ":")}),
+                                 padded(parts[at])});
+  }
+  return ir::cast(text, Kind::timestamp, use.span);
+}
+
+ExprPtr make_timestamp(Use& use) {
+  use.check().require_count(6, 6);
+  for (std::size_t at = 0; at < 5; ++at) use.check().require(at, Kind::integer);
+  if (!is_number(use.kind(5))) use.check().refuse(5, "a number");
+  use.args[5] = ir::cast(use.args[5], Type::decimal(8, 6));
+  return timestamp_from(use, use.args);
+}
+
+/// The fields of `to_date(text, template)`, from the year to the second. A text that does not
+/// follow the template gives empty ones, and so an error.
+ir::Exprs read_fields(Use& use) {
+  constexpr std::string_view month_names = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec";
+  const Names names{"yyyy", "mm", "dd", "hh24", "mi", "ss"};
+  use.check().require_count(2, 2);
+  const auto parts = parse_format(use.check().require_text(1));
+  if (!parts) use.check().refuse(1, "a template like 'DD/MM/YYYY'");
+  std::string pattern;
+  std::map<std::string, std::size_t> groups;
+  for (const auto& part : *parts) {
+    const auto name = fold(part.pattern);
+    const bool touches_next = &part != &parts->back() && !(&part + 1)->pattern.empty();
+    if (name.empty()) {
+      for (const char c : fold(part.text))
+        pattern += std::ispunct(static_cast<unsigned char>(c)) != 0 ? std::string{'\\', c}
+                                                                    : std::string{c};
+    } else if ((std::ranges::contains(names, name) || name == "mon") &&
+               groups.emplace(name, groups.size() + 1).second) {
+      pattern += fmt("({})", name == "mon"    ? month_names
+                             : name == "yyyy" ? "[0-9]{4}"
+                             : touches_next   ? "[0-9]{2}"
+                                              : "[0-9]{1,2}");
+    } else {
+      use.check().refuse(1, "a template of YYYY, MM, Mon, DD, HH24, MI and SS, each once");
+    }
+  }
+  if (!groups.contains("yyyy") || (groups.contains("mm") && groups.contains("mon")))
+    use.check().refuse(1, "a template with YYYY and one month");
+  const auto group = [&](const std::string& name) {
+    return use.call(Fn::regex_replace,
+                    {use.call(Fn::lower, {use.args[0]}), ir::text(fmt("^ *{} *$|^.*$", pattern)),
+                     ir::text(fmt("\\{}", groups.at(name))), ir::text("")});
+  };
+  auto fields = map_to_vector(names, [&](const std::string& name) {
+    return groups.contains(name) ? ir::cast(group(name), Kind::integer)
+                                 : ir::integer(name == "mm" || name == "dd" ? 1 : 0);
+  });
+  if (groups.contains("mon")) {
+    const auto position =
+        use.call(Fn::strpos, {ir::text("???" + std::string(month_names)), group("mon")});
+    fields[1] = use.call(Fn::divide, {position, ir::integer(4)});
+  }
+  return fields;
+}
+
+ExprPtr to_date(Use& use) {
+  const auto fields = read_fields(use);
+  return use.call(Fn::make_date, {fields[0], fields[1], fields[2]});
+}
+
+ExprPtr to_timestamp(Use& use) {
+  if (use.args.size() != 2) return use.call(Fn::from_epoch, use.args);
+  return ir::cast(timestamp_from(use, read_fields(use)), Kind::timestamptz);
+}
+
+}  // namespace
+
+void add_derived_times(DerivedFunctions& all) {
+  all["now"] = all["transaction_timestamp"] = {[](Use& use) {
+    use.check().require_count(0, 0);
+    return use.now;
+  }};
+  all["date"] = {[](Use& use) {
+    use.check().require_count(1, 1);
+    return ir::cast(use.args[0], Kind::date, use.span);
+  }};
+  all["date_part"] = {date_part};
+  all["age"] = {age};
+  all["make_interval"] = {interval_from};
+  all["make_timestamp"] = {make_timestamp};
+  all["to_date"] = {to_date};
+  all["to_timestamp"] = {to_timestamp};
+}
+
+}  // namespace pactline

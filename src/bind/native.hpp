@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bind/query.hpp"
+
+namespace pactline {
+
+/// SQL in an engine's own dialect, which Pactline passes on and does not understand.
+struct NativeSql {
+  std::string name;  // Of the dialect.
+  Span span;
+  Names pieces;  // Its text, cut at each parameter.
+  ir::Exprs parameters;
+};
+
+/// Throws unless it is plainly one query that only reads, with known parameters.
+NativeSql bind_native(const SourceText& sql, const Environment& environment);
+
+}  // namespace pactline

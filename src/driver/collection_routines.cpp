@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "driver/routines.hpp"
+#include "types/array.hpp"
+#include "types/convert.hpp"
+#include "types/json.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::Fn;
+using Args = Routine::Args;
+using Text = std::string_view;
+using Shape = Json::Shape;
+
+Text text(const Cell& cell) { return std::get<Text>(cell); }
+Json json_in(const Cell& cell) { return Json::parse(text(cell)); }
+Cell dumped(const Json* found, std::string& out) {
+  return found != nullptr ? out = found->dump() : Cell{};
+}
+
+const Json* element_at(const Json& list, std::int64_t index) {
+  if (index < 0) index += std::ssize(list.items);
+  return list.shape == Shape::array && index >= 0 && index < std::ssize(list.items)
+             ? &list.items[index]
+             : nullptr;
+}
+
+/// As in jsonb, a scalar counts here as an array of itself.
+Cell json_element(Args args, std::string& out) {
+  const auto whole = json_in(args[0]);
+  const auto index = small_integer(args[1]);
+  return dumped(
+      whole.is_scalar() && (index == 0 || index == -1) ? &whole : element_at(whole, index), out);
+}
+
+Cell json_step(Args args, std::string& out) {
+  const auto whole = json_in(args[0]);
+  if (whole.shape == Shape::object) return dumped(whole.find(text(args[1])), out);
+  const auto index = parse_value(text(args[1]), Kind::integer, Reading::cast);
+  return index && !text(args[1]).ends_with(' ')
+             ? dumped(element_at(whole, std::get<std::int64_t>(*index)), out)
+             : Cell{};
+}
+
+Cell json_text(Args args, std::string& out) {
+  const auto whole = json_in(args[0]);
+  if (whole.shape == Shape::null) return Null{};
+  return out = whole.is_scalar() ? whole.text : whole.dump();
+}
+
+Json require(const Cell& cell, Shape shape) {
+  auto whole = json_in(cell);
+  if (whole.shape != shape)
+    throw ValueError(shape == Shape::array ? "a JSON value is not an array"
+                                           : "a JSON value is not an object");
+  return whole;
+}
+
+/// At the top level only, a scalar is in an array that has it as an item.
+bool json_contains(const Json& whole, const Json& part) {
+  if (whole.shape != Shape::array || !part.is_scalar()) return whole.contains(part);
+  return std::ranges::any_of(whole.items, [&](const Json& item) { return item.equals(part); });
+}
+
+Cell json_has_key(Args args, std::string& /*scratch*/) {
+  const auto whole = json_in(args[0]);
+  return whole.find(text(args[1])) != nullptr ||
+         json_contains(whole, {Shape::string, std::string(text(args[1]))});
+}
+
+std::string to_json(const Cell& value, Kind kind) {
+  std::string scratch;
+  std::string written(text(cast(value, kind, Kind::string, scratch)));
+  if (kind == Kind::json || kind == Kind::boolean || (is_number(kind) && is_digit(written.back())))
+    return Json::parse(written).dump();
+  if (kind == Kind::timestamp || kind == Kind::timestamptz) written[10] = 'T';
+  return Json::quote(kind == Kind::timestamptz ? written + ":00" : written);
+}
+
+void add_json_routines(std::vector<Routine>& all) {
+  using enum Kind;
+  const auto add = [&](const char* name, Fn function, std::vector<Kind> parameters, Kind result,
+                       Routine::Body body) {
+    all.push_back({name, function, std::move(parameters), result, std::move(body)});
+  };
+  add("json_field", Fn::json_field, {json, string}, json,
+      [](Args a, std::string& out) { return dumped(json_in(a[0]).find(text(a[1])), out); });
+  add("json_element", Fn::json_element, {json, integer}, json, json_element);
+  add("json_step", Fn::json_step, {json, string}, json, json_step);
+  add("json_text", Fn::json_text, {json}, string, json_text);
+  add("json_has_key", Fn::json_has_key, {json, string}, boolean, json_has_key);
+  add("json_contains", Fn::json_contains, {json, json}, boolean,
+      [](Args a, std::string&) -> Cell { return json_contains(json_in(a[0]), json_in(a[1])); });
+  add("json_equal", Fn::json_equal, {json, json}, boolean,
+      [](Args a, std::string&) -> Cell { return json_in(a[0]).equals(json_in(a[1])); });
+  add("json_length", Fn::json_length, {json}, integer,
+      [](Args a, std::string&) -> Cell { return std::ssize(require(a[0], Shape::array).items); });
+  add("json_typeof", Fn::json_typeof, {json}, string, [](Args a, std::string&) -> Cell {
+    constexpr std::array<Text, 6> names{"null", "boolean", "number", "string", "array", "object"};
+    return names.at(static_cast<std::size_t>(json_in(a[0]).shape));
+  });
+  add("json_elements", Fn::json_elements, {json}, array, [](Args a, std::string& out) -> Cell {
+    return out = array_of(Elements(std::from_range,
+                                   map_to_vector(require(a[0], Shape::array).items, &Json::dump)),
+                          json);
+  });
+  add("json_keys", Fn::json_keys, {json}, array, [](Args a, std::string& out) -> Cell {
+    return out = array_of(Elements(std::from_range, require(a[0], Shape::object).keys), string);
+  });
+  for (const Kind kind : scalar_kinds()) {
+    all.push_back({to_string(kind) + "_as_json",
+                   Fn::to_json,
+                   {kind},
+                   json,
+                   [kind](Args a, std::string& out) -> Cell { return out = to_json(a[0], kind); }});
+  }
+}
+
+/// How many of the second array's elements are in the first, and how many it has. Null is in none.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> count_shared(Args args) {
+  const auto whole = elements_of(text(args[0]));
+  const auto sought = elements_of(text(args[1]));
+  return {std::ranges::count_if(sought,
+                                [&](const auto& element) {
+                                  return element && std::ranges::contains(whole, element);
+                                }),
+          std::ssize(sought)};
+}
+
+Cell position(Args args, std::string& /*scratch*/) {
+  const auto whole = elements_of(text(args[0]));
+  const auto found = std::ranges::find(whole, elements_of(text(args[1])).at(0));
+  return found == whole.end() ? Cell{} : found - whole.begin() + 1;
+}
+
+Cell join_elements(Args args, std::string& out) {
+  Names present;
+  for (const auto& element : elements_of(text(args[0]))) {
+    if (element) present.push_back(*element);
+  }
+  return out = join(present, text(args[1]));
+}
+
+Cell split_text(Args args, std::string& out) {
+  const auto parts =
+      text(args[0]).empty() ? std::vector<Text>{} : split(text(args[0]), text(args[1]));
+  return out = array_of(
+             map_to_vector(parts, [](Text part) { return std::optional<std::string>(part); }),
+             Kind::string);
+}
+
+}  // namespace
+
+void add_collection_routines(std::vector<Routine>& all) {
+  using enum Kind;
+  add_json_routines(all);
+  const auto size = [](Args a, std::string&) -> Cell {
+    return std::ssize(elements_of(text(a[0])));
+  };
+  const auto overlaps = [](Args a, std::string&) -> Cell { return count_shared(a).first > 0; };
+  const auto contains = [](Args a, std::string&) -> Cell {
+    const auto [shared, sought] = count_shared(a);
+    return shared == sought;
+  };
+  all.push_back({"cardinality", Fn::cardinality, {array}, integer, size});
+  all.push_back({"array_contains", Fn::array_contains, {array, array}, boolean, contains});
+  all.push_back({"array_overlaps", Fn::array_overlaps, {array, array}, boolean, overlaps});
+  all.push_back({"array_position", Fn::array_position, {array, array}, integer, position});
+  all.push_back({"array_to_string", Fn::array_to_string, {array, string}, string, join_elements});
+  all.push_back({"string_to_array", Fn::string_to_array, {string, string}, array, split_text});
+}
+
+}  // namespace pactline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engines/postgresql/dialect.hpp"
+
+namespace pactline::postgresql {
+
+void add_functions(sql::Spellings& spellings, const std::string& case_collation);
+void add_time_functions(sql::Spellings& spellings);
+void add_collection_functions(sql::Spellings& spellings);
+
+/// Positions and counts are 32-bit arguments, and lengths are 32-bit results.
+sql::Spelling with_small_integers(sql::Spelling spelling);
+sql::Sql as_jsonb(const sql::Sql& json);
+
+}  // namespace pactline::postgresql

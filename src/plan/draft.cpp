@@ -1,0 +1,131 @@
+#include "plan/draft.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "plan/sinks.hpp"
+#include "sql/query_printer.hpp"
+#include "sql/support.hpp"
+
+namespace pactline {
+
+Draft::Draft(const std::string& pipeline, const Profile& for_profile, const Engines& engines)
+    : profile(for_profile),
+      plan{.pipeline = pipeline, .profile = profile.name, .limits = profile.limits},
+      engines_(engines) {}
+
+DatabaseId Draft::local() {
+  const auto found = std::ranges::find(plan.databases, true, &Database::is_local);
+  if (found != plan.databases.end()) return found - plan.databases.begin();
+  plan.databases.push_back({.name = "local", .engine = engines_.local, .is_local = true});
+  return plan.databases.size() - 1;
+}
+
+DatabaseId Draft::database_of(const Resource& resource) {
+  const auto& engine = engines_.for_resource(resource);
+  auto address = engine.locate(resource, profile.folder);
+  plan.unset.append_range(resource.unset);
+  for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+    if (database(id).engine == &engine && database(id).address.identity == address.identity)
+      return id;
+  }
+  check_requirements(plan.databases.emplace_back(resource.name, &engine, std::move(address)));
+  return plan.databases.size() - 1;
+}
+
+DatabaseId Draft::database_of(const TableAsset& table) {
+  return database_of(*find_named(profile.resources, table.resource.name));
+}
+
+void Draft::check_requirements(const Database& database) {
+  if (profile.required.empty()) return;
+  const auto capabilities = sql::named_capabilities(database.engine->dialect());
+  for (const auto& [name, span] : profile.required) {
+    const auto found = capabilities.find(name);
+    if (found != capabilities.end() && found->second) continue;
+    const auto close =
+        nearest(name, map_to_vector(capabilities, [](const auto& entry) { return entry.first; }));
+    mistakes.add({.code = code::missing_capability,
+                  .message = fmt("{} lacks the capability `{}`", database.label(), name),
+                  .hint = found != capabilities.end()
+                              ? "use another engine, or remove it from `requires`"
+                          : close ? fmt("did you mean `{}`?", *close)
+                                  : "no engine has it; docs/functions.md lists the capabilities",
+                  .span = span,
+                  .dialect = database.engine_name()});
+  }
+}
+
+// Staging tables go beside a sink, where the user is known to have rights.
+ir::TableId Draft::new_table_id(DatabaseId id) {
+  return {database(id).stage_schema, "", ++table_count_};
+}
+
+sql::TableDefinition Draft::new_stage(DatabaseId id, const Fields& fields) {
+  return {new_table_id(id), all_nullable(fields)};
+}
+
+ir::RelPtr Draft::fill(const Dataset& dataset, DatabaseId from, DatabaseId to,
+                       const ir::RelPtr& query) {
+  auto columns = query->columns;
+  const auto names = sql::distinct_names(columns);
+  for (std::size_t at = 0; at < columns.size(); ++at)
+    columns[at] = {columns[at].id, names[at], columns[at].type};
+  const auto stage = new_stage(to, ir::fields_of(columns));
+  mistakes.attempt([&] { check_storable(stage, dialect(to), dataset.span); });
+  plan.tasks.emplace_back(Fill{dataset.node, dataset.span, from, to, query, stage});
+  note_transfer(dataset.node, from, to);
+  return ir::scan(stage.id, dataset.name, columns);
+}
+
+void Draft::note_transfer(const std::string& node, DatabaseId from, DatabaseId to) {
+  if (from != to) plan.transfers.push_back({node, database(from).label(), database(to).label()});
+}
+
+void Draft::note_fallback(const Dataset& dataset, const std::string& reason) {
+  plan.fallbacks.push_back({dataset.node, reason});
+  if (profile.pushdown != Pushdown::required) return;
+  mistakes.add({.code = code::needs_fallback,
+                .message = fmt("`{}` would run locally, because {}", dataset.node, reason),
+                .hint = "set `sql_pushdown: automatic` to allow that",
+                .span = dataset.span,
+                .node = dataset.node});
+}
+
+PlannedNode& Draft::note_node(const std::string& name, PlannedNode::Kind kind, DatabaseId home) {
+  const auto [position, is_new] = node_positions_.try_emplace(name, plan.nodes.size());
+  auto& node = is_new ? plan.nodes.emplace_back(name) : plan.nodes[position->second];
+  node.kind = kind;
+  node.database = home;
+  return node;
+}
+
+void Draft::note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_cast) {
+  const auto prefix = dataset.name.size() > dataset.node.size()
+                          ? dataset.name.substr(dataset.node.size() + 1) + ":"
+                          : "";
+  for (const auto& rule : dataset.contract.rules) {
+    auto how = database(checked_in).is_local ? Enforcement::locally : Enforcement::in_sql;
+    if (rule.holds && sql::find_unsupported(rule.holds, dialect(checked_in)))
+      how = Enforcement::locally;
+    if (by_cast && rule.kind == Rule::Kind::type) how = Enforcement::native;
+    plan.nodes[node_positions_.at(dataset.node)].rules.push_back(
+        {prefix + rule.name, rule.proof.empty() ? how : Enforcement::proved, rule.proof});
+  }
+}
+
+Plan Draft::finish(const std::vector<Diagnostic>& unset_parameters) {
+  mistakes.throw_if_errors();
+  plan.warnings = mistakes.all();
+  for (const auto& parameter : unset_parameters) {
+    if (node_positions_.contains(parameter.node)) plan.unset.push_back(parameter);
+  }
+  return std::move(plan);
+}
+
+Fields all_nullable(Fields fields) {
+  for (auto& field : fields) field.nullable = true;
+  return fields;
+}
+
+}  // namespace pactline

@@ -1,0 +1,202 @@
+#include "plan/placer.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/catalog.hpp"
+#include "plan/checks.hpp"
+#include "sql/support.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::RelPtr;
+
+constexpr int deepest_fusion = 50;  // Engines plan a long chain of CTEs slowly.
+
+/// Whether a table of the contract's types would refuse each bad value, and not round or fill it.
+bool can_check_after_writing(const Dataset& dataset) {
+  const auto& given = dataset.query->columns;
+  const auto& contract = dataset.contract;
+  for (std::size_t at = 0; at < given.size(); ++at) {
+    if (given[at].type.scale > contract.row[at].type.scale) return false;
+    // Given null for a key, an engine may make up a value.
+    if (given[at].nullable && std::ranges::contains(contract.spec.key, contract.row[at].name))
+      return false;
+  }
+  return true;
+}
+
+/// A declared contract says that every row has its values, even a row that no reader needs.
+bool must_be_computed_whole(const Dataset& dataset) {
+  bool can_fail = false;
+  ir::walk(dataset.query, [&](const ir::Rel& rel) {
+    can_fail |= std::ranges::any_of(ir::exprs_of(rel), ir::is_partial);
+  });
+  return can_fail && !dataset.contract.spec.name.empty();
+}
+
+/// The rows under other ids, as one more place in a query reads them.
+RelPtr read(const RelPtr& rows, const std::string& name, const std::string& alias,
+            const ir::Columns& columns) {
+  const auto* scan = std::get_if<ir::Scan>(&rows->node);
+  if (scan == nullptr) return ir::make_rel(ir::Named{name, alias, rows}, columns);
+  return ir::make_rel(ir::Scan{scan->table, alias, scan->fields}, columns);
+}
+
+}  // namespace
+
+Check check_of(const Dataset& dataset, DatabaseId database, RelPtr rows) {
+  return {database, dataset.node, dataset.span, dataset.contract, std::move(rows)};
+}
+
+std::optional<std::string> unsupported_rule(const BoundContract& contract,
+                                            const sql::Dialect& dialect) {
+  for (const auto& rule : contract.rules) {
+    if (!rule.holds || !rule.proof.empty()) continue;
+    if (auto found = sql::find_unsupported(rule.holds, dialect)) return found;
+  }
+  return std::nullopt;
+}
+
+Placer::Placer(Draft& draft, const Datasets& datasets, const std::vector<std::size_t>& wanted,
+               const std::vector<std::size_t>& loaded)
+    : draft_(draft),
+      datasets_(datasets),
+      readers_(datasets.size()),
+      needed_(datasets.size()),
+      placed_(datasets.size()) {
+  for (const auto index : wanted) needed_[index] = true;
+  for (const auto index : loaded) ++readers_[index];
+  for (auto at = datasets.size(); at-- > 0;) {
+    for (const auto input : needed_[at] ? datasets[at].inputs() : std::vector<std::size_t>{}) {
+      needed_[input] = true;
+      ++readers_[input];
+    }
+  }
+}
+
+bool Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
+  const auto& dataset = datasets_[index];
+  const bool may_be_raw = draft_.profile.allow_raw_sql && !dataset.native.empty();
+  const bool fuses = dataset.query && !may_be_raw && readers_[index] == 1 &&
+                     can_check_after_writing(dataset) &&
+                     !unsupported_rule(dataset.contract, draft_.dialect(sink));
+  if (fuses) fused_with_load_.insert(index);
+  return fuses;
+}
+
+void Placer::place_all() {
+  for (std::size_t at = 0; at < datasets_.size(); ++at) {
+    if (!needed_[at] || placed_[at].rows) continue;
+    if (datasets_[at].asset) {
+      place_extract(at);
+    } else if (!try_raw_sql(at)) {
+      place_step(at);
+    }
+  }
+}
+
+Placer::Placed Placer::checked(std::size_t index) const {
+  const auto& dataset = datasets_[index];
+  auto placed = placed_[index];
+  placed.rows = read(placed.rows, dataset.name, dataset.name,
+                     ir::new_columns(dataset.contract.spec.fields()));
+  return placed;
+}
+
+Placer::Placed Placer::in_order(std::size_t index) const {
+  return ordered_.contains(index) ? ordered_.at(index) : checked(index);
+}
+
+void Placer::place_step(std::size_t index) {
+  const auto& dataset = datasets_[index];
+  Placed step{choose_database(dataset), nullptr,
+              ir::is_repeatable(dataset.query, keys_in(datasets_)), 1};
+  const bool is_local = draft_.database(step.database).is_local;
+  step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
+  draft_.plan.is_heavy_locally |=
+      is_local &&
+      ir::has_any_of<ir::Join, ir::Aggregate, ir::Windowed, ir::Sort, ir::Recursive>(dataset.query);
+  draft_.note_node(dataset.node, PlannedNode::Kind::step, step.database);
+  computed_[index] = step;
+  placed_[index] = ordered_[index] = {step.database, narrow(step.rows, dataset.contract),
+                                      step.repeatable, step.depth};
+  if (fused_with_load_.contains(index)) return;
+
+  const bool must_check = dataset.needs_checks() || must_be_computed_whole(dataset);
+  const bool is_reread = readers_[index] > 0 && (must_check || readers_[index] > 1);
+  if (draft_.database(step.database).is_writable() &&
+      (is_reread || (readers_[index] > 0 && step.depth >= deepest_fusion))) {
+    materialize(index, step.database, dataset.needs_checks());
+  } else if (is_reread && !step.repeatable && !draft_.plan.writes_nothing) {
+    materialize(index, draft_.local(), dataset.needs_checks());
+    moved_.insert(index);
+  } else if (must_check) {
+    // Where nothing can be written, the check and the readers each compute it, in one snapshot.
+    auto check = check_of(dataset, step.database, ir::named(dataset.name, dataset.name, step.rows));
+    check.computes_all = must_be_computed_whole(dataset);
+    draft_.plan.tasks.emplace_back(std::move(check));
+  }
+  draft_.note_rules(dataset, placed_[index].database);
+}
+
+void Placer::materialize(std::size_t index, DatabaseId database, bool must_check) {
+  const auto& dataset = datasets_[index];
+  const auto& step = computed_.at(index);
+  const auto rows = draft_.fill(dataset, step.database, database, step.rows);
+  if (must_check) draft_.plan.tasks.emplace_back(check_of(dataset, database, rows));
+  placed_[index] = {database, narrow(rows, dataset.contract)};
+  draft_.note_node(dataset.node, PlannedNode::Kind::step, step.database).is_materialized = true;
+}
+
+DatabaseId Placer::choose_database(const Dataset& dataset) {
+  const auto fall_back = [&](const std::string& reason) {
+    draft_.note_fallback(dataset, reason);
+    return draft_.local();
+  };
+  const auto inputs = inputs_in(dataset.query);
+  std::set<DatabaseId> homes;
+  for (const auto input : inputs) homes.insert(placed_[input].database);
+  if (homes.empty() || draft_.profile.pushdown == Pushdown::disabled) return draft_.local();
+  for (const auto input : inputs) {
+    if (moved_.contains(input))
+      return fall_back(fmt("`{}` may give other rows each time, and its database is only read",
+                           datasets_[input].name));
+  }
+  if (homes.size() > 1) {
+    const auto labels =
+        map_to_vector(homes, [&](DatabaseId id) { return draft_.database(id).label(); });
+    return fall_back("its inputs are in different systems: " + join(labels, ", "));
+  }
+  const auto& there = draft_.dialect(*homes.begin());
+  auto unsupported = sql::find_unsupported(narrow(dataset.query, dataset.contract), there);
+  if (!unsupported) unsupported = unsupported_rule(dataset.contract, there);
+  return unsupported
+             ? fall_back(fmt("{} cannot keep the meaning of {}", there.name(), *unsupported))
+             : *homes.begin();
+}
+
+RelPtr Placer::link(const RelPtr& query, Placed& step) {
+  return ir::rewrite(query, [&](const RelPtr& rel) {
+    const auto* input = std::get_if<ir::Input>(&rel->node);
+    if (input == nullptr) return rel;
+    const auto& source = placed_in(input->dataset, step.database);
+    step.repeatable &= source.repeatable;
+    step.depth = std::max(step.depth, source.depth + 1);
+    return read(source.rows, datasets_[input->dataset].name, input->alias, rel->columns);
+  });
+}
+
+// It is copied there the first time.
+const Placer::Placed& Placer::placed_in(std::size_t index, DatabaseId database) {
+  const auto& home = placed_[index];
+  if (home.database == database) return home;
+  const auto [copy, is_new] = copies_.try_emplace({index, database});
+  if (is_new)
+    copy->second = {database,
+                    draft_.fill(datasets_[index], home.database, database, checked(index).rows)};
+  return copy->second;
+}
+
+}  // namespace pactline

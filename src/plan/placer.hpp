@@ -1,0 +1,75 @@
+#pragma once
+
+#include "plan/draft.hpp"
+
+namespace pactline {
+
+/// Decides where each dataset is computed, where it is checked, and whether it is kept in a table.
+class Placer {
+ public:
+  /// Rows in one database: a scan of a table, or a query that readers take in as a CTE.
+  struct Placed {
+    DatabaseId database = 0;
+    ir::RelPtr rows;
+    bool repeatable = true;
+    int depth = 0;  // How many steps are fused in it.
+  };
+
+  /// Only `wanted` and what they read are placed. One that is `loaded` has a load as a reader.
+  Placer(Draft& draft, const Datasets& datasets, const std::vector<std::size_t>& wanted,
+         const std::vector<std::size_t>& loaded = {});
+
+  /// Makes a dataset hold these rows, whatever it would have read.
+  void give(std::size_t index, const std::vector<Row>& rows, DatabaseId database);
+  /// Leaves the checking of a step to its only reader, a load, if that is safe.
+  bool try_to_fuse_with_load(std::size_t index, DatabaseId sink);
+  void place_all();
+
+  /// A dataset's checked rows.
+  [[nodiscard]] Placed checked(std::size_t index) const;
+  /// A step's query, with its own types and not yet checked.
+  [[nodiscard]] const Placed& computed(std::size_t index) const { return computed_.at(index); }
+  /// A dataset's checked rows in the order of its query or its file.
+  [[nodiscard]] Placed in_order(std::size_t index) const;
+
+ private:
+  // placer_sources.cpp
+  void place_extract(std::size_t index);
+  void place_file(std::size_t index, const FileAsset& file, const Span& span);
+  ReadTable place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
+                        std::optional<sql::NativeQuery> query, const Span& span);
+  void check_locally_what_remains(std::size_t index);
+  bool try_raw_sql(std::size_t index);
+
+  // placer.cpp
+  void place_step(std::size_t index);
+  void materialize(std::size_t index, DatabaseId database, bool must_check);
+  DatabaseId choose_database(const Dataset& dataset);
+  /// `query` over the placed inputs, in the database of `step`.
+  ir::RelPtr link(const ir::RelPtr& query, Placed& step);
+  const Placed& placed_in(std::size_t index, DatabaseId database);
+
+  // placer_hybrid.cpp
+  /// For a step that runs locally: has its sources compute what they can, and copies only that.
+  ir::RelPtr push_to_sources(const Dataset& dataset);
+  [[nodiscard]] std::optional<DatabaseId> home_of(const ir::RelPtr& rel) const;
+
+  Draft& draft_;
+  const Datasets& datasets_;
+  std::vector<int> readers_;
+  std::vector<bool> needed_;
+  std::vector<Placed> placed_;
+  std::map<std::size_t, Placed> computed_;
+  std::map<std::size_t, Placed> ordered_;
+  std::map<std::pair<std::size_t, DatabaseId>, Placed> copies_;
+  std::set<std::size_t> fused_with_load_;
+  std::set<std::size_t> moved_;  // Computed in a database, but kept locally.
+};
+
+Check check_of(const Dataset& dataset, DatabaseId database, ir::RelPtr rows);
+/// The first rule still to check whose meaning the dialect cannot keep, as `find_unsupported` has
+/// it.
+std::optional<std::string> unsupported_rule(const BoundContract& contract,
+                                            const sql::Dialect& dialect);
+
+}  // namespace pactline

@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "model/violations.hpp"
+#include "plan/checks.hpp"
+#include "plan/placer.hpp"
+#include "plan/sinks.hpp"
+#include "sql/support.hpp"
+
+/// The part of Placer for rows that no portable query computes.
+namespace pactline {
+namespace {
+
+ir::RelPtr scan_of(const Dataset& dataset, const ir::TableId& table) {
+  return ir::scan(table, dataset.name,
+                  ir::new_columns(all_nullable(dataset.contract.spec.fields())));
+}
+
+/// A proof is about the portable query, so it says nothing of other rows.
+BoundContract unproved(BoundContract contract) {
+  for (auto& rule : contract.rules) rule.proof.clear();
+  return contract;
+}
+
+}  // namespace
+
+void Placer::give(std::size_t index, const std::vector<Row>& rows, DatabaseId database) {
+  auto dataset = datasets_[index];
+  dataset.contract = unproved(dataset.contract);
+  const auto stage = draft_.new_stage(database, dataset.contract.spec.fields());
+  placed_[index] = {database, scan_of(dataset, stage.id)};
+  auto check = check_of(dataset, database, placed_[index].rows);
+  check.contract =
+      without(supported_by(dataset.contract, draft_.dialect(database), true), {Rule::Kind::type});
+  draft_.plan.sources.emplace_back(GivenRows{rows, stage, check});
+  draft_.note_node(dataset.node, PlannedNode::Kind::extract, database);
+  check_locally_what_remains(index);
+}
+
+void Placer::place_extract(std::size_t index) {
+  const auto& dataset = datasets_[index];
+  const auto& source = draft_.asset(*dataset.asset);
+  draft_.plan.unset.append_range(source.unset);
+  if (const auto* file = std::get_if<FileAsset>(&source.place)) {
+    place_file(index, *file, source.span);
+  } else {
+    const auto& table = std::get<TableAsset>(source.place);
+    const auto database = draft_.database_of(table);
+    std::optional<sql::NativeQuery> query;
+    if (table.query) query = {dataset.native.front().pieces, dataset.native.front().parameters};
+    const auto id = query ? draft_.new_table_id(database) : ir::TableId{table.schema, table.table};
+    draft_.plan.sources.emplace_back(place_table(index, database, id, query, source.span));
+    check_locally_what_remains(index);
+  }
+  draft_.note_node(dataset.node, PlannedNode::Kind::extract, placed_[index].database);
+  draft_.note_rules(dataset, placed_[index].database);
+}
+
+void Placer::place_file(std::size_t index, const FileAsset& file, const Span& span) {
+  const auto& dataset = datasets_[index];
+  const auto local = draft_.local();
+  auto fields = dataset.contract.spec.fields();
+  fields.push_back(line_field());
+  const auto stage = draft_.new_stage(local, fields);
+  const auto rows = ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields));
+  auto check = check_of(dataset, local, rows);
+  check.contract = without(dataset.contract, {Rule::Kind::type});
+  check.form = Check::Rows::file;
+  check.file = file.shown_path;
+  draft_.plan.sources.emplace_back(ReadFile{file, span, stage, check});
+  draft_.plan.transfers.push_back({dataset.node, file.shown_path, "local"});
+  placed_[index] = {local, scan_of(dataset, stage.id)};
+  const auto by_line = ir::sort(rows, {{ir::ref(rows->columns.back())}});
+  ordered_[index] = {
+      local, ir::project(by_line, ir::refs({rows->columns.begin(), rows->columns.end() - 1}))};
+}
+
+ReadTable Placer::place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
+                              std::optional<sql::NativeQuery> query, const Span& span) {
+  const auto& dataset = datasets_[index];
+  const auto& dialect = draft_.dialect(database);
+  draft_.mistakes.attempt(
+      [&] { check_storable({table, dataset.contract.spec.fields()}, dialect, span); });
+  auto rows = scan_of(dataset, table);
+  auto check = check_of(dataset, database, rows);
+  check.contract = supported_by(unproved(dataset.contract), dialect, true);
+  check.form = Check::Rows::stored;
+  check.selection = dataset.selection;
+  if (dataset.selection) {
+    if (const auto unsupported = sql::find_unsupported(dataset.selection, dialect)) {
+      draft_.mistakes.error(
+          code::missing_capability, span,
+          fmt("{} cannot keep the meaning of {} in this `where`", dialect.name(), *unsupported),
+          "filter in a step, or use `query`");
+    }
+    rows = ir::filter(ir::scan(table, dataset.name, dataset.contract.row), dataset.selection);
+  }
+  placed_[index] = {database, rows};
+  return {table, std::move(query), span, check};
+}
+
+void Placer::check_locally_what_remains(std::size_t index) {
+  const auto& dataset = datasets_[index];
+  const auto& dialect = draft_.dialect(placed_[index].database);
+  const auto contract = unproved(dataset.contract);
+  const auto unsupported = unsupported_rule(contract, dialect);
+  if (!unsupported) return;
+  draft_.note_fallback(dataset, fmt("{} cannot keep the meaning of {} in one of its checks",
+                                    dialect.name(), *unsupported));
+  auto check = check_of(dataset, draft_.local(), placed_in(index, draft_.local()).rows);
+  check.contract = supported_by(contract, dialect, false);
+  draft_.plan.tasks.emplace_back(std::move(check));
+}
+
+bool Placer::try_raw_sql(std::size_t index) {
+  const auto& dataset = datasets_[index];
+  if (dataset.native.empty()) return false;
+  std::set<DatabaseId> homes;
+  for (const auto& input : dataset.ports) homes.insert(placed_[input.dataset].database);
+  const bool stays = homes.size() == 1 && draft_.profile.pushdown != Pushdown::disabled;
+  const auto& dialect =
+      stays ? draft_.dialect(*homes.begin()).name() : draft_.dialect(draft_.local()).name();
+  const auto* raw = find_named(dataset.native, dialect);
+  if (raw == nullptr || !draft_.profile.allow_raw_sql) {
+    if (dataset.query) return false;
+    fail(code::missing_capability, dataset.span,
+         fmt("`{}` has no portable `sql`, and {}", dataset.node,
+             raw == nullptr ? "no `raw_sql` for " + dialect : "the profile does not allow raw SQL"),
+         raw == nullptr ? "add one of them" : "set `allow_raw_sql: true` in the profile");
+  }
+  if (homes.size() > 1 && draft_.profile.pushdown != Pushdown::disabled)
+    draft_.note_fallback(dataset, "its inputs are in different systems");
+  const auto database = stays ? *homes.begin() : draft_.local();
+  sql::NativeQuery query{raw->pieces, raw->parameters};
+  for (const auto& [name, input] : dataset.ports)
+    query.inputs.push_back({name, placed_in(input, database).rows});
+  draft_.plan.tasks.emplace_back(
+      place_table(index, database, draft_.new_table_id(database), query, raw->span));
+  draft_.plan.is_heavy_locally |= draft_.database(database).is_local;
+  draft_.mistakes.add(
+      {.code = code::raw_sql_used,
+       .message = fmt("`{}` runs raw SQL, which may give another answer than on other engines",
+                      dataset.node),
+       .hint = "`pactline test` with several profiles compares them",
+       .span = raw->span,
+       .severity = Severity::warning,
+       .node = dataset.node,
+       .dialect = dialect});
+  draft_.note_node(dataset.node, PlannedNode::Kind::step, database);
+  auto listed = dataset;
+  listed.contract = unproved(dataset.contract);
+  draft_.note_rules(listed, database);
+  check_locally_what_remains(index);
+  return true;
+}
+
+}  // namespace pactline

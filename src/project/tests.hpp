@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/project.hpp"
+#include "project/yaml.hpp"
+
+namespace pactline {
+
+UnitTest read_test(const yaml::Entry& entry);
+
+}  // namespace pactline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <utility>
+
+#include "files/file_reader.hpp"
+#include "run/report.hpp"
+
+/// For going through a plan without running it.
+namespace pactline {
+
+/// Gives one row that reports no fault: counts of zero, and a verdict of true.
+class Passing final : public BatchReader {
+ public:
+  explicit Passing(const Fields& fields) : row_(Batch(fields)) {
+    for (auto& column : row_->columns)
+      column.append(column.type().kind == Kind::boolean ? Cell(true) : Cell(std::int64_t{0}));
+  }
+  std::optional<Batch> next() override { return std::exchange(row_, std::nullopt); }
+
+ private:
+  std::optional<Batch> row_;
+};
+
+class NoFile final : public FileReader {
+ public:
+  std::optional<Batch> next() override { return std::nullopt; }
+  [[nodiscard]] const Violations& unreadable() const override { return none_; }
+  [[nodiscard]] std::vector<Diagnostic> notes() const override { return {}; }
+  [[nodiscard]] double progress() const override { return 1; }
+
+ private:
+  Violations none_;
+};
+
+/// Knows which task is under way.
+struct TaskTracker final : Observer {
+  void on_task(const std::string& started, double /*done*/) override { activity = started; }
+
+  std::string activity;
+};
+
+}  // namespace pactline

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/format.hpp"
+#include "sql/query_printer.hpp"
+#include "sql/rewrites.hpp"
+
+/// The part of QueryPrinter that writes WITH clauses.
+namespace pactline::sql {
+
+QueryPrinter::QueryPrinter(const Dialect& dialect, const Catalog& catalog)
+    : dialect_(dialect),
+      catalog_(catalog),
+      expressions_(dialect, [this](const ir::RelPtr& query) { return unordered_text(query); }) {
+  for (const auto& [id, table] : catalog_) {
+    cte_names_.reserve(table.id.name);  // A CTE would hide it.
+    if (table.definition) reserve_words_of(*table.definition);
+  }
+}
+
+// Any word in a native query may be the name of a table.
+void QueryPrinter::reserve_words_of(const NativeQuery& query) {
+  for (const auto& input : query.inputs) cte_names_.reserve(input.name);
+  for (auto piece : query.pieces) {
+    std::ranges::replace_if(
+        piece, [](char c) { return std::string_view("\t\r\n(),.\"`[]").contains(c); }, ' ');
+    for (const auto word : split(piece, " ")) cte_names_.reserve(word);
+  }
+}
+
+Statement QueryPrinter::print(const NativeQuery& query) {
+  reserve_words_of(query);
+  return with_definitions(fmt("SELECT * FROM {} AS native", bracketed(native_text(query))), {});
+}
+
+Statement QueryPrinter::with_definitions(std::string text, Fields result) {
+  if (!definitions_.empty()) {
+    text = fmt("WITH {}{}{}{}", recursions_.empty() ? "" : "RECURSIVE ", lines(definitions_, ","),
+               line_break, text);
+  }
+  return {std::move(text), expressions_.parameters(), std::move(result), true};
+}
+
+QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::Columns& columns) {
+  // One that reads an outer query cannot move to the top of the statement.
+  if (!named.query->free.empty()) {
+    return select_from(bracketed(unordered_text(named.query)), named.alias, columns,
+                       distinct_names(named.query->columns));
+  }
+  if (!ctes_.contains(named.query)) {
+    auto outer_aliases = std::exchange(aliases_, {});
+    ctes_.emplace(named.query, define(named));
+    aliases_ = std::move(outer_aliases);
+  }
+  const auto& cte = ctes_.at(named.query);
+  return select_from(cte.name, named.alias, columns, cte.columns);
+}
+
+QueryPrinter::Cte QueryPrinter::define(const ir::Named& named) {
+  Cte cte{dialect_.quote(cte_names_.take(named.name)), distinct_names(named.query->columns)};
+  const auto* recursive = std::get_if<ir::Recursive>(&named.query->node);
+  if (recursive != nullptr) recursions_[recursive->token] = cte;
+  const auto text =
+      recursive != nullptr ? recursion_text(*recursive, cte.columns) : unordered_text(named.query);
+  definitions_.push_back(fmt("{} AS {}{}", cte.name,
+                             named.materialized && recursive == nullptr ? "MATERIALIZED " : "",
+                             bracketed(text)));
+  return cte;
+}
+
+std::string QueryPrinter::recursion_text(const ir::Recursive& recursive, const Names& names) {
+  const auto part = [&](const ir::RelPtr& rows) {
+    const auto block = build_side(rows);
+    const auto values = map_to_vector(rows->columns, [&](const ir::Column& column) {
+      return dialect_.typed(block.columns.at(column.id), column.type);
+    });
+    return render(block, values, names);
+  };
+  return lines(Names{part(recursive.anchor), recursive.distinct ? "UNION" : "UNION ALL",
+                     part(recursive.step)});
+}
+
+// The user's text sees its inputs and parameters as the engine would store them.
+std::string QueryPrinter::native_text(const NativeQuery& query) {
+  const auto stored = [&](const Sql& value, const Type& type) {
+    return dialect_.store(value, type, DecimalStorage::numeric);
+  };
+  const auto inputs = map_to_vector(query.inputs, [&](const NativeQuery::Input& input) {
+    const auto rows = lower(ir::named(input.name, input.name, input.rows), dialect_.capabilities());
+    const auto block = build(rows);
+    const auto values = map_to_vector(rows->columns, [&](const ir::Column& column) {
+      return stored(block.columns.at(column.id), column.type);
+    });
+    return fmt("{} AS {}", dialect_.quote(input.name),
+               bracketed(render(block, values, names_of(rows->columns))));
+  });
+  auto text = query.pieces.front();
+  for (std::size_t at = 0; at < query.parameters.size(); ++at) {
+    text += stored(text_of(query.parameters[at], {}), query.parameters[at]->type).atom() +
+            query.pieces[at + 1];
+  }
+  text = std::string(strip(text));
+  if (inputs.empty()) return text;
+  return fmt("WITH {}{}SELECT * FROM {} AS native", lines(inputs, ","), line_break,
+             bracketed(text));
+}
+
+}  // namespace pactline::sql

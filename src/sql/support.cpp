@@ -1,0 +1,119 @@
+#include "sql/support.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/catalog.hpp"
+
+namespace pactline::sql {
+namespace {
+
+using Problem = std::optional<std::string>;
+
+Problem unsupported_keys(const ir::Exprs& keys, const Capabilities& capabilities) {
+  const auto is_interval = [](const ir::ExprPtr& key) { return key->type.kind == Kind::interval; };
+  if (!capabilities.interval_keys && std::ranges::any_of(keys, is_interval))
+    return "sorting or grouping by an interval";
+  return std::nullopt;
+}
+
+Problem unsupported_call(const ir::Call& call, const Type& type, const Dialect& dialect) {
+  auto keys = map_to_vector(call.order, &ir::SortKey::expr);
+  if (dialect.spellings().find(call, type) == nullptr) {
+    const auto& function = ir::catalog().at(call.function);
+    const auto& inputs = function.role == ir::Role::ordered_set ? keys : call.args;
+    const auto types =
+        map_to_vector(inputs, [](const auto& arg) { return to_string(arg->type.kind); });
+    return fmt("`{}` of {}{}{}", function.name, call.distinct ? "DISTINCT " : "", join(types, ", "),
+               call.window ? " over this window" : "");
+  }
+  if (call.distinct) keys.append_range(call.args);
+  if (const auto& window = call.window) {
+    keys.append_range(window->partition);
+    keys.append_range(map_to_vector(window->order, &ir::SortKey::expr));
+    const bool by_value = window->frame.unit == ir::Frame::Unit::range &&
+                          (window->start_offset || window->end_offset);
+    if (by_value && keys.back()->type.kind != Kind::integer &&
+        !dialect.capabilities().range_frames) {
+      return "a RANGE frame over " + describe(keys.back()->type);
+    }
+  }
+  return unsupported_keys(keys, dialect.capabilities());
+}
+
+/// Whether a recursion's step is one plain SELECT, with the last round directly in its FROM.
+bool is_plain_step(const ir::Rel& step) {
+  auto rows = ir::inputs_of(step).front();
+  if (ir::is_any_of<ir::Filter>(*rows)) rows = ir::inputs_of(*rows).front();
+  while (const auto* join = std::get_if<ir::Join>(&rows->node)) {
+    if (ir::is_any_of<ir::LastRound>(*join->right)) return true;
+    rows = ir::RelPtr(join->left);
+  }
+  return ir::is_any_of<ir::LastRound>(*rows);
+}
+
+Problem unsupported_operator(const ir::Rel& rel, const Capabilities& capabilities) {
+  if (const auto* join = std::get_if<ir::Join>(&rel.node);
+      join != nullptr && !capabilities.lateral_joins && ir::is_lateral(*join)) {
+    return "a lateral join";
+  }
+  if (const auto* recursive = std::get_if<ir::Recursive>(&rel.node)) {
+    if (!capabilities.recursive_ctes) return "a recursive CTE";
+    if (!capabilities.nested_recursion && !is_plain_step(*recursive->step))
+      return "a recursive CTE that reads itself in a subquery";
+    if (recursive->distinct) return unsupported_keys(ir::exprs_of(*recursive->step), capabilities);
+  }
+  if (const auto* aggregate = std::get_if<ir::Aggregate>(&rel.node))
+    return unsupported_keys(aggregate->keys, capabilities);
+  return ir::is_any_of<ir::Sort>(rel) ? unsupported_keys(ir::exprs_of(rel), capabilities)
+                                      : std::nullopt;
+}
+
+Problem unsupported_within(const ir::ExprPtr& expr, const Dialect& dialect) {
+  Problem found;
+  ir::contains(expr, [&](const ir::Expr& part) {
+    if (const auto* call = std::get_if<ir::Call>(&part.node))
+      found = unsupported_call(*call, part.type, dialect);
+    return found.has_value();
+  });
+  return found;
+}
+
+}  // namespace
+
+Problem find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect) {
+  return find_unsupported(ir::filter(ir::make_rel(ir::OneRow{}, {}), expr), dialect);
+}
+
+Problem find_unsupported(const ir::RelPtr& query, const Dialect& dialect) {
+  Problem in_expression;
+  Problem in_operator;
+  ir::walk(query, [&](const ir::Rel& rel) {
+    if (!in_operator) in_operator = unsupported_operator(rel, dialect.capabilities());
+    for (const auto& expr : ir::exprs_of(rel)) {
+      if (!in_expression) in_expression = unsupported_within(expr, dialect);
+    }
+  });
+  return in_expression ? in_expression : in_operator;
+}
+
+std::map<std::string, bool> named_capabilities(const Dialect& dialect) {
+  const auto& has = dialect.capabilities();
+  const auto& spellings = dialect.spellings();
+  std::map<std::string, bool> named{
+      {"transactions", has.transactions},
+      {"transactional_ddl", has.transactional_ddl},
+      {"schemas", has.schemas},
+      {"lateral_joins", has.lateral_joins},
+      {"range_frames", has.range_frames},
+      {"recursive_ctes", has.recursive_ctes},
+      {"window_functions", spellings.claims(ir::Fn::row_number)},
+      {"arrays", spellings.claims(ir::Fn::unnest)},
+      {"native_decimals",
+       dialect.map_type(default_decimal, DecimalStorage::numeric).fidelity == Fidelity::exact}};
+  for (const auto& name : ir::catalog().names())
+    named.emplace(name, spellings.claims(ir::catalog().find(name)->id));
+  return named;
+}
+
+}  // namespace pactline::sql

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sql/dialect.hpp"
+
+namespace pactline::sql {
+
+/// Names the first construct whose meaning the dialect cannot keep, if there is one.
+std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect);
+std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect);
+
+/// What a profile can list under `requires`, and whether the dialect has each.
+std::map<std::string, bool> named_capabilities(const Dialect& dialect);
+
+}  // namespace pactline::sql

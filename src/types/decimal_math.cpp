@@ -1,0 +1,79 @@
+#include "types/decimal_math.hpp"
+
+#include <mpdecimal.h>
+
+#include "base/handle.hpp"
+#include "types/type.hpp"
+#include "types/value.hpp"
+
+namespace pactline {
+namespace {
+
+using Number = Handle<mpd_t, mpd_del>;
+
+/// One computation, at twice the digits that any result keeps.
+class Calculation {
+ public:
+  Calculation() {
+    mpd_maxcontext(&context_);
+    mpd_qsetprec(&context_, 2L * max_precision);
+    mpd_qsetemax(&context_, 500);
+    mpd_qsetemin(&context_, -500);
+  }
+
+  Number of(Decimal number) {
+    Number made(mpd_qnew());
+    mpd_qset_string(made.get(), to_string(number).c_str(), &context_, &status_);
+    return made;
+  }
+
+  template <class Operation, class... Operands>
+  Number apply(Operation operation, const Operands&... operands) {
+    Number result(mpd_qnew());
+    operation(result.get(), operands.get()..., &context_, &status_);
+    return result;
+  }
+
+  static Decimal rounded(const Number& number, int scale) {
+    if (mpd_isnan(number.get()) != 0)
+      throw ValueError("this root, logarithm or power is not a real number");
+    char* text = mpd_to_sci(number.get(), 0);
+    const auto numeral = parse_numeral(text);
+    mpd_free(text);
+    const auto result =
+        numeral ? to_decimal(*numeral, scale, Rounding::half_away_from_zero) : std::nullopt;
+    if (!result) throw ValueError("a decimal result is infinite, or has more than 38 digits");
+    return *result;
+  }
+
+ private:
+  mpd_context_t context_{};
+  std::uint32_t status_ = 0;
+};
+
+template <class Operation>
+Decimal of_one(Operation operation, Decimal x, int scale) {
+  Calculation calculation;
+  return Calculation::rounded(calculation.apply(operation, calculation.of(x)), scale);
+}
+
+}  // namespace
+
+Decimal square_root(Decimal a, Decimal b, int scale) {
+  Calculation calculation;
+  const auto ratio = calculation.apply(mpd_qdiv, calculation.of(a), calculation.of(b));
+  return Calculation::rounded(calculation.apply(mpd_qsqrt, ratio), scale);
+}
+
+Decimal exponential(Decimal x, int scale) { return of_one(mpd_qexp, x, scale); }
+Decimal natural_log(Decimal x, int scale) { return of_one(mpd_qln, x, scale); }
+Decimal common_log(Decimal x, int scale) { return of_one(mpd_qlog10, x, scale); }
+
+Decimal power(Decimal base, Decimal exponent, int scale) {
+  if (exponent.units == 0) base = {1};
+  Calculation calculation;
+  return Calculation::rounded(
+      calculation.apply(mpd_qpow, calculation.of(base), calculation.of(exponent)), scale);
+}
+
+}  // namespace pactline
