@@ -47,7 +47,7 @@ std::string suggest(std::string_view name, std::span<const std::string> known,
 
 /// A vector of `function(item)` for each item.
 template <class Range, class Function>
-auto map_to_vector(const Range& items, Function function) {
+auto map_to_vector(const Range& items, const Function& function) {
   std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(items)))>> results;
   results.reserve(std::size(items));
   for (const auto& item : items) results.push_back(std::invoke(function, item));

@@ -56,11 +56,14 @@ void refuse_outer_aggregate(const Use& use, const Scope& scope) {
                    "compute it in a CTE");
 }
 
+bool lists_without_order(const Use& use) {
+  return use.name.ends_with("_agg") && use.modifiers.order.empty() && !use.modifiers.distinct;
+}
+
 /// PostgreSQL happens to keep a subquery's order in these, and people lean on that. Others do not.
 void refuse_borrowed_order(const Use& use, Role role) {
   const auto& window = use.modifiers.window;
-  const bool lists =
-      use.name.ends_with("_agg") && use.modifiers.order.empty() && !use.modifiers.distinct;
+  const bool lists = lists_without_order(use);
   const bool counts_rows =
       window && (window->frame.unit == ir::Frame::Unit::rows || role == Role::window);
   if (window ? !window->order.empty() || !(lists || counts_rows) : !lists) return;
@@ -95,6 +98,8 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
   }
   if (!is_scalar && call.over == nullptr) refuse_outer_aggregate(use, scope_);
   if (scope_.has_sorted_table) refuse_borrowed_order(use, role);
+  if (lists_without_order(use) && !use.modifiers.window)
+    use.modifiers.order = scope_.position_order;
   if (is_derived) return derived->second.build(use);
   if (is_scalar) return at_scale(use.call(function->id, use.args), scale);
   if (role != Role::window) return use.aggregate(function->id, use.args);

@@ -15,7 +15,7 @@ ExprPtr Use::call(Fn function, ir::Exprs operands) const {
   return ir::call(function, std::move(operands), span);
 }
 
-ExprPtr Use::aggregate(Fn function, ir::Exprs operands) const {
+ExprPtr Use::aggregate(Fn function, const ir::Exprs& operands) const {
   auto made = modifiers;
   made.function = function;
   made.args = map_to_vector(operands, ir::settle);

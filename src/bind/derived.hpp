@@ -25,7 +25,7 @@ struct Use {
   }
   [[nodiscard]] ir::ExprPtr call(ir::Fn function, ir::Exprs operands) const;
   /// With this call's modifiers.
-  [[nodiscard]] ir::ExprPtr aggregate(ir::Fn function, ir::Exprs operands) const;
+  [[nodiscard]] ir::ExprPtr aggregate(ir::Fn function, const ir::Exprs& operands) const;
   void refuse_distinct() const;
 };
 

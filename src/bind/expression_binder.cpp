@@ -44,6 +44,16 @@ void refuse_where(const ExprPtr& expr, bool (*test)(const ir::Expr&), std::strin
   for (const auto& child : ir::children(*expr)) refuse_where(child, test, what, place);
 }
 
+std::string clock_name(const PgQuery__SQLValueFunction& function) {
+  switch (function.op) {
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE: return "current_date";
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP: return "current_timestamp";
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP: return "localtimestamp";
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME: return "localtime";
+    default: return "";
+  }
+}
+
 }  // namespace
 
 void refuse_construct(const Span& span, std::string_view construct, std::string hint) {
@@ -250,6 +260,7 @@ std::string ExpressionBinder::default_name(const syntax::Node& node) {
       return syntax::strings({node.column_ref->fields, node.column_ref->n_fields}).back();
     case PG_QUERY__NODE__NODE_FUNC_CALL:
       return syntax::builtin_name({node.func_call->funcname, node.func_call->n_funcname});
+    case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return clock_name(*node.sqlvalue_function);
     case PG_QUERY__NODE__NODE_TYPE_CAST: return default_name(*node.type_cast->arg);
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: return "coalesce";
     case PG_QUERY__NODE__NODE_A_INDIRECTION: return default_name(*node.a_indirection->arg);

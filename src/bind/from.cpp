@@ -3,6 +3,7 @@
 
 #include "base/format.hpp"
 #include "bind/query_binder.hpp"
+#include "bind/row_order.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "ir/facts.hpp"
@@ -70,13 +71,6 @@ ir::RelPtr with_join_term(const ir::RelPtr& rows, const ExprPtr& term) {
   return ir::join(JoinKind::inner, join->left, join->right, ir::all_of(terms));
 }
 
-/// Whether a query ends in ORDER BY with no LIMIT, which has a point only if its reader sees the
-/// order.
-bool is_sorted(const ir::Rel& rel) {
-  if (ir::is_any_of<ir::Project, ir::Named>(rel)) return is_sorted(*ir::inputs_of(rel).front());
-  return ir::is_any_of<ir::Sort>(rel);
-}
-
 /// An engine may take a lateral outer join only on TRUE, so the condition goes inside.
 ir::RelPtr left_join(const ir::RelPtr& left, const ir::RelPtr& right, const ExprPtr& condition) {
   const bool is_lateral = ir::is_lateral({JoinKind::left, left, right});
@@ -113,6 +107,13 @@ ir::RelPtr members_of(const ExprPtr& object, const std::string& alias, bool as_t
   return ir::project(keys, outputs);
 }
 
+void refuse_extra_names(std::size_t names, std::int64_t columns, const Span& span) {
+  if (std::cmp_less_equal(names, columns)) return;
+  fail(code::type_mismatch, span,
+       fmt("{} names are given for {}", names, counted(columns, "column")),
+       "give at most one name for each");
+}
+
 }  // namespace
 
 QueryBinder::Source QueryBinder::bind_from(syntax::Nodes items) const {
@@ -123,6 +124,7 @@ QueryBinder::Source QueryBinder::bind_from(syntax::Nodes items) const {
     source.scope.append(next.scope, tree_.span_of(item->base));
     source.rows = ir::join(JoinKind::inner, source.rows, next.rows, ir::boolean(true));
   }
+  source.scope.position_order = position_order(*source.rows);
   return source;
 }
 
@@ -147,7 +149,8 @@ QueryBinder::Source QueryBinder::bind_from_item(const syntax::Node& item,
     }
     default: refuse_construct(span, "this kind of table");
   }
-  source.scope.has_sorted_table = is_sorted(*source.rows);
+  source.scope.has_sorted_table = is_sorted(*source.rows) || (is_expanded(*source.rows) &&
+                                                              position_order(*source.rows).empty());
   return source;
 }
 
@@ -168,14 +171,16 @@ QueryBinder::Source QueryBinder::bind_function(const PgQuery__RangeFunction& fun
     rows = rows_of(expressions(before).bind(call), alias,
                    is_json && name.contains("elements") ? "value" : alias);
   }
-  if (function.ordinality == 0)
-    rows = ir::project(rows, ir::refs({rows->columns.begin(), rows->columns.end() - 1}));
-  if (function.alias != nullptr)
-    rows = rename(rows, {function.alias->colnames, function.alias->n_colnames}, span);
-  Scope scope(alias, rows->columns);
+  // The position stays in the rows, unnamed, so that an aggregate can keep their order.
+  const auto shown = std::ssize(rows->columns) - (function.ordinality == 0 ? 1 : 0);
+  if (function.alias != nullptr) {
+    const syntax::Nodes names(function.alias->colnames, function.alias->n_colnames);
+    refuse_extra_names(names.size(), shown, span);
+    rows = rename(rows, names, span);
+  }
+  Scope scope(alias, {rows->columns.begin(), rows->columns.begin() + shown});
   // The alias of a function with one column also stands for that column.
-  if (rows->columns.size() == 1 && !same_name(rows->columns[0].name, alias) &&
-      !before.knows("", alias)) {
+  if (shown == 1 && !same_name(rows->columns[0].name, alias) && !before.knows("", alias)) {
     scope.entries.push_back({.name = alias, .column = rows->columns[0], .is_synonym = true});
   }
   return {rows, scope};
@@ -242,12 +247,7 @@ QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const 
 
 ir::RelPtr QueryBinder::rename(const ir::RelPtr& rows, syntax::Nodes names, const Span& span) {
   if (names.empty()) return rows;
-  if (names.size() > rows->columns.size()) {
-    fail(code::type_mismatch, span,
-         fmt("{} names are given for {}", names.size(),
-             counted(std::ssize(rows->columns), "column")),
-         "give at most one name for each");
-  }
+  refuse_extra_names(names.size(), std::ssize(rows->columns), span);
   auto outputs = ir::refs(rows->columns);
   const auto given = syntax::strings(names);
   for (std::size_t at = 0; at < given.size(); ++at) outputs[at].name = given[at];

@@ -38,7 +38,9 @@ class Scope {
   [[nodiscard]] const Entry* find(ir::ColumnId id) const;
 
   std::vector<Entry> entries;
+  /// PostgreSQL would hand a table's rows on in an order that no column tells.
   bool has_sorted_table = false;
+  std::vector<ir::SortKey> position_order;
 
  private:
   [[nodiscard]] Names tables() const;

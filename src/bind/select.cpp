@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "bind/query_binder.hpp"
+#include "bind/row_order.hpp"
 #include "bind/select_stages.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
@@ -74,6 +75,11 @@ QueryBinder::OpenQuery QueryBinder::bind_select(const syntax::Select& select) co
   if (select.n_group_clause > 0 || stages.aggregates()) stages.group(sets, scope);
   stages.compute_windows();
   stages.expand_rows();
+  if (!stages.distinct_on.empty() && stages.order.size() <= stages.distinct_on.size() &&
+      is_sorted(*stages.rows)) {
+    fail(code::sql_unsupported, stages.distinct_on.front()->span,
+         "DISTINCT ON does not see the order of a subquery", "put ORDER BY in this query");
+  }
   if (select.n_distinct_clause > 0)
     stages.distinct_on.empty() ? stages.remove_repeats() : stages.keep_first_of_each();
   return {sort_and_limit(select, stages.rows, stages.order), stages.outputs};
@@ -202,6 +208,10 @@ ir::RelPtr QueryBinder::sort_and_limit(const syntax::Select& select, ir::RelPtr 
   };
   auto count = bind_count(select.limit_count);
   auto offset = bind_count(select.limit_offset);
+  if ((count || offset) && order.empty() && is_sorted(*rows) && !keeps_order(*rows)) {
+    fail(code::sql_unsupported, (count ? count : offset)->span,
+         "LIMIT and OFFSET do not see the order of a subquery", "put ORDER BY in this query");
+  }
   if (select.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES && count) {
     if (offset) refuse_construct(offset->span, "OFFSET beside WITH TIES");
     rows = ir::windowed(

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "bind/query_binder.hpp"
+#include "bind/row_order.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "types/array.hpp"
@@ -83,7 +84,11 @@ ir::RelPtr collect(const ir::RelPtr& query, const Span& span) {
   const auto& value = project->exprs.front();
   ir::Call list{.function = Fn::array_agg,
                 .args = {value},
-                .order = sort != nullptr ? sort->keys : std::vector<ir::SortKey>{}};
+                .order = sort != nullptr ? sort->keys : position_order(*project->input)};
+  if (list.order.empty() && (is_sorted(*query) || is_expanded(*query))) {
+    fail(code::sql_unsupported, span, "ARRAY does not see the order in which these rows were made",
+         "give its query an ORDER BY");
+  }
   ir::require_comparable(*value, "collected by ARRAY");
   list.order.push_back({value});
   const auto lists = ir::aggregate(project->input, {}, {{"array", ir::call(list, span)}});

@@ -63,7 +63,7 @@ class Parser {
                                      "Show the databases' own plans, and publish nothing",
                                      {"explain", "explain summary --analyze"});
     explain->add_option("NODE", arguments_.names,
-                        "Nodes to explain (default: what the loads write)");
+                        "Nodes to explain (default: the pipeline's results)");
     explain->add_flag("--analyze", arguments_.analyze,
                       "Run the queries, and show their real rows and times");
 

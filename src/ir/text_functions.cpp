@@ -54,13 +54,24 @@ Type like_type(Arguments& args) {
   return type;
 }
 
-/// The second argument is a pattern. `needs_extent` if it matters where a match ends.
-TypeRule with_pattern(const std::vector<Kind>& kinds, Type result, bool needs_extent = true) {
-  return [rule = takes(kinds, result), needs_extent](Arguments& args) {
+/// How much of a match a function reads.
+enum class Reads { presence, extent, groups, named_groups };
+
+bool may_name_group(const Expr& replacement) {
+  const auto* text = std::get_if<std::string>(as_literal(replacement));
+  return text == nullptr || text->contains('\\');
+}
+
+/// The second argument is a pattern. For `named_groups`, the third is a replacement.
+TypeRule with_pattern(const std::vector<Kind>& kinds, Type result, Reads reads) {
+  return [rule = takes(kinds, result), reads](Arguments& args) {
     const Type type = rule(args);
     const auto& pattern = args.require_text(1);
     auto problem = regex_problem(pattern);
-    if (!problem && needs_extent) problem = regex_extent_problem(pattern);
+    if (!problem && reads != Reads::presence) problem = regex_extent_problem(pattern);
+    const bool reads_groups =
+        reads == Reads::groups || (reads == Reads::named_groups && may_name_group(*args.exprs[2]));
+    if (!problem && reads_groups) problem = regex_capture_problem(pattern);
     if (problem) {
       fail(code::sql_unsupported, args.exprs[1]->span, "this pattern cannot be used: " + *problem,
            "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
@@ -113,16 +124,19 @@ void add_text_functions(Catalog& catalog) {
   catalog.add({Fn::to_hex, "encode as hex", takes({Kind::binary}, string)});
 
   const auto strings = Type::array_of(string);
-  catalog.add({Fn::regex_match, "~", with_pattern({string, string}, Kind::boolean, false)});
-  catalog.add({Fn::regex_substring, "regex substring", with_pattern({string, string}, string),
-               Nulls::possible});
+  catalog.add(
+      {Fn::regex_match, "~", with_pattern({string, string}, Kind::boolean, Reads::presence)});
+  catalog.add({Fn::regex_substring, "regex substring",
+               with_pattern({string, string}, string, Reads::groups), Nulls::possible});
   // The last argument is the flags: `g`, or nothing.
   catalog.add({Fn::regex_replace, "regexp_replace",
-               with_pattern({string, string, string, string}, string)});
-  catalog.add({Fn::regex_count, "regexp_count", with_pattern({string, string}, whole)});
+               with_pattern({string, string, string, string}, string, Reads::named_groups)});
   catalog.add(
-      {Fn::regex_groups, "regexp_match", with_pattern({string, string}, strings), Nulls::possible});
-  catalog.add({Fn::regex_split, "regexp_split_to_array", with_pattern({string, string}, strings)});
+      {Fn::regex_count, "regexp_count", with_pattern({string, string}, whole, Reads::extent)});
+  catalog.add({Fn::regex_groups, "regexp_match",
+               with_pattern({string, string}, strings, Reads::groups), Nulls::possible});
+  catalog.add({Fn::regex_split, "regexp_split_to_array",
+               with_pattern({string, string}, strings, Reads::extent)});
 }
 
 }  // namespace pactline::ir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "plan/capabilities.hpp"
 #include "plan/sinks.hpp"
 #include "sql/query_printer.hpp"
 #include "sql/support.hpp"
@@ -38,17 +39,14 @@ DatabaseId Draft::database_of(const TableAsset& table) {
 }
 
 void Draft::check_requirements(const Database& database) {
-  if (profile.required.empty()) return;
-  const auto capabilities = sql::named_capabilities(database.engine->dialect());
+  const auto& dialect = database.engine->dialect();
   for (const auto& [name, span] : profile.required) {
-    const auto found = capabilities.find(name);
-    if (found != capabilities.end() && found->second) continue;
-    const auto close =
-        nearest(name, map_to_vector(capabilities, [](const auto& entry) { return entry.first; }));
+    const auto has = has_capability(name, dialect);
+    if (has.value_or(false)) continue;
+    const auto close = nearest(name, capability_names(dialect));
     mistakes.add({.code = code::missing_capability,
                   .message = fmt("{} lacks the capability `{}`", database.label(), name),
-                  .hint = found != capabilities.end()
-                              ? "use another engine, or remove it from `requires`"
+                  .hint = has.has_value() ? "use another engine, or remove it from `requires`"
                           : close ? fmt("did you mean `{}`?", *close)
                                   : "no engine has it; docs/functions.md lists the capabilities",
                   .span = span,

@@ -30,10 +30,10 @@ void read_invalid_rows_policy(Section& section) {
 }
 
 /// With several outputs, `queries` maps each one's name to its own.
-const yaml::Node& query_for(const std::string& output, const yaml::Node& queries) {
-  if (output.empty() || queries.shape != yaml::Node::Shape::map) return queries;
-  if (const auto* query = queries.find(output)) return *query->value;
-  fail(code::missing_key, queries.span, fmt("the output `{}` has no query", output),
+const yaml::Node& query_for(const std::string& output, const yaml::Node* queries) {
+  if (output.empty() || queries->shape != yaml::Node::Shape::map) return *queries;
+  if (const auto* query = queries->find(output)) return *query->value;
+  fail(code::missing_key, queries->span, fmt("the output `{}` has no query", output),
        "map each output's name to its query");
 }
 
@@ -47,8 +47,8 @@ SourceText read_sql(const Section& section, const Entry& owner, const Folder& fo
          fmt("`{}` needs exactly one of `sql` and `sql_file`", owner.key),
          "write the query in place, or name the file that holds it");
   }
-  if (text != nullptr) return yaml::as_sql(query_for(output, *text));
-  const auto& path = query_for(output, *file);
+  if (text != nullptr) return yaml::as_sql(query_for(output, text));
+  const auto& path = query_for(output, file);
   const auto source = folder.read(yaml::as_text(path), path.span);
   return {source->text, source};
 }
@@ -151,8 +151,8 @@ Transformation read_transformation(const Entry& entry, const Folder& folder) {
   section.each("raw_sql", [&](const Entry& dialect) {
     check_one_query_per_output(*dialect.value, outputs);
     for (auto& output : transformation.outputs) {
-      output.raw.push_back(
-          {{dialect.key, dialect.key_span}, yaml::as_sql(query_for(output.name, *dialect.value))});
+      output.raw.push_back({{dialect.key, dialect.key_span},
+                            yaml::as_sql(query_for(output.name, dialect.value.get()))});
     }
   });
   for (const auto* key : {"sql", "sql_file"}) {

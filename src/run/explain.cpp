@@ -7,14 +7,28 @@
 namespace pactline {
 namespace {
 
-/// Engines print a parameter's value in their plans, where it must not show.
+std::string hide_literals(std::string_view plan) {
+  std::string hidden;
+  bool is_literal = false;
+  for (const auto part : split(plan, "'")) {
+    hidden += is_literal ? "'…'" : part;
+    is_literal = !is_literal;
+  }
+  return replace_all(hidden, "…''…", "…");  // A doubled quote is part of one literal.
+}
+
+/// Engines print a parameter's value in their plans, where it must not show. They also print
+/// what they computed from it, so no literal is safe.
 std::string hide_parameters(std::string plan, const sql::Statement& statement) {
+  bool has_text = false;
   for (const auto& parameter : statement.parameters) {
-    if (parameter.type.kind != Kind::string || is_null(*parameter.value)) continue;
+    const Kind kind = parameter.type.kind;
+    has_text = has_text || kind == Kind::string || kind == Kind::json || kind == Kind::array;
+    if (kind != Kind::string || is_null(*parameter.value)) continue;
     plan = replace_all(plan, enclose(std::get<std::string>(*parameter.value), '\''),
                        ":" + parameter.name);
   }
-  return plan;
+  return has_text ? hide_literals(plan) : plan;
 }
 
 /// Explains each statement that computes rows, and passes the others on.

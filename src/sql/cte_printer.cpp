@@ -86,7 +86,7 @@ std::string QueryPrinter::native_text(const NativeQuery& query) {
     return dialect_.store(value, type, DecimalStorage::numeric);
   };
   const auto inputs = map_to_vector(query.inputs, [&](const NativeQuery::Input& input) {
-    const auto rows = lower(ir::named(input.name, input.name, input.rows), dialect_.capabilities());
+    const auto rows = prepare(ir::named(input.name, input.name, input.rows));
     const auto block = build(rows);
     const auto values = map_to_vector(rows->columns, [&](const ir::Column& column) {
       return stored(block.columns.at(column.id), column.type);

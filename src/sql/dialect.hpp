@@ -27,6 +27,9 @@ struct Capabilities {
   bool lateral_joins = true;
   /// A subquery that is used as a value fails at a second row.
   bool checks_subquery_rows = true;
+  /// A subquery runs for each row that needs it. Otherwise it becomes a join, which runs for all
+  /// rows, cannot stand in an outer join's condition, and takes equal intervals for the same.
+  bool subqueries_by_row = true;
   bool recursive_ctes = true;
   /// A recursive CTE can read itself in a subquery.
   bool nested_recursion = true;
@@ -43,7 +46,7 @@ struct Phrases {
   std::string create_stage = "CREATE TABLE";
   std::string insert_into = "INSERT INTO";
   std::string update = "UPDATE";
-  std::string no_limit = "ALL";
+  std::string no_limit;  // What must stand before a lone OFFSET.
 };
 
 enum class Fidelity { exact, lossy, unsupported };
@@ -95,6 +98,11 @@ class Dialect {
   [[nodiscard]] virtual Sql typed(const Sql& value, const Type& type) const = 0;
   /// `value` as a column that the engine can index for a join, where it lacks `hash_joins`.
   [[nodiscard]] virtual Sql join_key(const Sql& value, const Type& type) const;
+  /// What to sort and group in place of `value`, where the engine's own order of a type is wrong.
+  [[nodiscard]] virtual std::optional<Sql> comparison_key(const Sql& /*value*/,
+                                                          const Type& /*type*/) const {
+    return std::nullopt;
+  }
 
   // Storage.
   [[nodiscard]] virtual TypeMapping map_type(const Type& type, DecimalStorage decimals) const = 0;

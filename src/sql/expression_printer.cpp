@@ -40,7 +40,10 @@ Sql ExpressionPrinter::print(const ir::Expr& expr, const ColumnTexts& columns) {
 }
 
 std::string ExpressionPrinter::sort_key(const Sql& value, const ir::SortKey& key) const {
-  return fmt("{}{} NULLS {}", dialect_.sortable(value, key.expr->type).text,
+  return fmt("{}{} NULLS {}",
+             dialect_.comparison_key(value, key.expr->type)
+                 .value_or(dialect_.sortable(value, key.expr->type))
+                 .text,
              key.descending ? " DESC" : "", key.nulls_first ? "FIRST" : "LAST");
 }
 
@@ -87,7 +90,8 @@ std::string ExpressionPrinter::print_window(const ir::Window& window, const Colu
   Names parts;
   if (!window.partition.empty()) {
     parts.push_back("PARTITION BY " + list(map_to_vector(window.partition, [&](const auto& key) {
-                      return print(*key, columns);
+                      const auto value = print(*key, columns);
+                      return dialect_.comparison_key(value, key->type).value_or(value);
                     })));
   }
   if (!window.order.empty()) parts.push_back(print_order(window.order, columns));
@@ -127,6 +131,7 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
   if (call.filter) site.suffix = fmt(" FILTER (WHERE {})", print(*call.filter, columns).text);
   if (call.window) site.suffix += print_window(*call.window, columns);
   site.order = print_order(call.order, columns);
+  for (const auto& key : call.order) site.ordered.push_back(print(*key.expr, columns));
   // With DISTINCT, what is ordered must be the very argument.
   if (call.distinct && !call.order.empty())
     site.args[0] = dialect_.sortable(site.args[0], call.args[0]->type);

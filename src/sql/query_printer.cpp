@@ -36,6 +36,12 @@ bool passes_columns_to_subquery(const ir::Expr& expr) {
   return subquery != nullptr && !subquery->arguments.empty();
 }
 
+/// An engine may overflow when it adds an offset to a count that stands for "all".
+bool is_boundless(const ir::ExprPtr& count) {
+  const auto* written = count ? std::get_if<std::int64_t>(ir::as_literal(*count)) : nullptr;
+  return !count || (written != nullptr && *written >= std::int64_t{1} << 62);
+}
+
 }  // namespace
 
 Names distinct_names(const ir::Columns& columns) {
@@ -58,12 +64,32 @@ std::string NamePool::take(std::string_view wanted) {
 }
 
 Statement QueryPrinter::print(const ir::RelPtr& query, const Finisher& finisher) {
-  const auto block = build(lower(query, dialect_.capabilities()));
+  const auto block = build(prepare(query));
   auto values = values_of(block.columns, query->columns);
   for (std::size_t at = 0; finisher && at < values.size(); ++at)
     values[at] = finisher(values[at], query->columns[at].type);
   return with_definitions(render(block, values, distinct_names(query->columns)),
                           ir::fields_of(query->columns));
+}
+
+ir::RelPtr QueryPrinter::prepare(const ir::RelPtr& query) {
+  auto lowered = lower(query, dialect_.capabilities());
+  ir::walk(lowered, [&](const ir::Rel& rel) {
+    for (const auto& column : rel.columns) column_names_.insert(fold(column.name));
+    if (const auto* scan = std::get_if<ir::Scan>(&rel.node)) {
+      for (const auto& stored : catalog_.at(scan->table).columns)
+        column_names_.insert(fold(stored.name));
+    }
+  });
+  return lowered;
+}
+
+// In a subquery, an engine may take `a.b` for a field of a column `a`, though `a` is an outer
+// table.
+std::string QueryPrinter::new_alias(const std::string& wanted) {
+  auto alias = aliases_.take(wanted);
+  while (column_names_.contains(fold(alias))) alias = aliases_.take(wanted + "_rows");
+  return dialect_.quote(alias);
 }
 
 QueryPrinter::Block QueryPrinter::build(const ir::RelPtr& rel) {
@@ -93,7 +119,7 @@ QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Col
   const auto& table = catalog_.at(scan.table);
   const auto name =
       table.definition ? bracketed(native_text(*table.definition)) : dialect_.table_name(table.id);
-  const auto alias = dialect_.quote(aliases_.take(scan.alias));
+  const auto alias = new_alias(scan.alias);
   Block block{.from = name == alias ? name : fmt("{} AS {}", name, alias),
               .is_table = !table.definition};
   for (std::size_t at = 0; at < columns.size(); ++at) {
@@ -194,7 +220,7 @@ QueryPrinter::Block QueryPrinter::index_right_side(Block right, const ir::Join& 
   if (columns.size() == join.right->columns.size()) return right;
   terms = std::move(rewritten);
   right.order.clear();
-  right.limit = fmt("LIMIT {} OFFSET 0", dialect_.phrases().no_limit);
+  right.limit = dialect_.phrases().no_limit + "OFFSET 0";
   return wrap(std::move(right), columns);
 }
 
@@ -216,6 +242,12 @@ QueryPrinter::Block QueryPrinter::build_aggregate(const ir::Aggregate& aggregate
   if (keys != aggregate.keys) block = wrap(std::move(block), inputs);
   block.group_by = map_to_vector(keys, [&](const auto& key) { return text_of(key, block); });
   auto values = block.group_by;
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    if (auto key = dialect_.comparison_key(values[at], keys[at]->type)) {
+      block.group_by[at] = std::move(*key);
+      values[at] = function("min", {values[at]});
+    }
+  }
   for (const auto& call : aggregate.aggregates) values.push_back(text_of(call, block));
   block.columns.clear();
   for (std::size_t at = 0; at < columns.size(); ++at) block.columns[columns[at].id] = values[at];
@@ -268,8 +300,13 @@ QueryPrinter::Block QueryPrinter::build_limit(const ir::Limit& limit) {
     const auto* written = ir::as_literal(*count);
     return written != nullptr ? to_text(view(*written), Kind::integer) : text_of(count, block).text;
   };
-  block.limit = "LIMIT " + (limit.count ? count_of(limit.count) : dialect_.phrases().no_limit);
-  if (limit.offset) block.limit += " OFFSET " + count_of(limit.offset);
+  if (!limit.offset) {
+    if (limit.count) block.limit = "LIMIT " + count_of(limit.count);
+    return block;
+  }
+  block.limit = is_boundless(limit.count) ? dialect_.phrases().no_limit
+                                          : fmt("LIMIT {} ", count_of(limit.count));
+  block.limit += "OFFSET " + count_of(limit.offset);
   return block;
 }
 
@@ -332,7 +369,7 @@ QueryPrinter::Block QueryPrinter::ready_for(Block block, const ir::Exprs& exprs,
 
 QueryPrinter::Block QueryPrinter::select_from(const std::string& source, const std::string& alias,
                                               const ir::Columns& columns, const Names& names) {
-  const auto quoted = dialect_.quote(aliases_.take(alias));
+  const auto quoted = new_alias(alias);
   Block block{.from = source == quoted ? source : fmt("{} AS {}", source, quoted)};
   for (std::size_t at = 0; at < columns.size(); ++at) {
     block.columns[columns[at].id] = {quoted + "." + dialect_.quote(names[at])};

@@ -64,6 +64,8 @@ class QueryPrinter {
     Names columns;
   };
 
+  ir::RelPtr prepare(const ir::RelPtr& query);
+  std::string new_alias(const std::string& wanted);
   Block build(const ir::RelPtr& rel);
   Block build_scan(const ir::Scan& scan, const ir::Columns& columns);
   Block build_named(const ir::Named& named, const ir::Columns& columns);
@@ -106,6 +108,7 @@ class QueryPrinter {
   const Catalog& catalog_;
   ExpressionPrinter expressions_;
   NamePool aliases_;
+  std::set<std::string> column_names_;
   NamePool cte_names_;
   std::map<ir::RelPtr, Cte> ctes_;
   std::map<ir::ColumnId, Cte> recursions_;

@@ -5,6 +5,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "sql/guards.hpp"
+#include "sql/joined_subqueries.hpp"
 
 namespace pactline::sql {
 namespace {
@@ -132,6 +133,7 @@ RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
   const auto lowered = ir::rewrite(query, [&](RelPtr rel) {
     rel = simplify_filter(rel);
     if (!capabilities.checks_subquery_rows) rel = ir::map_exprs(rel, refuse_second_rows);
+    if (!capabilities.subqueries_by_row) rel = prepare_joined_subqueries(rel);
     return capabilities.full_joins ? rel : expand_full_join(rel);
   });
   ChainBreaker breaker;

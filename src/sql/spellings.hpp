@@ -16,8 +16,9 @@ struct CallSite {
   const ir::Call& call;
   const Type& type;
   std::vector<Sql> args;
-  std::string order;   // An aggregate's ORDER BY clause.
-  std::string suffix;  // Its FILTER and OVER clauses.
+  std::string order;         // An aggregate's ORDER BY clause.
+  std::string suffix;        // Its FILTER and OVER clauses.
+  std::vector<Sql> ordered;  // What `order` sorts.
 
   [[nodiscard]] const Type& type_of(std::size_t at) const { return call.args[at]->type; }
   /// Null unless that argument is a literal `T`.

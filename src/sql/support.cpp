@@ -10,8 +10,9 @@ namespace {
 
 using Problem = std::optional<std::string>;
 
+bool is_interval(const ir::ExprPtr& expr) { return expr->type.kind == Kind::interval; }
+
 Problem unsupported_keys(const ir::Exprs& keys, const Capabilities& capabilities) {
-  const auto is_interval = [](const ir::ExprPtr& key) { return key->type.kind == Kind::interval; };
   if (!capabilities.interval_keys && std::ranges::any_of(keys, is_interval))
     return "sorting or grouping by an interval";
   return std::nullopt;
@@ -74,6 +75,10 @@ Problem unsupported_within(const ir::ExprPtr& expr, const Dialect& dialect) {
   ir::contains(expr, [&](const ir::Expr& part) {
     if (const auto* call = std::get_if<ir::Call>(&part.node))
       found = unsupported_call(*call, part.type, dialect);
+    if (const auto* subquery = std::get_if<ir::Subquery>(&part.node);
+        subquery != nullptr && !dialect.capabilities().subqueries_by_row &&
+        std::ranges::any_of(ir::children(part), is_interval))
+      found = "an interval from outside a subquery, used in it";
     return found.has_value();
   });
   return found;
@@ -97,23 +102,19 @@ Problem find_unsupported(const ir::RelPtr& query, const Dialect& dialect) {
   return in_expression ? in_expression : in_operator;
 }
 
-std::map<std::string, bool> named_capabilities(const Dialect& dialect) {
+std::map<std::string, bool> named_features(const Dialect& dialect) {
   const auto& has = dialect.capabilities();
   const auto& spellings = dialect.spellings();
-  std::map<std::string, bool> named{
-      {"transactions", has.transactions},
-      {"transactional_ddl", has.transactional_ddl},
-      {"schemas", has.schemas},
-      {"lateral_joins", has.lateral_joins},
-      {"range_frames", has.range_frames},
-      {"recursive_ctes", has.recursive_ctes},
-      {"window_functions", spellings.claims(ir::Fn::row_number)},
-      {"arrays", spellings.claims(ir::Fn::unnest)},
-      {"native_decimals",
-       dialect.map_type(default_decimal, DecimalStorage::numeric).fidelity == Fidelity::exact}};
-  for (const auto& name : ir::catalog().names())
-    named.emplace(name, spellings.claims(ir::catalog().find(name)->id));
-  return named;
+  return {{"transactions", has.transactions},
+          {"transactional_ddl", has.transactional_ddl},
+          {"schemas", has.schemas},
+          {"lateral_joins", has.lateral_joins},
+          {"range_frames", has.range_frames},
+          {"recursive_ctes", has.recursive_ctes},
+          {"window_functions", spellings.claims(ir::Fn::row_number)},
+          {"arrays", spellings.claims(ir::Fn::unnest)},
+          {"native_decimals",
+           dialect.map_type(default_decimal, DecimalStorage::numeric).fidelity == Fidelity::exact}};
 }
 
 }  // namespace pactline::sql

@@ -8,7 +8,7 @@ namespace pactline::sql {
 std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect);
 std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Dialect& dialect);
 
-/// What a profile can list under `requires`, and whether the dialect has each.
-std::map<std::string, bool> named_capabilities(const Dialect& dialect);
+/// The features that a profile can list under `requires`, and whether the dialect has each.
+std::map<std::string, bool> named_features(const Dialect& dialect);
 
 }  // namespace pactline::sql

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <cctype>
 #include <expected>
 #include <map>
@@ -155,6 +156,19 @@ std::string other_cases_in(std::string_view items) {
   return more;
 }
 
+struct Group {
+  bool captures = false;  // Itself, or through a group in it.
+  Names choices{""};
+
+  [[nodiscard]] bool has_choice_that_starts_a_later_one() const {
+    for (auto choice = choices.begin(); choice != choices.end(); ++choice) {
+      const auto is_longer = [&](const std::string& later) { return later.starts_with(*choice); };
+      if (std::any_of(choice + 1, choices.end(), is_longer)) return true;
+    }
+    return false;
+  }
+};
+
 }  // namespace
 
 std::optional<std::string> regex_problem(std::string_view pattern) {
@@ -170,6 +184,31 @@ std::optional<std::string> regex_extent_problem(std::string_view pattern) {
   const auto [longest, shortest] = preferences_of(pattern);
   if (longest && shortest)
     return "engines do not agree where a match ends if `*?` meets `*` or `|`";
+  return std::nullopt;
+}
+
+std::optional<std::string> regex_capture_problem(std::string_view pattern) {
+  static const RE2 token(R"((?s)(\\.|\(\?:|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.))");
+  static const RE2 repeat(R"([*+]|\{\d)");
+  std::vector<Group> open(1);
+  for (std::string next; RE2::Consume(&pattern, token, &next);) {
+    if (next == "(" || next == "(?:") {
+      open.push_back({.captures = next == "("});
+    } else if (next == "|") {
+      open.back().choices.emplace_back();
+    } else if (next == ")" && open.size() > 1) {
+      const auto closed = std::move(open.back());
+      open.pop_back();
+      if (auto ahead = pattern; closed.captures && RE2::Consume(&ahead, repeat))
+        return "engines do not agree on what a repeated group holds: write `((?:…)+)`";
+      if (!pattern.empty() && pattern != "$" && closed.has_choice_that_starts_a_later_one())
+        return "engines do not agree on a choice that starts a later one: put the longer first";
+      open.back().captures |= closed.captures;
+      open.back().choices.back() += "(" + join(closed.choices, "|") + ")";
+    } else {
+      open.back().choices.back() += next;
+    }
+  }
   return std::nullopt;
 }
 

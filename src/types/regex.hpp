@@ -13,6 +13,8 @@ std::optional<std::string> regex_problem(std::string_view pattern);
 
 /// The same, for a use in which it matters where a match ends.
 std::optional<std::string> regex_extent_problem(std::string_view pattern);
+/// Why engines may disagree on what the groups of a match hold.
+std::optional<std::string> regex_capture_problem(std::string_view pattern);
 
 /// The pattern with PostgreSQL's meaning spelt out for RE2: `.` matches a newline, and `\s` a
 /// vertical tab.

@@ -140,7 +140,14 @@ expressions:
   to_char(moment, 'YYYY/MM/DD HH24'): 2024/02/29 13
   to_date('31.01.' || (2017 + seven), 'DD.MM.YYYY'): "2024-01-31"
   make_date(2023, 2, 22 + seven): FAILS
+  interval '1 month -1 day' * (seven - 6) = interval '29 days': "true"
+  interval '1 day -1 hour' * (seven - 6) < interval '23 hours 30 minutes': "true"
+  replace(word, left('a', zero), nothing::text): "null"
   # Regular expressions
+  substring(word from '(\w)+'): REFUSED
+  substring(word from '(S|St)(tr|r)'): REFUSED
+  substring(word from '((?:[Str])+)'): Str
+  regexp_replace(word, '(t|r)+', '-'): S-aße
   regexp_replace(word, '[aß]', '_', 'g'): Str__e
   regexp_replace(word, '(S)(t)', '\2\1'): tSraße
   substring(word from 'r(.+)e'): aß
@@ -185,6 +192,18 @@ queries:
   - {sql: "select id, (select count(*) from r where r.id = l.id) n from l where id < 3 order by 1", gives: "1,2; 2,0"}
   - {sql: "select (select tag from r where id = 1) t from v", gives: FAILS}
   - {sql: "with recursive n(i) as (select seven from v union all select i + 1 from n where i < 9) select sum(i) s from n", gives: "24"}
+  - {sql: "select id from l where exists (select 1 from r where r.id = l.id offset 1)", gives: "1"}
+  - {sql: "select case when id = 2 then (select tag from r where r.id = l.id) else '-' end t from l where id < 3 order by id", gives: "-; null"}
+  - {sql: "select coalesce(seven, (select id from r)) n from v", gives: "7"}
+  - {sql: "select case when id <> 1 then (select max(r.id) / (l.id - 1) from r) end n from l where id < 3 order by id", gives: "null; 4"}
+  - {sql: "select l.id, r.tag from l left join r on r.id = l.id and not exists (select 1 from r later where later.id = l.id and later.tag > r.tag) where l.id < 3 order by 1", gives: "1,y; 2,null"}
+  # An order is kept, or the query is refused
+  - {sql: "select id from (select id from r order by id desc nulls last) s limit 1", gives: "4"}
+  - {sql: "with s as (select id from r order by id desc) select id from s limit 1", gives: REFUSED}
+  - {sql: "select distinct on (id) id, tag from (select * from r order by id, tag desc) s", gives: REFUSED}
+  - {sql: "select string_agg(tag, '') t from (select * from (select tag from r order by tag desc) a where tag > '') b", gives: REFUSED}
+  - {sql: "with s as (select tag from r order by tag desc) select array(select tag from s) a", gives: REFUSED}
+  - {sql: "select string_agg(w, '') t from (select unnest(array['b', 'a']) w) s", gives: REFUSED}
   # Sets and groups
   - {sql: "select id from l intersect select id from r order by 1", gives: "1; null"}
   - {sql: "select id from l except all select 3 order by 1", gives: "1; 2; 3; null"}
@@ -210,3 +229,9 @@ queries_that_may_fall_back:
   - {sql: "select (array_agg(tag order by tag))[2] t from r", gives: "x"}
   - {sql: "select percentile_cont(0.5) within group (order by id) m from l", gives: "2.5"}
   - {sql: "select extract(hour from moment at time zone 'UTC' at time zone 'Asia/Kathmandu')::int h from v", gives: "18"}
+  - {sql: "select string_agg(upper(w), ' ') t from v, regexp_split_to_table(word || ' b a', ' ') w where length(w) = 1", gives: "B A"}
+  - {sql: "select array_to_string(array(select n + seven from unnest(array[2, 1]) n), '/') t from v", gives: "9/8"}
+  - {sql: "select percentile_disc(0.28) within group (order by n) p from v, generate_series(1, 18 + seven) n", gives: "8"}
+  - {sql: "select extract(day from least(interval '40 days' * (seven - 6), interval '1 month'))::int d from v", gives: "0"}
+  - {sql: "select count(*) n from r where id < 5 group by case when id = 1 then interval '1 month -1 day' else interval '29 days' end", gives: "3"}
+  - {sql: "select id from r where tag > 'x' order by case when id = 4 then interval '1 day -1 hour' else interval '23 hours 30 minutes' end", gives: "4; 1"}

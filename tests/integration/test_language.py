@@ -77,3 +77,16 @@ def test_case_mapping_agrees_on_every_cased_letter(project, make_database):
         [(lower, upper)] = project.show("x")
         answers.append(list(zip(letters, lower, upper, strict=True)))
     assert answers[0] == answers[1] == answers[2]
+
+
+def test_the_clock_names_its_column(project, sqlite):
+    project.steps_over(sqlite, {}, {"x": "select current_date, localtimestamp"})
+    columns = project.call("show", "x")["columns"]
+    assert [column["name"] for column in columns] == ["current_date", "localtimestamp"]
+
+
+def test_an_outer_alias_is_not_taken_for_an_inner_column(project, duckdb):
+    duckdb.run("create table t (id bigint, j json); insert into t values (1, '{}'), (1, '{}')")
+    query = "select (select count(*) from t where t.id = j.id) as n from t j"
+    project.steps_over(duckdb, {"t": nullable(id="integer")}, {"x": query})
+    assert project.show("x") == [("2",), ("2",)]

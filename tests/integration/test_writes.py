@@ -314,3 +314,33 @@ def test_runs_on_one_file_take_turns(project, make_database, engine):
     runs = [project.start("run") for _ in range(4)]
     assert [run.communicate(timeout=60)[1] for run in runs] == [""] * 4
     assert db.column("select count(*) from target") == ["8"]
+
+
+def test_sqlite_does_not_invent_a_key(project, sqlite):
+    sqlite.run("create table target (id integer primary key, name text)")
+    project.csv_to_table(sqlite, nullable(id="integer", name="string"), mode="append")
+    project.run("id,name\n,a\n", exits=None)
+    assert project.exit_code != 0
+    assert sqlite.dump("target") == ""
+
+
+def test_a_row_that_a_trigger_skips_fails_the_run(project, postgres):
+    postgres.run(
+        "create table target (id bigint primary key, name text);"
+        "create function skip() returns trigger language plpgsql as 'begin return null; end';"
+        "create trigger skip before insert on target for each row when (new.id = 2)"
+        " execute function skip()"
+    )
+    project.csv_to_table(postgres, mode="append")
+    assert "trigger" in project.run(FIRST, exits=13).messages()
+    assert postgres.dump("target") == ""
+
+
+def test_a_key_holds_across_inherited_tables(project, postgres):
+    postgres.run(
+        "create table target (id bigint primary key, name text);"
+        "create table child () inherits (target); insert into child values (2, 'x')"
+    )
+    project.csv_to_table(postgres, mode="append")
+    project.run(FIRST, exits=17)
+    assert postgres.dump("target") == "2:x"

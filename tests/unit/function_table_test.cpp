@@ -2,15 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <set>
 
 #include "base/format.hpp"
 #include "engines/builtin.hpp"
-#include "ir/build.hpp"
-#include "ir/catalog.hpp"
+#include "plan/capabilities.hpp"
 #include "sql/support.hpp"
 
 namespace pactline {
@@ -26,49 +23,11 @@ them. A literal argument, such as a pattern or a time zone, can also send a call
 A profile can list any name on this page under `requires`.
 )";
 
-/// Columns of each kind, and literals that the functions with a unit, a format or a zone accept.
-ir::Exprs sample_arguments() {
-  ir::Exprs samples;
-  for (const Kind kind : scalar_kinds()) {
-    const Type type = kind == Kind::decimal ? Type::decimal(9, 2) : kind;
-    samples.push_back(ir::ref(ir::new_column("c", type, true)));
-  }
-  samples.push_back(ir::ref(ir::new_column("c", Type::array_of(Kind::integer), true)));
-  samples.push_back(ir::integer(1));
-  for (const auto* text : {"day", "YYYY", "UTC"}) samples.push_back(ir::text(text));
-  return samples;
-}
-
-/// The calls of up to three sample arguments that the function's type rule accepts.
-ir::Exprs sample_calls(ir::Fn function) {
-  const auto samples = sample_arguments();
-  ir::Exprs calls;
-  const auto keep = [&](const ir::Exprs& args) {
-    Diagnostics().attempt([&] { calls.push_back(ir::call(function, args)); });
-  };
-  for (const auto& first : samples) {
-    keep({first});
-    for (const auto& second : samples) {
-      keep({first, second});
-      for (const auto& third : samples) keep({first, second, third});
-    }
-  }
-  return calls;
-}
-
-std::string support_of(ir::Fn function, const ir::Exprs& calls, const sql::Dialect& dialect) {
-  if (!dialect.spellings().claims(function)) return "no";
-  std::set<std::string> refused;
-  std::set<std::string> kept;
-  for (const auto& expr : calls) {
-    const auto* call = std::get_if<ir::Call>(&expr->node);
-    if (call == nullptr || call->args.empty()) continue;
-    auto& kinds = sql::find_unsupported(expr, dialect) ? refused : kept;
-    kinds.insert(std::string(to_string(call->args.front()->type.kind)));
-  }
-  Names never;
-  std::ranges::set_difference(refused, kept, std::back_inserter(never));
-  return never.empty() ? "yes" : "not " + join(never, ", ");
+std::string describe(const FunctionSupport& support) {
+  if (!support.runs) return "no";
+  const auto kinds =
+      map_to_vector(support.never, [](Kind kind) { return std::string(to_string(kind)); });
+  return kinds.empty() ? "yes" : "not " + join(kinds, ", ");
 }
 
 template <class Cell>
@@ -84,24 +43,19 @@ std::string header(const std::string& title) {
 }
 
 std::string function_page() {
-  std::string capabilities = header("Capability");
-  std::string functions = header("Function");
-  const auto names = sql::named_capabilities(builtin_engines().local->dialect());
-  for (const auto& entry : names) {
-    const auto& name = entry.first;
-    const auto title = fmt("`{}`", replace_all(name, "|", "\\|"));
-    if (const auto* function = ir::catalog().find(name)) {
-      const auto calls = sample_calls(function->id);
-      functions += row(title, [&](const sql::Dialect& dialect) {
-        return support_of(function->id, calls, dialect);
-      });
-    } else {
-      capabilities += row(title, [&](const sql::Dialect& dialect) {
-        return std::string(sql::named_capabilities(dialect).at(name) ? "yes" : "no");
-      });
-    }
+  auto page = std::string(introduction) + header("Capability");
+  for (const auto& feature : sql::named_features(builtin_engines().local->dialect())) {
+    page += row(fmt("`{}`", feature.first), [&](const sql::Dialect& dialect) {
+      return std::string(has_capability(feature.first, dialect) == true ? "yes" : "no");
+    });
   }
-  return std::string(introduction) + capabilities + functions;
+  page += header("Function");
+  for (const auto& name : function_names()) {
+    page += row(fmt("`{}`", replace_all(name, "|", "\\|")), [&](const sql::Dialect& dialect) {
+      return describe(function_support(name, dialect));
+    });
+  }
+  return page;
 }
 
 TEST(Docs, TheFunctionTableMatchesTheDialects) {

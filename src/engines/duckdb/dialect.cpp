@@ -29,6 +29,7 @@ std::optional<Sql> range_check(const Sql& value, Kind kind) {
 class Dialect final : public sql::Dialect {
  public:
   explicit Dialect(std::string database) : sql::Dialect("duckdb"), database_(std::move(database)) {
+    capabilities_.subqueries_by_row = false;
     capabilities_.deletes_parent_after_child = false;
     add_functions(spellings_);
   }
@@ -53,6 +54,11 @@ class Dialect final : public sql::Dialect {
       }
       default: return sql::cast({enclose(text, '\'')}, type_name(type));
     }
+  }
+
+  [[nodiscard]] std::optional<Sql> comparison_key(const Sql& value,
+                                                  const Type& type) const override {
+    return type.kind == Kind::interval ? std::optional(interval_length(value)) : std::nullopt;
   }
 
   [[nodiscard]] Sql placeholder(std::size_t position, const Type& type) const override {

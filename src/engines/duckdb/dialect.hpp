@@ -15,4 +15,8 @@ std::string type_name(const Type& type);
 std::string input_text(const Value& value, const Type& type);
 void add_functions(sql::Spellings& spellings);
 
+/// In microseconds, with months of 30 days.
+sql::Sql interval_length(const sql::Sql& interval);
+void add_interval_comparisons(sql::Spellings& spellings);
+
 }  // namespace pactline::duckdb

@@ -91,8 +91,11 @@ class DuckDbConnection final : public Connection {
   }
 
   std::string explain(const sql::Statement& statement, bool analyze) override {
-    const sql::Statement plan{(analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + statement.text,
-                              statement.parameters, Fields(2, {"", Kind::string})};
+    // The boxes of the text format cut values in pieces, which could then not be hidden.
+    const std::string format = statement.parameters.empty() ? "FORMAT text) " : "FORMAT json) ";
+    const sql::Statement plan{
+        (analyze ? "EXPLAIN (ANALYZE, " : "EXPLAIN (") + format + statement.text,
+        statement.parameters, Fields(2, {"", Kind::string})};
     return std::string(strip(std::get<std::string>(read_all(*query(plan)).at(0)[1])));
   }
 

@@ -78,6 +78,16 @@ Sql null_for_nan(const CallSite& site) {
                                   {"CAST('NaN' AS DOUBLE)"}});
 }
 
+/// PostgreSQL finds the position in floats, so 0.28 of 25 rows is the 8th. DuckDB's own function
+/// takes the 7th, and serves here only to check the fraction.
+Sql percentile_disc(const CallSite& site) {
+  return {fmt(
+      "CASE WHEN {0} IS NOT NULL THEN list_filter(list({1} {2}){3}, lambda pl_value: pl_value IS "
+      "NOT NULL)[greatest(1, CAST(ceil(CAST({4} AS DOUBLE) * count({1}){3}) AS BIGINT))] END",
+      site.invoke("percentile_disc").text, site.ordered[0].text, site.order, site.suffix,
+      site.args[0].text)};
+}
+
 bool is_calendar_field(const ir::Call& call, const Type& result) {
   const Kind kind = call.args[1]->type.kind;
   const auto& field = std::get<std::string>(*ir::as_literal(*call.args[0]));
@@ -85,9 +95,15 @@ bool is_calendar_field(const ir::Call& call, const Type& result) {
 }
 
 void add_aggregates(sql::Spellings& spellings) {
-  spellings.add_same_names({Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::array_agg, Fn::var_pop,
-                            Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop,
-                            Fn::covar_samp, Fn::percentile_cont, Fn::percentile_disc, Fn::mode});
+  spellings.add_same_names({Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::var_pop, Fn::var_samp,
+                            Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop, Fn::covar_samp,
+                            Fn::percentile_cont});
+  spellings.add(Fn::array_agg, call_named("array_agg"), [](const ir::Call& call, const Type&) {
+    return !call.distinct || call.args[0]->type.kind != Kind::interval;
+  });
+  spellings.add(Fn::mode, call_named("mode"),
+                [](const ir::Call&, const Type& result) { return result.kind != Kind::interval; });
+  spellings.add(Fn::percentile_disc, percentile_disc);
   spellings.add(Fn::sum, sum_exactly);
   spellings.add(Fn::sum, sum_floats, on(Kind::floating));
   for (const Fn function : {Fn::corr, Fn::regr_slope, Fn::regr_intercept})
@@ -155,6 +171,7 @@ void add_functions(sql::Spellings& spellings) {
   }
   spellings.add(Fn::divide, sql::operator_named("//", Precedence::product), has_safe_divisor);
   spellings.add(Fn::modulo, sql::operator_named("%", Precedence::product), has_safe_divisor);
+  add_interval_comparisons(spellings);
 }
 
 }  // namespace pactline::duckdb

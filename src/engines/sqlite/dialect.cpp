@@ -30,12 +30,22 @@ bool sums_floats_without_removing(const ir::Call& call, const Type& result) {
          (!call.window || call.window->frame.start == ir::Frame::Edge::unbounded_preceding);
 }
 
+bool gives_no_interval(const ir::Call& /*call*/, const Type& result) {
+  return result.kind != Kind::interval;
+}
+
 void add_functions(sql::Spellings& spellings) {
   for (const auto& known : routines()) spellings.add(known.function, call_routine, has_routine);
   spellings.add_standard();
   spellings.add(Fn::distinct, sql::operator_named("IS NOT", Precedence::comparison));
   spellings.add(Fn::not_distinct, sql::operator_named("IS", Precedence::comparison));
-  spellings.add_same_names({Fn::length, Fn::ltrim, Fn::rtrim, Fn::replace});
+  spellings.add_same_names({Fn::length, Fn::ltrim, Fn::rtrim});
+  spellings.add(Fn::replace, [](const CallSite& site) {
+    if (!site.call.args[2]->nullable) return site.invoke("replace");
+    // With an empty pattern, SQLite does not look at the replacement.
+    return Sql{fmt("CASE WHEN {} THEN {} END", sql::postfix(site.args[2], "IS NOT NULL").text,
+                   site.invoke("replace").text)};
+  });
   spellings.add(Fn::btrim, call_named("trim"));
   spellings.add(Fn::strpos, call_named("instr"));
   spellings.add(Fn::octet_length, [](const CallSite& site) {
@@ -43,8 +53,8 @@ void add_functions(sql::Spellings& spellings) {
   });
   // Some versions' own `concat_ws` skips empty strings, and older ones have none.
   spellings.add(Fn::concat_ws, call_named("pl_concat_ws"));
-  spellings.add(Fn::greatest, call_named("pl_greatest"));
-  spellings.add(Fn::least, call_named("pl_least"));
+  spellings.add(Fn::greatest, call_named("pl_greatest"), gives_no_interval);
+  spellings.add(Fn::least, call_named("pl_least"), gives_no_interval);
   spellings.add(Fn::sum, call_named("pl_decimal_sum"),
                 [](const ir::Call&, const Type& result) { return result.kind == Kind::decimal; });
   spellings.add(Fn::only_value, call_named("pl_only_value"));
@@ -55,8 +65,7 @@ void add_functions(sql::Spellings& spellings) {
     spellings.add(function, by_span(*spellings.find({function, {ir::integer(0)}}, Kind::boolean)),
                   sql::on(Kind::interval));
   }
-  spellings.add(Fn::nullif, call_named("nullif"),
-                [](const ir::Call&, const Type& result) { return result.kind != Kind::interval; });
+  spellings.add(Fn::nullif, call_named("nullif"), gives_no_interval);
   spellings.add(Fn::sum, call_named("pl_float_sum"), sums_floats_without_removing);
   spellings.add(Fn::bool_and, call_named("min"));
   spellings.add(Fn::bool_or, call_named("max"));
@@ -76,7 +85,7 @@ class Dialect final : public sql::Dialect {
     // A table can declare ON CONFLICT IGNORE or REPLACE, and either would lose rows silently.
     phrases_.insert_into = "INSERT OR ABORT INTO";
     phrases_.update = "UPDATE OR ABORT";
-    phrases_.no_limit = "-1";
+    phrases_.no_limit = "LIMIT -1 ";
     add_functions(spellings_);
   }
 
