@@ -68,8 +68,15 @@ std::string ExpressionPrinter::print_order(const std::vector<ir::SortKey>& order
                                            const ColumnTexts& columns) {
   if (order.empty()) return "";
   return "ORDER BY " +
-         join(map_to_vector(
-                  order, [&](const auto& key) { return sort_key(print(*key.expr, columns), key); }),
+         join(map_to_vector(order,
+                            [&](const auto& key) {
+                              const auto value = print(*key.expr, columns);
+                              // An ordered-set aggregate takes its type from its key.
+                              return sort_key(ir::as_literal(*key.expr) != nullptr
+                                                  ? dialect_.typed(value, key.expr->type)
+                                                  : value,
+                                              key);
+                            }),
               ", ");
 }
 

@@ -235,3 +235,4 @@ queries_that_may_fall_back:
   - {sql: "select extract(day from least(interval '40 days' * (seven - 6), interval '1 month'))::int d from v", gives: "0"}
   - {sql: "select count(*) n from r where id < 5 group by case when id = 1 then interval '1 month -1 day' else interval '29 days' end", gives: "3"}
   - {sql: "select id from r where tag > 'x' order by case when id = 4 then interval '1 day -1 hour' else interval '23 hours 30 minutes' end", gives: "4; 1"}
+  - {sql: "select mode() within group (order by 'a'::text) m from r", gives: "a"}
