@@ -10,7 +10,7 @@ from projects import ITEM
 
 from scripts.postgres import unused_port
 
-VERBS = ["init", "validate", "plan", "compile", "show", "run"]
+VERBS = ["init", "validate", "plan", "compile", "explain", "show", "run", "test"]
 
 
 @pytest.mark.parametrize("verb", [[], *([verb] for verb in VERBS)])
