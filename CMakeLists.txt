@@ -11,5 +11,6 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tests/tools)
   add_subdirectory(tests/unit)
 endif()

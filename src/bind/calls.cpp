@@ -71,6 +71,16 @@ void refuse_borrowed_order(const Use& use, Role role) {
        window ? "put ORDER BY in its OVER" : "put ORDER BY inside its brackets");
 }
 
+/// To look back by -1 is to look ahead by 1.
+void turn_negative_offset(Use& use) {
+  auto& function = use.modifiers.function;
+  if ((function != ir::Fn::lag && function != ir::Fn::lead) || use.kind(1) != Kind::integer) return;
+  const auto* offset = std::get_if<std::int64_t>(ir::as_literal(*use.args[1]));
+  if (offset == nullptr || *offset >= 0 || *offset < -largest_index) return;
+  use.args[1] = ir::integer(-*offset, use.args[1]->span);
+  function = function == ir::Fn::lag ? ir::Fn::lead : ir::Fn::lag;
+}
+
 }  // namespace
 
 ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional<int> scale) {
@@ -91,6 +101,10 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
 
   Use use{name,  bind_arguments(call, name), span,
           scale, bind_modifiers(call),       query_.environment().now};
+  if (call.agg_distinct != 0 && call.n_args == 1 && name == "count" &&
+      bind_whole_row(*call.args[0], name))
+    refuse_construct(span, "DISTINCT of a whole row",
+                     "list its columns, as in `count(DISTINCT (a, b))`");
   const bool is_scalar = role == Role::scalar || role == Role::rows;
   for (const auto& arg : is_scalar ? ir::Exprs{} : use.args) {
     call.over != nullptr ? refuse_windows(arg, "a window function")
@@ -104,6 +118,7 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
   if (is_scalar) return at_scale(use.call(function->id, use.args), scale);
   if (role != Role::window) return use.aggregate(function->id, use.args);
   use.modifiers.function = function->id;
+  turn_negative_offset(use);
   use.modifiers.args = use.args;
   return ir::call(use.modifiers, span);
 }
@@ -127,11 +142,39 @@ ir::Exprs ExpressionBinder::bind_arguments(const PgQuery__FuncCall& call, const 
       args.push_back(
           ir::cast(call_derived("json_build_array", bind_row(*node), tree_.span(call.location)),
                    Kind::string));
+    } else if (auto row = bind_whole_row(*node, name)) {
+      args.push_back(std::move(row));
     } else {
       args.push_back(bind(*node, name == "round" && args.empty() ? places_of(call) : std::nullopt));
     }
   }
   return args;
+}
+
+ExprPtr ExpressionBinder::bind_whole_row(const syntax::Node& node,
+                                         const std::string& function) const {
+  if (node.node_case != PG_QUERY__NODE__NODE_COLUMN_REF ||
+      (function != "count" && !function.contains("json")))
+    return nullptr;
+  const auto parts = syntax::strings({node.column_ref->fields, node.column_ref->n_fields});
+  const bool is_row = parts.size() == 1 ? !scope_.knows("", parts[0]) : parts[1] == "*";
+  if (!is_row || !scope_.knows(parts[0], "")) return nullptr;
+  const auto span = tree_.span(node.column_ref->location);
+  const auto columns = scope_.expand(parts[0], span);
+  const auto marker = std::ranges::find(columns, true, &Scope::Entry::marks_row);
+  if (columns.front().is_padded && marker == columns.end()) {
+    fail(code::sql_unsupported, span,
+         fmt("a row of `{}` that is all null would look like none", parts[0]),
+         "name a column that the join compares");
+  }
+  ir::Exprs members;
+  for (const auto& entry : columns)
+    members.insert(members.end(), {ir::text(entry.name), ir::ref(entry.column, span)});
+  auto row =
+      function == "count" ? ir::integer(1) : call_derived("json_build_object", members, span);
+  if (!columns.front().is_padded) return row;
+  return ir::case_when({{ir::call(ir::Fn::is_not_null, {ir::ref(marker->column, span)}), row}},
+                       nullptr, span);
 }
 
 ir::Call ExpressionBinder::bind_modifiers(const PgQuery__FuncCall& call) {

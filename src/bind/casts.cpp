@@ -1,6 +1,7 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "bind/derived.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
 
@@ -92,7 +93,10 @@ ExprPtr ExpressionBinder::bind_cast(const PgQuery__TypeCast& cast, std::optional
     scale = is_exact_number(target.type.kind) ? std::optional(target.type.scale) : std::nullopt;
   auto value = bind(*cast.arg, scale);
   if (!target.unit.empty()) value = counted_in(target.unit, value, span);
-  value = ir::cast(value, target.sized ? target.type : unsized_decimal(value, scale, span), span);
+  const Type type = target.sized ? target.type : unsized_decimal(value, scale, span);
+  if (value->type.kind == Kind::json && (is_number(type.kind) || type.kind == Kind::boolean))
+    return json_as_scalar(value, type, span);
+  value = ir::cast(value, type, span);
   return target.length ? ir::call(ir::Fn::left, {value, ir::integer(*target.length)}, span) : value;
 }
 

@@ -118,6 +118,9 @@ ir::RelPtr QueryBinder::bind_recursive(const PgQuery__CommonTableExpr& cte) cons
     if (!query->free.empty())
       refuse_construct(span, "a recursive CTE that reads an outer query", "move it to the top");
     for (const auto& output : recursive.distinct ? ir::refs(query->columns) : ir::NamedExprs{}) {
+      if (output.expr->type.kind == Kind::interval)
+        refuse_construct(span, "a recursive UNION of intervals",
+                         "use UNION ALL, or `extract(epoch from …)`");
       ir::require_comparable(*ir::make_expr(output.expr->node, output.expr->type, true, span),
                              "compared by UNION");
     }

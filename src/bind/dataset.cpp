@@ -146,6 +146,15 @@ ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
   return ir::project(query.rows, outputs);
 }
 
+BoundQuery with_every_column_named(BoundQuery query) {
+  auto columns = query.rows->columns;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (columns[at].name.empty()) columns[at].name = fmt("column{}", at + 1);
+  }
+  query.rows = ir::make_rel(query.rows->node, columns);
+  return query;
+}
+
 Contract infer_contract(const BoundQuery& query, const Datasets& datasets) {
   Diagnostics mistakes;
   refuse_repeated_names(query, mistakes);

@@ -52,6 +52,9 @@ ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string
 ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
                          const std::string& subject, const Span& span, Diagnostics* warnings);
 
+/// Calls a third column that has no name `column3`, as VALUES does.
+BoundQuery with_every_column_named(BoundQuery query);
+
 /// The contract that a query is sure to keep.
 Contract infer_contract(const BoundQuery& query, const Datasets& datasets);
 

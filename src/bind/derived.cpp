@@ -48,7 +48,9 @@ const DerivedFunctions& derived_functions() {
     add_derived_numbers(built);
     add_derived_text(built);
     add_derived_times(built);
-    add_derived_collections(built);
+    add_derived_statistics(built);
+    add_derived_json(built);
+    add_derived_arrays(built);
     return built;
   }();
   return all;

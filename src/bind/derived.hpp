@@ -42,9 +42,21 @@ ir::ExprPtr call_derived(const std::string& name, ir::Exprs args, const Span& sp
 /// A quotient, root, logarithm or power of decimals, to `scale` places. Anything else is unchanged.
 ir::ExprPtr at_scale(const ir::ExprPtr& expr, std::optional<int> scale);
 
+constexpr std::int64_t largest_index = 1'000'000'000;
+
+/// `array[index]` and `array[first:last]`.
+ir::ExprPtr array_at(const ir::ExprPtr& array, ir::ExprPtr index, const Span& span);
+ir::ExprPtr array_slice(const ir::ExprPtr& array, const ir::ExprPtr& first, const ir::ExprPtr& last,
+                        const Span& span);
+
+/// A cast of JSON to a number or a boolean.
+ir::ExprPtr json_as_scalar(const ir::ExprPtr& json, const Type& type, const Span& span);
+
+void add_derived_statistics(DerivedFunctions& all);
 void add_derived_numbers(DerivedFunctions& all);
 void add_derived_text(DerivedFunctions& all);
 void add_derived_times(DerivedFunctions& all);
-void add_derived_collections(DerivedFunctions& all);
+void add_derived_json(DerivedFunctions& all);
+void add_derived_arrays(DerivedFunctions& all);
 
 }  // namespace pactline

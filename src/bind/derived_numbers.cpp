@@ -9,8 +9,6 @@ namespace {
 using ir::ExprPtr;
 using ir::Fn;
 
-ExprPtr as_decimal(const ExprPtr& number) { return ir::cast(number, ir::decimal_type_of(*number)); }
-
 ExprPtr round(Use& use) {
   auto rounded = use.call(Fn::round, use.args);
   const bool is_done = use.kind(0) == Kind::decimal &&
@@ -39,45 +37,57 @@ ExprPtr average(Use& use) {
       use.scale);
 }
 
-/// For exact numbers, the variance is (n·Σx² − (Σx)²) / (n·n), or over n·(n − 1) for a sample.
-Derived spread(Fn of_floats) {
-  const bool of_sample = of_floats == Fn::var_samp || of_floats == Fn::stddev_samp;
-  const bool is_root = of_floats == Fn::stddev_pop || of_floats == Fn::stddev_samp;
-  const auto build = [=](Use& use) {
-    if (use.args.size() != 1 || !is_exact_number(use.kind(0)))
-      return use.aggregate(of_floats, use.args);
-    use.refuse_distinct();
-    const auto times = [&](const ExprPtr& a, const ExprPtr& b) {
-      return use.call(Fn::multiply, {a, b});
-    };
-    const auto x = as_decimal(use.args[0]);
-    const auto count = use.aggregate(Fn::count, {x});
-    const auto total = use.aggregate(Fn::sum, {x});
-    const auto above = use.call(
-        Fn::subtract, {times(count, use.aggregate(Fn::sum, {times(x, x)})), times(total, total)});
-    const auto below = times(as_decimal(count),
-                             of_sample ? use.call(Fn::subtract, {count, ir::integer(1)}) : count);
-    return at_scale(use.call(is_root ? Fn::root_of_ratio : Fn::divide,
-                             {above, use.call(Fn::nullif, {below, ir::integer(0)})}),
-                    use.scale);
-  };
-  return {build, true};
-}
-
-ExprPtr continuous_percentile(Use& use) {
-  for (auto& key : use.modifiers.order) {
-    ir::Exprs value{key.expr};
-    ir::Arguments{value, use.name, use.span}.require(0, Kind::floating);
-    key.expr = value.front();
-  }
-  return use.aggregate(Fn::percentile_cont, use.args);
-}
-
 /// The quotient, truncated.
 ExprPtr whole_quotient(Use& use) {
   use.check().require_count(2, 2);
   const auto exact_part = use.call(Fn::subtract, {use.args[0], use.call(Fn::modulo, use.args)});
-  return at_scale(use.call(Fn::divide, {as_decimal(exact_part), use.args[1]}), 0);
+  return at_scale(use.call(Fn::divide, {ir::as_exact_decimal(exact_part), use.args[1]}), 0);
+}
+
+/// The least, so that every engine picks the same.
+ExprPtr any_value(Use& use) {
+  use.check().require_count(1, 1);
+  if (use.kind(0) != Kind::json) return use.aggregate(Fn::min, use.args);
+  return ir::cast(use.aggregate(Fn::min, {ir::cast(use.args[0], Kind::string)}), Kind::json);
+}
+
+/// With two arguments, the first is the base.
+ExprPtr logarithm(Use& use) {
+  if (use.args.size() != 2) return at_scale(use.call(Fn::log10, use.args), use.scale);
+  constexpr int working_places = 30;
+  const auto natural = [&](std::size_t at) {
+    if (!is_exact_number(use.kind(at))) use.check().refuse(at, "an integer or a decimal");
+    return at_scale(use.call(Fn::ln, {ir::as_exact_decimal(use.args[at])}), working_places);
+  };
+  const auto of_base = natural(0);
+  return at_scale(use.call(Fn::divide, {natural(1), of_base}), use.scale.value_or(12));
+}
+
+ExprPtr width_bucket(Use& use) {
+  use.check().require_count(4, 4);
+  const auto count = std::get<std::int64_t>(use.check().require_literal(3, Kind::integer));
+  if (count < 1 || count > largest_index) use.check().refuse(3, "a count above zero");
+  const auto from_start = [&](std::size_t at) {
+    const auto& value = use.args[at];
+    return use.call(
+        Fn::subtract,
+        {is_exact_number(use.kind(at)) ? ir::as_exact_decimal(value) : value, use.args[1]});
+  };
+  const auto distance = from_start(0);
+  const auto width = from_start(2);
+  const auto share = use.call(Fn::divide, {distance, width});
+  const auto before =
+      share->type.kind == Kind::floating
+          ? use.call(Fn::floor, {use.call(Fn::multiply, {share, use.args[3]})})
+          : call_derived("div", {use.call(Fn::multiply, {distance, use.args[3]}), width}, use.span);
+  const auto direction = [&](const ExprPtr& number) { return use.call(Fn::sign, {number}); };
+  const auto is_below = use.call(
+      Fn::less, {use.call(Fn::divide, {direction(distance), direction(width)}), ir::integer(0)});
+  const auto is_above =
+      use.call(Fn::greater_or_equal, {use.call(Fn::abs, {distance}), use.call(Fn::abs, {width})});
+  return ir::case_when({{is_below, ir::integer(0)}, {is_above, ir::integer(count + 1)}},
+                       use.call(Fn::add, {ir::cast(before, Kind::integer), ir::integer(1)}),
+                       use.span);
 }
 
 Derived times_constant(double factor, Fn function) {
@@ -101,11 +111,9 @@ void add_derived_numbers(DerivedFunctions& all) {
   all["degrees"] = times_constant(std::numbers::pi / 180, Fn::divide);
   all["sum"] = {sum, true};
   all["avg"] = {average, true};
-  all["var_pop"] = spread(Fn::var_pop);
-  all["var_samp"] = all["variance"] = spread(Fn::var_samp);
-  all["stddev_pop"] = spread(Fn::stddev_pop);
-  all["stddev_samp"] = all["stddev"] = spread(Fn::stddev_samp);
-  all["percentile_cont"] = {continuous_percentile, true};
+  all["any_value"] = {any_value, true};
+  all["log"] = {logarithm};
+  all["width_bucket"] = {width_bucket};
 }
 
 }  // namespace pactline

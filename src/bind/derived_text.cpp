@@ -1,3 +1,4 @@
+#include "base/diagnostic.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
 #include "types/regex.hpp"
@@ -35,6 +36,23 @@ ExprPtr overlay(Use& use) {
       Fn::substr, {use.args[0], ir::integer(1), use.call(Fn::subtract, {start, ir::integer(1)})});
   const auto after = use.call(Fn::substr, {use.args[0], use.call(Fn::add, {start, size})});
   return use.call(Fn::append, {use.call(Fn::append, {before, use.args[1]}), after});
+}
+
+ExprPtr format(Use& use) {
+  use.check().require_count(1, 40);
+  ir::Exprs parts{ir::text("")};
+  std::size_t used = 0;
+  for (std::string_view rest = use.check().require_text(0); !rest.empty();) {
+    const auto piece = rest.substr(0, rest.starts_with('%') ? 2 : rest.find('%'));
+    rest.remove_prefix(piece.size());
+    if (piece.starts_with('%') && piece != "%%" && (piece != "%s" || ++used == use.args.size())) {
+      fail(code::sql_unsupported, use.args[0]->span, "this template does not fit its values",
+           "write `%s` for each value, and `%%` for a percent sign");
+    }
+    parts.push_back(piece == "%s" ? as_concatenated(use.args[used])
+                                  : ir::text(std::string(piece == "%%" ? "%" : piece)));
+  }
+  return parts.size() == 1 ? parts.front() : use.call(Fn::concat_ws, parts);
 }
 
 ExprPtr encode(Use& use) {
@@ -86,6 +104,7 @@ void add_derived_text(DerivedFunctions& all) {
   all["concat"] = all["concat_ws"] = {concatenate};
   all["substring"] = {substring};
   all["overlay"] = {overlay};
+  all["format"] = {format};
   all["encode"] = {encode};
   all["regexp_like"] = with_flags(Fn::regex_match);
   all["regexp_match"] = with_flags(Fn::regex_groups);

@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
+#include "types/calendar.hpp"
 #include "types/date_format.hpp"
 
 namespace pactline {
@@ -18,9 +19,50 @@ ExprPtr date_part(Use& use) {
   return ir::cast(use.call(Fn::extract, use.args), Kind::floating);
 }
 
-ExprPtr age(Use& use) {
+ExprPtr age_of(Use& use) {
   if (use.args.size() == 1) use.args.insert(use.args.begin(), ir::cast(use.now, Kind::date));
   return use.call(Fn::age, use.args);
+}
+
+/// With a zone, it truncates the local time. Below a day, the offset stays as it was.
+ExprPtr date_trunc(Use& use) {
+  if (use.args.size() != 3) return use.call(Fn::date_trunc, use.args);
+  use.check().require(1, Kind::timestamptz);
+  const auto local = use.call(Fn::at_time_zone, {use.args[2], use.args[1]});
+  const auto start = use.call(Fn::date_trunc, {use.args[0], local});
+  const auto unit = field_name(use.check().require_text(0));
+  if (unit != "hour" && unit != "minute" && !unit.contains("second"))
+    return use.call(Fn::at_time_zone, {use.args[2], start});
+  return use.call(Fn::shift, {use.args[1], use.call(Fn::elapsed, {start, local})});
+}
+
+/// A period's ends may come in either order, and a null one may lie anywhere after the other.
+ExprPtr overlaps(Use& use) {
+  use.check().require_count(4, 4);
+  struct Period {
+    ExprPtr start, end;
+  };
+  const auto period = [&](const ExprPtr& one, ExprPtr other) {
+    if (other->type.kind == Kind::interval) other = ir::arithmetic(Fn::add, one, other, use.span);
+    const auto is_ordered = use.call(Fn::less, {one, other});
+    return Period{
+        use.call(Fn::least, {one, other}),
+        ir::case_when({{is_ordered, other}, {use.call(Fn::negation, {is_ordered}), one}}, nullptr)};
+  };
+  const auto a = period(use.args[0], use.args[1]);
+  const auto b = period(use.args[2], use.args[3]);
+  const auto reaches_into = [&](const Period& later, const Period& first) {
+    return ir::Branch{use.call(Fn::greater, {later.start, first.start}),
+                      ir::any_of({use.call(Fn::less, {later.start, first.end}),
+                                  use.call(Fn::less, {later.end, first.end})})};
+  };
+  const auto both_end = use.call(Fn::is_not_null, {use.call(Fn::equal, {a.end, b.end})});
+  return ir::case_when({reaches_into(a, b), reaches_into(b, a), {both_end, ir::boolean(true)}},
+                       nullptr, use.span);
+}
+
+ExprPtr to_char(Use& use) {
+  return use.call(is_number(use.kind(0)) ? Fn::format_number : Fn::to_char, use.args);
 }
 
 ExprPtr interval_from(Use& use) {
@@ -120,7 +162,10 @@ void add_derived_times(DerivedFunctions& all) {
     return ir::cast(use.args[0], Kind::date, use.span);
   }};
   all["date_part"] = {date_part};
-  all["age"] = {age};
+  all["age"] = {age_of};
+  all["date_trunc"] = {date_trunc};
+  all["overlaps"] = {overlaps};
+  all["to_char"] = {to_char};
   all["make_interval"] = {interval_from};
   all["make_timestamp"] = {make_timestamp};
   all["to_date"] = {to_date};

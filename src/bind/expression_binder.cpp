@@ -1,6 +1,7 @@
 #include "bind/expression_binder.hpp"
 
 #include "base/format.hpp"
+#include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
@@ -167,20 +168,20 @@ ExprPtr ExpressionBinder::bind_subscript(const PgQuery__AIndirection& access) {
   auto value = bind(*access.arg);
   for (const auto* node : syntax::Nodes(access.indirection, access.n_indirection)) {
     const auto span = value->span;
-    if (node->node_case != PG_QUERY__NODE__NODE_A_INDICES || node->a_indices->is_slice != 0)
-      refuse_construct(span, "a slice or a field");
-    auto index = bind(*node->a_indices->uidx);
-    if (value->type.kind == Kind::json) refuse_construct(span, "a subscript of json", "use `->`");
-    ir::call(Fn::array_element, {value, index}, span);  // Checks the types as they were written.
-    // Some engines count a negative index from the end, and some refuse a huge one.
-    constexpr std::int64_t largest = 1'000'000'000;
-    const auto* written = std::get_if<std::int64_t>(ir::as_literal(*index));
-    if (written == nullptr || *written < 1 || *written > largest) {
-      const auto is_usable = ir::all_of({ir::call(Fn::greater, {index, ir::integer(0)}),
-                                         ir::call(Fn::less, {index, ir::integer(largest)})});
-      index = ir::case_when({{is_usable, index}}, nullptr);
+    if (node->node_case != PG_QUERY__NODE__NODE_A_INDICES) refuse_construct(span, "a field");
+    const auto& indices = *node->a_indices;
+    const auto index = [&](const syntax::Node* written, std::int64_t otherwise) {
+      return written != nullptr ? bind(*written) : ir::integer(otherwise);
+    };
+    const auto last = index(indices.uidx, largest_index);
+    if (indices.is_slice != 0 && access.n_indirection > 1)
+      refuse_construct(span, "a second dimension");
+    if (indices.is_slice != 0) {
+      value = array_slice(value, index(indices.lidx, 1), last, span);
+    } else {
+      value = value->type.kind == Kind::json ? apply_operator("->", value, last, span)
+                                             : array_at(value, last, span);
     }
-    value = ir::call(Fn::array_element, {value, index}, span);
   }
   return value;
 }

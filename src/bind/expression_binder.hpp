@@ -47,6 +47,7 @@ class ExpressionBinder {
   // operators.cpp
   ir::ExprPtr bind_operator(const PgQuery__AExpr& op, std::optional<int> scale);
   ir::ExprPtr bind_symbol(const PgQuery__AExpr& op, std::optional<int> scale);
+  ir::ExprPtr bind_distinct(const PgQuery__AExpr& op, ir::Fn function);
   ir::ExprPtr bind_list_test(const PgQuery__AExpr& op);
   ir::ExprPtr bind_like(const PgQuery__AExpr& op);
   ir::ExprPtr bind_between(const PgQuery__AExpr& op);
@@ -58,6 +59,9 @@ class ExpressionBinder {
   // calls.cpp
   ir::ExprPtr bind_call(const PgQuery__FuncCall& call, std::optional<int> scale);
   ir::Exprs bind_arguments(const PgQuery__FuncCall& call, const std::string& name);
+  /// Null unless the node names a table, as in `count(t.*)` and `to_jsonb(t)`.
+  [[nodiscard]] ir::ExprPtr bind_whole_row(const syntax::Node& node,
+                                           const std::string& function) const;
   ir::Call bind_modifiers(const PgQuery__FuncCall& call);
   std::vector<ir::SortKey> bind_sort_keys(syntax::Nodes nodes);
 

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "base/format.hpp"
+#include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "bind/row_order.hpp"
 #include "ir/build.hpp"
@@ -71,14 +72,6 @@ ir::RelPtr with_join_term(const ir::RelPtr& rows, const ExprPtr& term) {
   return ir::join(JoinKind::inner, join->left, join->right, ir::all_of(terms));
 }
 
-/// An engine may take a lateral outer join only on TRUE, so the condition goes inside.
-ir::RelPtr left_join(const ir::RelPtr& left, const ir::RelPtr& right, const ExprPtr& condition) {
-  const bool is_lateral = ir::is_lateral({JoinKind::left, left, right});
-  if (!is_lateral || ir::same(*condition, *ir::boolean(true)))
-    return ir::join(JoinKind::left, left, right, condition);
-  return ir::join(JoinKind::left, left, ir::filter(right, condition), ir::boolean(true));
-}
-
 /// The rows of an expression that holds one function such as `unnest`: its value, and a position.
 ir::RelPtr rows_of(const ExprPtr& expr, const std::string& alias, const std::string& name) {
   ir::RelPtr rows;
@@ -105,6 +98,21 @@ ir::RelPtr members_of(const ExprPtr& object, const std::string& alias, bool as_t
   outputs.insert(outputs.begin() + 1, {"value", apply_operator(as_text ? "->>" : "->", object,
                                                                outputs.front().expr, span)});
   return ir::project(keys, outputs);
+}
+
+/// `unnest(a, b)`: the arrays side by side, and a position.
+ir::RelPtr zip(const ir::Exprs& arrays, const std::string& alias, const Span& span) {
+  const auto sizes = map_to_vector(
+      arrays, [&](const ExprPtr& array) { return ir::call(ir::Fn::cardinality, {array}, span); });
+  const auto rows = ir::expand(
+      ir::call(ir::Fn::generate_series, {ir::integer(1), ir::call(ir::Fn::greatest, sizes)}),
+      alias);
+  const auto position = ir::ref(rows->columns.back());
+  auto outputs = map_to_vector(arrays, [&](const ExprPtr& array) {
+    return ir::NamedExpr{"unnest", array_at(array, position, span)};
+  });
+  outputs.push_back({"ordinality", position});
+  return ir::project(rows, outputs);
 }
 
 void refuse_extra_names(std::size_t names, std::int64_t columns, const Span& span) {
@@ -167,6 +175,12 @@ QueryBinder::Source QueryBinder::bind_function(const PgQuery__RangeFunction& fun
       call.func_call->n_args == 1) {
     rows = members_of(expressions(before).bind_plain(*call.func_call->args[0], "FROM"), alias,
                       name.ends_with("_text"), span);
+  } else if (name == "unnest" && call.node_case == PG_QUERY__NODE__NODE_FUNC_CALL &&
+             call.func_call->n_args > 1) {
+    rows = zip(map_to_vector(
+                   syntax::Nodes(call.func_call->args, call.func_call->n_args),
+                   [&](const auto* arg) { return expressions(before).bind_plain(*arg, "FROM"); }),
+               alias, span);
   } else {
     rows = rows_of(expressions(before).bind(call), alias,
                    is_json && name.contains("elements") ? "value" : alias);
@@ -231,7 +245,9 @@ QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const 
   const auto condition = ir::all_of(terms);
   ir::RelPtr rows;
   switch (join.jointype) {
-    case PG_QUERY__JOIN_TYPE__JOIN_LEFT: rows = left_join(left.rows, right.rows, condition); break;
+    case PG_QUERY__JOIN_TYPE__JOIN_LEFT:
+      rows = ir::join(JoinKind::left, left.rows, right.rows, condition);
+      break;
     case PG_QUERY__JOIN_TYPE__JOIN_RIGHT:
       rows = ir::join(JoinKind::left, right.rows, left.rows, condition);
       break;
@@ -240,7 +256,9 @@ QueryBinder::Source QueryBinder::bind_join(const PgQuery__JoinExpr& join, const 
       break;
     default: rows = ir::join(JoinKind::inner, left.rows, right.rows, condition);
   }
-  scope.refresh(*rows);
+  const bool is_full = join.jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL;
+  if (is_full || join.jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT) scope.pad(*right.rows);
+  if (is_full || join.jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT) scope.pad(*left.rows);
   rows = add_merged(rows, merged, join.jointype, scope, span);
   return {rows, scope};
 }

@@ -45,7 +45,8 @@ Grouping::Output& Grouping::add_key(const ExprPtr& expr, bool in_every_set) {
 
 ExprPtr Grouping::lift(const ExprPtr& expr) {
   if (ir::as_literal(*expr) != nullptr && set_count_ == 1) return expr;
-  if (const auto* key = find_output(keys_, *expr)) return ir::ref(key->column, expr->span);
+  if (const auto* key = find_output(keys_, *ir::settle(expr)))
+    return ir::ref(key->column, expr->span);
   if (const auto* call = ir::as_call(*expr, ir::Fn::grouping))
     return lift_grouping(*call, expr->span);
   if (ir::is_aggregate(*expr)) return lift_aggregate(expr);

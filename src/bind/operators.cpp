@@ -46,6 +46,25 @@ ExprPtr with_backslash_escapes(ir::Exprs exprs, const Span& span) {
   return ir::text(pattern, exprs[0]->span);
 }
 
+/// The regular expression that a pattern of SIMILAR TO stands for. An escape may follow it.
+ExprPtr similar_as_regex(ir::Exprs exprs, const Span& span) {
+  ir::Arguments args{exprs, "SIMILAR TO", span};
+  if (exprs.size() == 2 && args.require_text(1) != "\\") args.refuse(1, "a backslash");
+  std::string regex;
+  bool escaped = false;
+  bool in_class = false;
+  for (const char c : args.require_text(0)) {
+    const bool is_plain = !std::exchange(escaped, !escaped && c == '\\');
+    if (is_plain && (c == '[' || c == ']')) in_class = c == '[';
+    if (is_plain && !in_class && std::string_view(".^$").contains(c)) regex += '\\';
+    regex += !is_plain || in_class ? std::string{c}
+             : c == '%'            ? ".*"
+             : c == '_'            ? "."
+                                   : std::string{c};
+  }
+  return ir::text("^(?:" + regex + ")$", exprs[0]->span);
+}
+
 /// `~~` is LIKE, `~` a regular expression, and a `*` after either ignores case.
 ExprPtr match_text(std::string_view symbol, ir::Exprs args, const Span& span) {
   if (!symbol.starts_with("~~")) {
@@ -109,6 +128,14 @@ void refuse_constant_failure(const ExprPtr& result) {
     fail(code::type_mismatch, result->span, "this divides by zero", "change the divisor");
 }
 
+void require_same_size(const ir::Exprs& left, const ir::Exprs& right, const Span& span) {
+  if (left.size() != right.size() || left.empty()) {
+    fail(code::type_mismatch, span,
+         fmt("this compares {} with {}", counted(std::ssize(left), "value"), right.size()),
+         "give both sides the same number");
+  }
+}
+
 }  // namespace
 
 ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const ExprPtr& right,
@@ -130,9 +157,14 @@ ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const Exp
     return ir::call(either_is(Kind::json) ? Fn::json_contains : Fn::array_contains, {left, right},
                     span);
   if (symbol == "||" && either_is(Kind::array)) return join_arrays(left, right, span);
+  if (symbol == "||" && either_is(Kind::json) && !either_is(Kind::string))
+    return ir::call(Fn::json_concat, {left, right}, span);
+  if (symbol == "-" && left->type.kind == Kind::json)
+    return ir::call(
+        right->type.kind == Kind::integer ? Fn::json_without_element : Fn::json_without_key,
+        {left, right}, span);
   const auto* function = ir::catalog().find(symbol);
-  if (function == nullptr ||
-      (symbol == "||" && either_is(Kind::json) && !either_is(Kind::string))) {
+  if (function == nullptr) {
     refuse_construct(span, fmt("this `{}`", symbol),
                      symbol == "==" ? "write `=`" : "docs/functions.md lists the operators");
   }
@@ -144,11 +176,7 @@ ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const Exp
 
 ExprPtr compare_rows(const std::string& symbol, const ir::Exprs& left, const ir::Exprs& right,
                      const Span& span) {
-  if (left.size() != right.size() || left.empty()) {
-    fail(code::type_mismatch, span,
-         fmt("this compares {} with {}", counted(std::ssize(left), "value"), right.size()),
-         "give both sides the same number");
-  }
+  require_same_size(left, right, span);
   const auto pair = [&](const std::string& op, std::size_t at) {
     return apply_operator(op, left[at], right[at], span);
   };
@@ -170,24 +198,37 @@ ExprPtr compare_rows(const std::string& symbol, const ir::Exprs& left, const ir:
 
 ExprPtr ExpressionBinder::bind_operator(const PgQuery__AExpr& op, std::optional<int> scale) {
   const auto span = tree_.span(op.location);
-  const auto binary = [&](Fn function) {
-    return ir::call(function, {bind(*op.lexpr), bind(*op.rexpr)}, span);
-  };
   switch (op.kind) {
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP: return bind_symbol(op, scale);
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ANY:
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ALL: return bind_array_test(op);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT: return binary(Fn::distinct);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_DISTINCT: return binary(Fn::not_distinct);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF: return binary(Fn::nullif);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT: return bind_distinct(op, Fn::distinct);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_DISTINCT: return bind_distinct(op, Fn::not_distinct);
+    case PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF:
+      return ir::call(Fn::nullif, {bind(*op.lexpr), bind(*op.rexpr)}, span);
     case PG_QUERY__A__EXPR__KIND__AEXPR_IN:
       return negate_if(symbol_of(op) == "<>", bind_list_test(op));
     case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE:
     case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE: return bind_like(op);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_SIMILAR:
-      refuse_construct(span, "SIMILAR TO", "use LIKE or `~`");
+    case PG_QUERY__A__EXPR__KIND__AEXPR_SIMILAR: {
+      const auto subject = bind(*op.lexpr);
+      const auto& pattern = *op.rexpr->func_call;
+      return apply_operator(symbol_of(op), subject,
+                            similar_as_regex(bind_all({pattern.args, pattern.n_args}), span), span);
+    }
     default: return bind_between(op);
   }
+}
+
+ExprPtr ExpressionBinder::bind_distinct(const PgQuery__AExpr& op, Fn function) {
+  const auto span = tree_.span(op.location);
+  const auto left = bind_row(*op.lexpr);
+  const auto right = bind_row(*op.rexpr);
+  require_same_size(left, right, span);
+  ir::Exprs terms;
+  for (std::size_t at = 0; at < left.size(); ++at)
+    terms.push_back(ir::call(function, {left[at], right[at]}, span));
+  return function == Fn::distinct ? ir::any_of(terms) : ir::all_of(terms);
 }
 
 ExprPtr ExpressionBinder::bind_symbol(const PgQuery__AExpr& op, std::optional<int> scale) {

@@ -117,7 +117,8 @@ class PipelineBinder {
               return parameters.use(name, span, pipeline_.unset_parameters);
             },
         .now = pipeline_.now};
-    const auto query = bind_query(step.sql, environment);
+    auto query = bind_query(step.sql, environment);
+    if (!step.contract) query = with_every_column_named(query);
     Dataset dataset{node.name, node.name, node.span};
     dataset.contract = step.contract ? contract(*step.contract)
                                      : bind_contract(infer_contract(query, pipeline_.datasets));

@@ -34,19 +34,6 @@ ir::ExprPtr bind_condition(const SourceText& sql, const ir::Columns& row, Enviro
                        "this place");
 }
 
-ir::ExprPtr Correlation::pass(const ir::ExprPtr& argument) {
-  if (ir::as_literal(*argument) != nullptr) return argument;
-  const std::size_t at =
-      std::ranges::find_if(arguments,
-                           [&](const auto& known) { return ir::same(*known, *argument); }) -
-      arguments.begin();
-  if (at == arguments.size()) {
-    arguments.push_back(argument);
-    parameters.push_back(ir::new_column("", argument->type, true).id);
-  }
-  return ir::ref({parameters[at], "", argument->type, argument->nullable}, argument->span);
-}
-
 BoundQuery QueryBinder::bind(const syntax::Select& select) const {
   auto query = bind_open(select);
   auto spans = map_to_vector(query.outputs, [](const auto& output) { return output.expr->span; });

@@ -1,17 +1,9 @@
 #pragma once
 
+#include "bind/correlation.hpp"
 #include "bind/expression_binder.hpp"
 
 namespace pactline {
-
-/// The values that a subquery takes from the row around it.
-struct Correlation {
-  std::vector<ir::ColumnId> parameters;
-  ir::Exprs arguments;
-
-  /// What the subquery writes for an expression of the query around it.
-  ir::ExprPtr pass(const ir::ExprPtr& argument);
-};
 
 /// Turns the syntax of a SELECT into IR. A copy of it binds each nested one.
 class QueryBinder {

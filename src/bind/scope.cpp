@@ -18,7 +18,7 @@ Scope::Scope(const std::string& table, const ir::Columns& columns, const Names& 
   ir::ColumnSet key_ids;
   for (const auto& name : key) key_ids.insert(find_named(columns, name)->id);
   for (const auto& column : columns)
-    entries.push_back({table, column.name, column, false, key_ids});
+    entries.push_back({table, column.name, column, false, key_ids, false, !column.nullable});
 }
 
 void Scope::append(const Scope& other, const Span& span) {
@@ -33,10 +33,11 @@ void Scope::append(const Scope& other, const Span& span) {
   has_sorted_table |= other.has_sorted_table;
 }
 
-void Scope::refresh(const ir::Rel& rel) {
-  std::map<ir::ColumnId, bool> nullable;
-  for (const auto& column : rel.columns) nullable[column.id] = column.nullable;
-  for (auto& entry : entries) entry.column.nullable = nullable.at(entry.column.id);
+void Scope::pad(const ir::Rel& rows) {
+  const auto padded = ir::ids_of(rows.columns);
+  for (auto& entry : entries) {
+    if (padded.contains(entry.column.id)) entry.column.nullable = entry.is_padded = true;
+  }
 }
 
 const Scope::Entry& Scope::resolve(const std::string& table, const std::string& name,

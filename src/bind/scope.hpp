@@ -18,6 +18,8 @@ class Scope {
     bool needs_table = false;  // A USING has hidden it from `*` and from bare names.
     ir::ColumnSet table_key;   // Empty if the table has none.
     bool is_synonym = false;   // Another name for a column, which `*` leaves out.
+    bool marks_row = false;    // It is null only where an outer join found no row.
+    bool is_padded = false;    // One may have found none.
   };
 
   Scope() = default;
@@ -25,8 +27,8 @@ class Scope {
 
   /// Adds another side's entries. Two tables cannot share a name.
   void append(const Scope& other, const Span& span);
-  /// Takes each column's nullability from `rel`, after a join has padded some.
-  void refresh(const ir::Rel& rel);
+  /// After an outer join, which may pad these rows with nulls.
+  void pad(const ir::Rel& rows);
 
   /// `table` may be empty.
   [[nodiscard]] const Entry& resolve(const std::string& table, const std::string& name,

@@ -16,17 +16,6 @@ using ir::Subquery;
 
 constexpr std::size_t longest_list = 1000;
 
-ExprPtr use_query(Subquery::Use use, const ir::RelPtr& query, const Correlation& correlation,
-                  const Span& span, ExprPtr sought = nullptr) {
-  const bool is_value = use == Subquery::Use::value;
-  const bool nullable =
-      is_value || (sought && (sought->nullable || query->columns.front().nullable));
-  const Type type = is_value ? query->columns.front().type : Kind::boolean;
-  return ir::make_expr(
-      Subquery{use, query, correlation.parameters, correlation.arguments, std::move(sought)}, type,
-      nullable, span);
-}
-
 /// Whether the comparison is true for any of the query's rows, or for all. It is null where that
 /// depends on a comparison that is.
 ExprPtr quantify(const std::string& symbol, bool for_all, const ir::Exprs& left,
@@ -38,16 +27,15 @@ ExprPtr quantify(const std::string& symbol, bool for_all, const ir::Exprs& left,
   if (left.size() == 1 && right.size() == 1 && symbol == (for_all ? "<>" : "=") &&
       can_be_key(right[0]->type.kind)) {
     const auto pair = ir::children(*ir::call(Fn::equal, {left[0], right[0]}, span));
-    return negate_if_all(use_query(Subquery::Use::contains,
-                                   ir::project(query, {{"value", pair[1]}}), correlation, span,
-                                   pair[0]));
+    return negate_if_all(correlation.use(Subquery::Use::contains,
+                                         ir::project(query, {{"value", pair[1]}}), span, pair[0]));
   }
   const auto inside =
       map_to_vector(left, [&](const ExprPtr& value) { return correlation.pass(value); });
   const auto hit =
       negate_if_all(ir::condition(compare_rows(symbol, inside, right, span), "ANY or ALL"));
   const auto exists = [&](const ExprPtr& test) {
-    return use_query(Subquery::Use::exists, ir::filter(query, test), correlation, span);
+    return correlation.use(Subquery::Use::exists, ir::filter(query, test), span);
   };
   return negate_if_all(
       ir::case_when({{exists(hit), ir::boolean(true)},
@@ -108,7 +96,7 @@ ExprPtr ExpressionBinder::bind_subquery(const PgQuery__SubLink& link) {
     refuse_construct(span, "a recursive CTE's name inside a subquery", "join with it");
   }
   if (link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK)
-    return use_query(Subquery::Use::exists, query, correlation, span);
+    return correlation.use(Subquery::Use::exists, query, span);
   if (link.testexpr != nullptr) {
     const auto symbol =
         link.n_oper_name == 0 ? "=" : syntax::builtin_name({link.oper_name, link.n_oper_name});
@@ -121,8 +109,7 @@ ExprPtr ExpressionBinder::bind_subquery(const PgQuery__SubLink& link) {
          "select one");
   }
   const bool is_array = link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK;
-  return use_query(Subquery::Use::value, is_array ? collect(query, span) : query, correlation,
-                   span);
+  return correlation.use(Subquery::Use::value, is_array ? collect(query, span) : query, span);
 }
 
 ExprPtr ExpressionBinder::bind_array_test(const PgQuery__AExpr& op) {

@@ -31,7 +31,7 @@ const Json* element_at(const Json& list, std::int64_t index) {
 /// As in jsonb, a scalar counts here as an array of itself.
 Cell json_element(Args args, std::string& out) {
   const auto whole = json_in(args[0]);
-  const auto index = small_integer(args[1]);
+  const auto index = std::get<std::int64_t>(args[1]);
   return dumped(
       whole.is_scalar() && (index == 0 || index == -1) ? &whole : element_at(whole, index), out);
 }
@@ -71,6 +71,42 @@ Cell json_has_key(Args args, std::string& /*scratch*/) {
          json_contains(whole, {Shape::string, std::string(text(args[1]))});
 }
 
+/// Two objects merge. Anything else joins as arrays.
+Cell json_concat(Args args, std::string& out) {
+  const std::array sides{json_in(args[0]), json_in(args[1])};
+  const bool merges = sides[0].shape == Shape::object && sides[1].shape == Shape::object;
+  Json joined{merges ? Shape::object : Shape::array};
+  for (const auto& side : sides) {
+    joined.items.append_range(merges || side.shape == Shape::array ? side.items
+                                                                   : std::vector{side});
+    if (merges) joined.keys.append_range(side.keys);
+  }
+  return out =
+             Json::parse(joined.dump()).dump();  // This sorts the keys, and keeps the last of each.
+}
+
+Cell json_without_key(Args args, std::string& out) {
+  auto whole = json_in(args[0]);
+  if (whole.is_scalar()) throw ValueError("cannot delete from a JSON scalar");
+  if (const auto* found = whole.find(text(args[1]))) {
+    const auto at = found - whole.items.data();
+    whole.keys.erase(whole.keys.begin() + at);
+    whole.items.erase(whole.items.begin() + at);
+  } else if (whole.shape == Shape::array) {
+    std::erase_if(whole.items, [&](const Json& item) {
+      return item.shape == Shape::string && item.text == text(args[1]);
+    });
+  }
+  return out = whole.dump();
+}
+
+Cell json_without_element(Args args, std::string& out) {
+  auto list = require(args[0], Shape::array);
+  if (const auto* found = element_at(list, std::get<std::int64_t>(args[1])))
+    list.items.erase(list.items.begin() + (found - list.items.data()));
+  return out = list.dump();
+}
+
 std::string to_json(const Cell& value, Kind kind) {
   std::string scratch;
   std::string written(text(cast(value, kind, Kind::string, scratch)));
@@ -96,6 +132,12 @@ void add_json_routines(std::vector<Routine>& all) {
       [](Args a, std::string&) -> Cell { return json_contains(json_in(a[0]), json_in(a[1])); });
   add("json_equal", Fn::json_equal, {json, json}, boolean,
       [](Args a, std::string&) -> Cell { return json_in(a[0]).equals(json_in(a[1])); });
+  add("json_concat", Fn::json_concat, {json, json}, json, json_concat);
+  add("json_without_key", Fn::json_without_key, {json, string}, json, json_without_key);
+  add("json_without_element", Fn::json_without_element, {json, integer}, json,
+      json_without_element);
+  add("array_as_json", Fn::to_json, {array}, json,
+      [](Args a, std::string& out) -> Cell { return out = json_in(a[0]).dump(); });
   add("json_length", Fn::json_length, {json}, integer,
       [](Args a, std::string&) -> Cell { return std::ssize(require(a[0], Shape::array).items); });
   add("json_typeof", Fn::json_typeof, {json}, string, [](Args a, std::string&) -> Cell {

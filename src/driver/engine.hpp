@@ -67,6 +67,8 @@ class Connection {
   virtual void check_deferred() = 0;
   /// If this fails with Cause::connection, the commit may have landed.
   virtual void commit() = 0;
+  /// Ends the transaction, even after a failure, so that another can begin.
+  virtual void rollback() = 0;
 };
 
 /// Where a database is. It can be worked out offline.

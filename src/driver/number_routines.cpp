@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "driver/routines.hpp"
 #include "types/decimal_math.hpp"
+#include "types/number_format.hpp"
 
 namespace pactline {
 namespace {
@@ -125,7 +126,8 @@ void add_float_routines(const Family<double>& add) {
   add.unary("asin", Fn::asin, of_angle(std::asin, 1));
   add.unary("acos", Fn::acos, of_angle(std::acos, 1));
   add.unary("atan", Fn::atan, [](double a) { return std::atan(a); });
-  add.binary("atan2", Fn::atan2, [](double a, double b) { return std::atan2(a, b); });
+  // Adding zero takes the sign from a zero, which not every engine stores.
+  add.binary("atan2", Fn::atan2, [](double a, double b) { return std::atan2(a + 0.0, b + 0.0); });
   add.unary("sqrt", Fn::sqrt, [](double a) {
     refuse_if(a < 0, "cannot take the square root of a negative number");
     return std::sqrt(a);
@@ -195,6 +197,14 @@ void add_number_routines(std::vector<Routine>& all) {
   add_float_routines({all, Kind::floating});
   add_decimal_routines({all, Kind::decimal});
   add_inexact_decimal_routines(all);
+  all.push_back({"format_number",
+                 Fn::format_number,
+                 {Kind::decimal, Kind::string},
+                 Kind::string,
+                 [](Args args, std::string& out) -> Cell {
+                   return out = NumberFormat::parse(std::get<std::string_view>(args[1]))
+                                    ->format(std::get<Decimal>(args[0]));
+                 }});
 }
 
 }  // namespace pactline

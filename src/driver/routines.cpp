@@ -1,6 +1,7 @@
 #include "driver/routines.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/format.hpp"
 #include "types/convert.hpp"
@@ -37,16 +38,31 @@ std::vector<Kind> Routine::all_parameters() const {
   return kinds;
 }
 
+Cell Routine::call(Args args, std::string& scratch) const {
+  for (std::size_t at = 0; takes_small_integers && at < parameters.size(); ++at) {
+    const auto* count =
+        parameters[at] == Kind::integer ? std::get_if<std::int64_t>(&args[at]) : nullptr;
+    if (count != nullptr && !std::in_range<std::int32_t>(*count))
+      throw ValueError("integer out of range");
+  }
+  return std::ranges::any_of(args, is_null<std::string_view>) ? Cell{} : body(args, scratch);
+}
+
 const std::vector<Routine>& routines() {
   static const auto all = [] {
     std::vector<Routine> built;
     add_casts(built);
     add_number_routines(built);
+    const auto of_numbers = built.size();
     add_text_routines(built);
     add_regex_routines(built);
     add_time_routines(built);
     add_collection_routines(built);
-    for (auto& routine : built) routine.name.insert(0, "pl_");
+    for (auto& routine : built) {
+      routine.name.insert(0, "pl_");
+      routine.takes_small_integers =
+          &routine >= &built[of_numbers] && routine.function != ir::Fn::to_json;
+    }
     return built;
   }();
   return all;
@@ -71,12 +87,6 @@ sql::Sql call_routine(const sql::CallSite& site) {
   if (routine.takes_result_type)
     args.insert(args.end(), {sql::number(site.type.precision), sql::number(site.type.scale)});
   return sql::function(routine.name, args);
-}
-
-std::int64_t small_integer(const Cell& cell) {
-  const auto value = std::get<std::int64_t>(cell);
-  if (value != static_cast<std::int32_t>(value)) throw ValueError("integer out of range");
-  return value;
 }
 
 }  // namespace pactline

@@ -15,7 +15,7 @@ namespace pactline {
 
 struct Routine {
   using Args = std::span<const Cell>;
-  /// Never sees null: a null argument makes the result null. Throws ValueError.
+  /// Never sees null. Throws ValueError.
   /// A text result may point into an argument, or into `scratch`, which starts empty.
   using Body = std::function<Cell(Args args, std::string& scratch)>;
 
@@ -27,7 +27,12 @@ struct Routine {
   /// The result's precision and scale follow as two more arguments.
   bool takes_result_type = false;
 
+  /// Its integers are counts and positions, for which PostgreSQL takes 32 bits.
+  bool takes_small_integers = false;
+
   [[nodiscard]] std::vector<Kind> all_parameters() const;
+  /// `body`, or null if an argument is.
+  Cell call(Args args, std::string& scratch) const;
 };
 
 const std::vector<Routine>& routines();
@@ -44,8 +49,5 @@ void add_text_routines(std::vector<Routine>& all);
 void add_regex_routines(std::vector<Routine>& all);
 void add_time_routines(std::vector<Routine>& all);
 void add_collection_routines(std::vector<Routine>& all);
-
-/// An integer argument for which PostgreSQL takes 32 bits.
-std::int64_t small_integer(const Cell& cell);
 
 }  // namespace pactline

@@ -15,6 +15,7 @@ using Integer = std::int64_t;
 
 Text text(const Cell& cell) { return std::get<Text>(cell); }
 
+Integer integer_in(const Cell& cell) { return std::get<Integer>(cell); }
 Integer length(Text whole) { return static_cast<Integer>(count_code_points(whole)); }
 Text first(Text whole, Integer size) { return take_code_points(whole, std::max<Integer>(size, 0)); }
 Text after(Text whole, Integer size) { return whole.substr(first(whole, size).size()); }
@@ -24,29 +25,30 @@ void require_reasonable(Integer bytes) {
 }
 
 Cell substring(Args args, std::string& /*scratch*/) {
-  const Integer start = small_integer(args[1]);
+  const Integer start = integer_in(args[1]);
   const auto rest = after(text(args[0]), start - 1);
   if (args.size() == 2) return rest;
-  if (small_integer(args[2]) < 0) throw ValueError("a substring cannot have a negative length");
-  return first(rest, small_integer(args[2]) + std::min<Integer>(start - 1, 0));
+  if (integer_in(args[2]) < 0) throw ValueError("a substring cannot have a negative length");
+  return first(rest, integer_in(args[2]) + std::min<Integer>(start - 1, 0));
 }
 
 Cell left(Args args, std::string& /*scratch*/) {
-  const auto size = small_integer(args[1]);
+  const auto size = integer_in(args[1]);
   return first(text(args[0]), size >= 0 ? size : length(text(args[0])) + size);
 }
 
 Cell right(Args args, std::string& /*scratch*/) {
-  const auto size = small_integer(args[1]);
+  const auto size = integer_in(args[1]);
+  if (!std::in_range<std::int32_t>(-size)) throw ValueError("integer out of range");
   return after(text(args[0]), size >= 0 ? length(text(args[0])) - size : -size);
 }
 
 Routine::Body pad(bool on_left) {
   return [on_left](Args args, std::string& out) -> Cell {
-    const auto kept = first(text(args[0]), small_integer(args[1]));
+    const auto kept = first(text(args[0]), integer_in(args[1]));
     const auto fill = text(args[2]);
-    require_reasonable(fill.empty() ? 0 : small_integer(args[1]));
-    for (auto missing = small_integer(args[1]) - length(kept); missing > 0 && !fill.empty();
+    require_reasonable(fill.empty() ? 0 : integer_in(args[1]));
+    for (auto missing = integer_in(args[1]) - length(kept); missing > 0 && !fill.empty();
          missing -= length(fill)) {
       out += first(fill, missing);
     }
@@ -55,8 +57,8 @@ Routine::Body pad(bool on_left) {
 }
 
 Cell repeat(Args args, std::string& out) {
-  require_reasonable(small_integer(args[1]) * std::ssize(text(args[0])));
-  for (auto times = text(args[0]).empty() ? 0 : small_integer(args[1]); times > 0; --times)
+  require_reasonable(integer_in(args[1]) * std::ssize(text(args[0])));
+  for (auto times = text(args[0]).empty() ? 0 : integer_in(args[1]); times > 0; --times)
     out += text(args[0]);
   return out;
 }
@@ -72,7 +74,7 @@ Cell reverse(Args args, std::string& out) {
 }
 
 Cell split_part(Args args, std::string& /*scratch*/) {
-  const auto wanted = small_integer(args[2]);
+  const auto wanted = integer_in(args[2]);
   if (wanted == 0) throw ValueError("a field position cannot be zero");
   const auto parts = split(text(args[0]), text(args[1]));
   const auto index = wanted > 0 ? wanted - 1 : std::ssize(parts) + wanted;
@@ -122,7 +124,7 @@ Cell code_point(Args args, std::string& /*scratch*/) {
 }
 
 Cell character(Args args, std::string& out) {
-  const auto point = small_integer(args[0]);
+  const auto point = integer_in(args[0]);
   if (point < 1 || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF))
     throw ValueError("no character has this code");
   append_code_point(static_cast<std::int32_t>(point), out);

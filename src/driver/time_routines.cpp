@@ -29,7 +29,7 @@ Int128 to_micros(double seconds) {
 }
 
 Interval from_fields(Args args) {
-  const auto field = [&](std::size_t at) -> Int128 { return small_integer(args[at]); };
+  const auto field = [&](std::size_t at) -> Int128 { return count(args[at]); };
   return make_interval(
       field(0) * 12 + field(1), field(2) * 7 + field(3),
       (field(4) * 60 + field(5)) * 60 * micros_per_second + to_micros(std::get<double>(args[6])));

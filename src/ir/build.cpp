@@ -184,6 +184,8 @@ Type decimal_type_of(const Expr& expr) {
   return Type::decimal(std::max(count_digits(number.units), number.scale), number.scale);
 }
 
+ExprPtr as_exact_decimal(const ExprPtr& number) { return cast(number, decimal_type_of(*number)); }
+
 Type capped_decimal(int whole_digits, int scale) {
   return Type::decimal(std::clamp(whole_digits + scale, 1, max_precision), scale);
 }

@@ -34,6 +34,9 @@ ExprPtr condition(const ExprPtr& expr, std::string_view place);
 Type unify(Exprs& exprs, std::string_view place, const Span& span);
 /// The narrowest decimal type for an integer or decimal expression.
 Type decimal_type_of(const Expr& expr);
+/// The expression in that type.
+ExprPtr as_exact_decimal(const ExprPtr& number);
+
 /// The decimal type with these digits before and after the point, with precision stopped at 38.
 Type capped_decimal(int whole_digits, int scale);
 

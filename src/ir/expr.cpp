@@ -110,6 +110,11 @@ bool contains(const ExprPtr& expr, const std::function<bool(const Expr&)>& test)
          });
 }
 
+bool has_subquery(const ExprPtr& expr) {
+  return contains(expr,
+                  [](const Expr& part) { return std::holds_alternative<Subquery>(part.node); });
+}
+
 ColumnSet columns_used(const ExprPtr& expr) {
   if (const auto* id = as_column(*expr)) return {*id};
   ColumnSet used;

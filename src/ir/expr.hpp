@@ -131,6 +131,8 @@ ExprPtr map_children(const ExprPtr& expr, const std::function<ExprPtr(const Expr
 /// Whether `test` holds for the expression or anything in it.
 bool contains(const ExprPtr& expr, const std::function<bool(const Expr&)>& test);
 
+bool has_subquery(const ExprPtr& expr);
+
 using ColumnSet = std::set<ColumnId>;
 ColumnSet columns_used(const ExprPtr& expr);
 ColumnSet ids_of(const Columns& columns);

@@ -54,6 +54,7 @@ enum class Fn : std::uint8_t {
   acos,
   atan,
   atan2,
+  format_number,
 
   // Text.
   append,
@@ -117,6 +118,9 @@ enum class Fn : std::uint8_t {
   json_has_key,
   json_contains,
   json_equal,
+  json_concat,
+  json_without_key,
+  json_without_element,
   json_elements,
   json_keys,
   to_json,

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
@@ -6,9 +9,13 @@ namespace {
 
 Type to_json_type(Arguments& args) {
   args.require_count(1, 1);
-  const Kind kind = args.unify().kind;
-  if (kind == Kind::array || kind == Kind::binary)
-    args.refuse(0, "a value that is not an array or binary");
+  using enum Kind;
+  const Type type = args.unify();
+  if (type.kind == binary) args.refuse(0, "a value that is not binary");
+  if (type.kind == array &&
+      !std::ranges::contains(std::array{integer, decimal, string, boolean, date, uuid},
+                             type.element_kind))
+    args.refuse(0, "an array of exact numbers, strings, booleans, dates or uuids");
   return Kind::json;
 }
 
@@ -33,6 +40,9 @@ void add_json_functions(Catalog& catalog) {
   catalog.add({Fn::json_has_key, "?", takes({json, string}, Kind::boolean)});
   catalog.add({Fn::json_contains, "json @> json", takes({json, json}, Kind::boolean)});
   catalog.add({Fn::json_equal, "json = json", takes({json, json}, Kind::boolean)});
+  catalog.add({Fn::json_concat, "json || json", takes({json, json}, json)});
+  catalog.add({Fn::json_without_key, "json - key", takes({json, string}, json)});
+  catalog.add({Fn::json_without_element, "json - index", takes({json, Kind::integer}, json)});
   // Only `unnest` reads these two, so they may give an empty array for null.
   catalog.add({Fn::json_elements, "elements of json", takes({json}, Type::array_of(json))});
   catalog.add({Fn::json_keys, "keys of json", takes({json}, Type::array_of(string))});

@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "types/number_format.hpp"
 
 namespace pactline::ir {
 namespace {
@@ -112,6 +113,17 @@ TypeRule inexact(std::size_t count) {
   };
 }
 
+Type formatted_type(Arguments& args) {
+  args.require_count(2, 2);
+  if (!is_exact_number(args.kind(0))) args.refuse(0, "an integer or a decimal");
+  args.exprs[0] = as_exact_decimal(args.exprs[0]);
+  if (!NumberFormat::parse(args.require_text(1))) {
+    fail(code::sql_unsupported, args.exprs[1]->span, "this template is not portable",
+         "write it with `FM`, `9`, `0`, `,` and `.`, like 'FM9,990.00'");
+  }
+  return Kind::string;
+}
+
 TypeRule or_of_intervals(std::size_t count, TypeRule rule) {
   return [count, rule = std::move(rule)](Arguments& args) {
     const bool of_intervals = !args.exprs.empty() && args.kind(0) == Kind::interval;
@@ -145,10 +157,11 @@ void add_number_functions(Catalog& catalog) {
     catalog.add({id, name, takes({Kind::floating}, Kind::floating)});
   }
   catalog.add({Fn::atan2, "atan2", takes({Kind::floating, Kind::floating}, Kind::floating)});
+  catalog.add({Fn::format_number, "to_char of a number", formatted_type});
   catalog.add({Fn::sqrt, "sqrt", inexact(1)});
   catalog.add({Fn::exp, "exp", inexact(1)});
   catalog.add({Fn::ln, "ln", inexact(1)});
-  catalog.add({.id = Fn::log10, .name = "log10", .type_rule = inexact(1), .aliases = {"log"}});
+  catalog.add({Fn::log10, "log10", inexact(1)});
   catalog.add({.id = Fn::power, .name = "power", .type_rule = inexact(2), .aliases = {"pow", "^"}});
 }
 

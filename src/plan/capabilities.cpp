@@ -19,26 +19,34 @@ ir::Exprs sample_arguments() {
   });
   samples.push_back(column_of(Type::array_of(Kind::integer)));
   samples.push_back(ir::integer(1));
+  samples.push_back(ir::literal(Interval{.days = 1}, Kind::interval));
   for (const auto* text : {"day", "YYYY-MM-DD", "UTC", "hex"}) samples.push_back(ir::text(text));
   return samples;
 }
 
 ir::ExprPtr call_by_name(const std::string& name, const ir::Exprs& args) {
-  const auto derived = derived_functions().find(name);
-  if (derived == derived_functions().end()) return ir::call(ir::catalog().find(name)->id, args);
+  const auto* function = ir::catalog().find(name);
   Use use{.name = name, .args = args, .now = column_of(Kind::timestamptz)};
-  return derived->second.build(use);
+  if (function != nullptr && function->role == ir::Role::ordered_set && args.size() == 1) {
+    use.modifiers.order = {{args.front()}};
+    use.args.assign(name == "mode" ? 0 : 1, ir::integer(1));
+  }
+  const auto derived = derived_functions().find(name);
+  return derived != derived_functions().end() ? derived->second.build(use)
+                                              : use.aggregate(function->id, use.args);
 }
 
 std::vector<ir::Exprs> sample_argument_lists() {
   const auto samples = sample_arguments();
   std::vector<ir::Exprs> lists{{}, ir::Exprs(6, ir::integer(1))};
+  for (const auto& first : samples)
+    lists.insert(lists.end(), {{first}, {first, first, first}, {first, first, first, first}});
   for (const auto& first : samples) {
-    lists.push_back({first});
-    for (const auto& second : samples) {
-      lists.push_back({first, second});
-      for (const auto& third : samples) lists.push_back({first, second, third});
-    }
+    for (const auto& second : samples)
+      lists.insert(lists.end(), {{first, second},
+                                 {first, second, second},
+                                 {first, second, first},
+                                 {first, first, second}});
   }
   return lists;
 }
@@ -56,30 +64,24 @@ Names function_names() {
   return {names.begin(), names.end()};
 }
 
-FunctionSupport function_support(const std::string& name, const sql::Dialect& dialect) {
-  FunctionSupport support;
-  std::set<Kind> kept;
-  bool any_call = false;
+void each_sample_call(const std::string& name,
+                      const std::function<bool(const ir::ExprPtr& call, Kind first)>& visit) {
   for (const auto& args : sample_argument_lists()) {
     ir::ExprPtr call;
     if (!Diagnostics().attempt([&] { call = call_by_name(name, args); })) continue;
-    any_call = true;
-    const bool runs = !sql::find_unsupported(call, dialect);
-    support.runs = support.runs || runs;
-    if (!args.empty()) (runs ? kept : support.never).insert(args.front()->type.kind);
+    if (!visit(call, args.empty() ? Kind::unknown : args.front()->type.kind)) return;
   }
-  std::erase_if(support.never, [&](Kind kind) { return kept.contains(kind); });
-  // An ordered-set aggregate takes no call without WITHIN GROUP.
-  if (const auto* function = ir::catalog().find(name); !any_call && function != nullptr)
-    support.runs = dialect.spellings().claims(function->id);
-  return support;
 }
 
 std::optional<bool> has_capability(const std::string& name, const sql::Dialect& dialect) {
   const auto features = sql::named_features(dialect);
   if (const auto found = features.find(name); found != features.end()) return found->second;
   if (!std::ranges::contains(function_names(), name)) return std::nullopt;
-  return function_support(name, dialect).runs;
+  bool runs = false;
+  each_sample_call(name, [&](const ir::ExprPtr& call, Kind) {
+    return !(runs = !sql::find_unsupported(call, dialect));
+  });
+  return runs;
 }
 
 Names capability_names(const sql::Dialect& dialect) {

@@ -9,13 +9,9 @@ namespace pactline {
 /// Every function and operator that a query can name, in order.
 Names function_names();
 
-/// What a dialect does with sample calls of one function, by the kind of their first argument.
-struct FunctionSupport {
-  bool runs = false;     // Some call stays in the engine.
-  std::set<Kind> never;  // Every call on these goes to the local engine.
-};
-
-FunctionSupport function_support(const std::string& name, const sql::Dialect& dialect);
+/// Gives `visit` calls of a function with sample arguments, for as long as it returns true.
+void each_sample_call(const std::string& name,
+                      const std::function<bool(const ir::ExprPtr& call, Kind first)>& visit);
 
 /// For a name under `requires`: a feature or a function. Empty if it is neither.
 std::optional<bool> has_capability(const std::string& name, const sql::Dialect& dialect);

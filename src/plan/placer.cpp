@@ -114,6 +114,14 @@ void Placer::place_step(std::size_t index) {
   Placed step{choose_database(dataset), nullptr,
               ir::is_repeatable(dataset.query, keys_in(datasets_)), 1};
   const bool is_local = draft_.database(step.database).is_local;
+  if (const auto unsupported =
+          is_local ? sql::find_unsupported(dataset.query, draft_.dialect(step.database))
+                   : std::nullopt) {
+    draft_.mistakes.error(
+        code::missing_capability, dataset.span,
+        fmt("the local engine cannot keep the meaning of {} in `{}`", *unsupported, dataset.node),
+        "docs/language.md says what to write instead");
+  }
   step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
   draft_.plan.is_heavy_locally |=
       is_local &&

@@ -181,10 +181,7 @@ class ColumnPruner {
 }  // namespace
 
 bool is_movable(const ExprPtr& expr, const Sources& sources) {
-  const auto is_subquery = [](const ir::Expr& part) {
-    return std::holds_alternative<ir::Subquery>(part.node);
-  };
-  return !ir::is_partial(expr) && !ir::contains(expr, is_subquery) && sources.all_support(expr);
+  return !ir::is_partial(expr) && !ir::has_subquery(expr) && sources.all_support(expr);
 }
 
 bool reads_only(const ExprPtr& expr, const ir::Rel& rel) {

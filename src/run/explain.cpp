@@ -1,5 +1,6 @@
 #include "run/explain.hpp"
 
+#include "driver/forwarding.hpp"
 #include "run/attempt.hpp"
 #include "run/runner.hpp"
 #include "run/stand_ins.hpp"
@@ -32,46 +33,32 @@ std::string hide_parameters(std::string plan, const sql::Statement& statement) {
 }
 
 /// Explains each statement that computes rows, and passes the others on.
-class Explainer final : public Connection {
+class Explainer final : public ForwardingConnection {
  public:
   Explainer(std::unique_ptr<Connection> real, bool analyze, std::function<void(std::string)> keep)
-      : real_(std::move(real)), analyze_(analyze), keep_(std::move(keep)) {}
-
-  [[nodiscard]] const sql::Dialect& dialect() const override { return real_->dialect(); }
-  void begin(std::span<const ir::TableId> sinks) override { real_->begin(sinks); }
-  std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
-    return real_->describe(table);
-  }
-  std::vector<sql::StoredColumn> describe(const sql::Statement& query) override {
-    return real_->describe(query);
-  }
-  bool has_schema(const std::string& schema) override { return real_->has_schema(schema); }
-  void read_only(const std::function<void()>& work) override { real_->read_only(work); }
-  void check_deferred() override {}
-  void commit() override {}
+      : ForwardingConnection(std::move(real)), analyze_(analyze), keep_(std::move(keep)) {}
 
   std::string explain(const sql::Statement& statement, bool analyze) override {
-    return hide_parameters(real_->explain(statement, analyze), statement);
+    return hide_parameters(next().explain(statement, analyze), statement);
   }
 
   std::int64_t execute(const sql::Statement& statement) override {
-    if (!statement.has_plan) return real_->execute(statement);
+    if (!statement.has_plan) return next().execute(statement);
     keep_(explain(statement, analyze_));  // With ANALYZE, this is what fills the table.
     return 0;
   }
 
   std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
     keep_(explain(statement, analyze_));
-    if (analyze_) return real_->query(statement);
+    if (analyze_) return next().query(statement);
     return std::make_unique<Passing>(statement.result);
   }
 
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
-    return analyze_ ? real_->load(table, rows) : 0;
+    return analyze_ ? next().load(table, rows) : 0;
   }
 
  private:
-  std::unique_ptr<Connection> real_;
   bool analyze_;
   std::function<void(std::string)> keep_;
 };
@@ -83,7 +70,7 @@ std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze) {
   TaskTracker tracker;
   std::vector<EnginePlan> found;
   auto report = blank_report(plan);
-  auto world = real_world(plan, report.run_id, default_local_memory(plan));
+  auto world = real_world(plan, default_local_memory(plan));
   world.connect = [&, connect = world.connect](const Database& database) {
     const auto keep = [&](std::string text) {
       found.emplace_back(tracker.activity, &database - plan.databases.data(), std::move(text));

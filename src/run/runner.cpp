@@ -67,7 +67,7 @@ void run_attempts(const Plan& plan, Observer& observer, RunReport& report) {
   const auto blank = report;
   for (int count = 1;; ++count) {
     report = blank;
-    const auto world = real_world(plan, report.run_id, memory);
+    const auto world = real_world(plan, memory);
     std::optional<Attempt> attempt(std::in_place, plan, world, observer, report);
     try {
       attempt->prepare();
@@ -106,7 +106,7 @@ void record_failure(const Error& error, RunReport& report) {
 
 }  // namespace
 
-World real_world(const Plan& plan, const std::string& run_id, std::int64_t local_memory) {
+World real_world(const Plan& plan, std::int64_t local_memory) {
   return {
       .connect = [&plan, local_memory](
                      const Database& database) { return connect(plan, database, local_memory); },
@@ -114,7 +114,7 @@ World real_world(const Plan& plan, const std::string& run_id, std::int64_t local
           [](const ReadFile& source) {
             return open_file(source.file, source.check.contract.spec, source.span);
           },
-      .token = run_id.substr(24)};
+      .token = random_uuid().substr(24)};
 }
 
 std::int64_t default_local_memory(const Plan& plan) {

@@ -11,7 +11,7 @@ RunReport run_plan(const Plan& plan, Observer& observer);
 RunReport blank_report(const Plan& plan);
 
 /// The real files and databases.
-World real_world(const Plan& plan, const std::string& run_id, std::int64_t local_memory);
+World real_world(const Plan& plan, std::int64_t local_memory);
 std::int64_t default_local_memory(const Plan& plan);
 
 }  // namespace pactline

@@ -58,6 +58,7 @@ class NoteTaker final : public Connection {
 
   void check_deferred() override {}
   void commit() override { execute({"COMMIT"}); }
+  void rollback() override {}
 
  private:
   void assume(const ReadTable* read) {

@@ -35,6 +35,8 @@ struct Capabilities {
   bool nested_recursion = true;
   /// RANGE takes an offset for decimals, floats and times, and not only for integers.
   bool range_frames = true;
+  /// The edge of a RANGE frame may lie beyond the largest integer.
+  bool range_edges_saturate = true;
   /// Intervals can be sorted and grouped.
   bool interval_keys = true;
   /// One transaction can delete child rows and then their parents.

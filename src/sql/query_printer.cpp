@@ -26,11 +26,6 @@ bool is_constant(const ir::ExprPtr& expr, const ir::Rel& rows) {
                               [&](const ir::Column& column) { return used.contains(column.id); });
 }
 
-bool has_subquery(const ir::ExprPtr& expr) {
-  return ir::contains(
-      expr, [](const ir::Expr& part) { return std::holds_alternative<ir::Subquery>(part.node); });
-}
-
 bool passes_columns_to_subquery(const ir::Expr& expr) {
   const auto* subquery = std::get_if<ir::Subquery>(&expr.node);
   return subquery != nullptr && !subquery->arguments.empty();
@@ -234,7 +229,7 @@ QueryPrinter::Block QueryPrinter::build_aggregate(const ir::Aggregate& aggregate
   // the SELECT. Wrapping makes them columns.
   auto keys = aggregate.keys;
   for (auto& key : keys) {
-    if (!is_constant(key, *aggregate.input) && !has_subquery(key)) continue;
+    if (!is_constant(key, *aggregate.input) && !ir::has_subquery(key)) continue;
     const auto& column = inputs.emplace_back(ir::new_column("key", key->type, key->nullable));
     block.columns[column.id] = text_of(key, block);
     key = ir::ref(column);
@@ -264,7 +259,7 @@ QueryPrinter::Block QueryPrinter::build_windowed(const ir::Windowed& windowed,
   if (!block.limit.empty() || !block.computed.empty() || block.windowed || is_one_group)
     block = wrap(std::move(block), inputs);
   for (std::size_t at = 0; at < windowed.calls.size(); ++at) {
-    const auto id = columns[inputs.size() + at].id;
+    const auto id = columns[columns.size() - windowed.calls.size() + at].id;
     block.columns[id] = text_of(windowed.calls[at], block);
     block.computed.insert(id);
   }

@@ -59,6 +59,20 @@ ExprPtr refuse_second_rows(const ExprPtr& expr) {
   return ir::make_expr(checked, expr->type, true, expr->span);
 }
 
+/// Gives the integers of a RANGE frame room for its edges.
+ExprPtr widen_range_key(const ExprPtr& expr) {
+  if (!ir::is_windowed(*expr)) return expr;
+  auto call = std::get<ir::Call>(expr->node);
+  auto& window = *call.window;
+  if (window.frame.unit != ir::Frame::Unit::range || (!window.start_offset && !window.end_offset))
+    return expr;
+  for (auto* part : {&window.order.front().expr, &window.start_offset, &window.end_offset}) {
+    if (*part && (*part)->type.kind == Kind::integer)
+      *part = ir::cast(*part, Type::decimal(max_precision, 0));
+  }
+  return ir::make_expr(std::move(call), expr->type, expr->nullable, expr->span);
+}
+
 /// To a filter, null is as good as false. So a CASE that can be true in only one way is just that
 /// condition, which an engine can turn into a join.
 RelPtr simplify_filter(const RelPtr& rel) {
@@ -130,12 +144,17 @@ class ChainBreaker {
 }  // namespace
 
 RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
-  const auto lowered = ir::rewrite(query, [&](RelPtr rel) {
+  auto lowered = ir::rewrite(query, [&](RelPtr rel) {
     rel = simplify_filter(rel);
     if (!capabilities.checks_subquery_rows) rel = ir::map_exprs(rel, refuse_second_rows);
-    if (!capabilities.subqueries_by_row) rel = prepare_joined_subqueries(rel);
-    return capabilities.full_joins ? rel : expand_full_join(rel);
+    if (!capabilities.range_edges_saturate) rel = ir::map_exprs(rel, widen_range_key);
+    const bool takes_full_join =
+        capabilities.full_joins &&
+        (capabilities.subqueries_by_row ||
+         (rel->free.empty() && std::ranges::none_of(ir::exprs_of(*rel), ir::has_subquery)));
+    return takes_full_join ? rel : expand_full_join(rel);
   });
+  if (!capabilities.subqueries_by_row) lowered = ir::rewrite(lowered, prepare_joined_subqueries);
   ChainBreaker breaker;
   return ir::rewrite(keep_guards(lowered), std::ref(breaker));
 }

@@ -95,6 +95,17 @@ void Spellings::add_arithmetic(const Applies& applies) {
       applies);
 }
 
+void Spellings::compare_by(Kind kind, Sql (*key)(const Sql&)) {
+  for (const Fn function : {Fn::equal, Fn::not_equal, Fn::less, Fn::less_or_equal, Fn::greater,
+                            Fn::greater_or_equal, Fn::distinct, Fn::not_distinct, Fn::in_list}) {
+    const auto by_key = [key, usual = entries_.at(function).back().spelling](CallSite site) {
+      site.args = map_to_vector(site.args, key);
+      return usual(site);
+    };
+    add(function, by_key, on(kind));
+  }
+}
+
 const Spelling* Spellings::find(const ir::Call& call, const Type& result) const {
   const auto found = entries_.find(call.function);
   if (found == entries_.end()) return nullptr;

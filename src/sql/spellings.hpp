@@ -50,6 +50,9 @@ class Spellings {
   /// Claims `+`, `-`, `*`, `/`, `%` and negation as the engine's own operators.
   void add_arithmetic(const Applies& applies = nullptr);
 
+  /// Makes comparisons of this kind compare what `key` gives for each operand.
+  void compare_by(Kind kind, Sql (*key)(const Sql&));
+
   /// Null if the dialect has not claimed this call.
   [[nodiscard]] const Spelling* find(const ir::Call& call, const Type& result) const;
 

@@ -62,7 +62,6 @@ Problem unsupported_operator(const ir::Rel& rel, const Capabilities& capabilitie
     if (!capabilities.recursive_ctes) return "a recursive CTE";
     if (!capabilities.nested_recursion && !is_plain_step(*recursive->step))
       return "a recursive CTE that reads itself in a subquery";
-    if (recursive->distinct) return unsupported_keys(ir::exprs_of(*recursive->step), capabilities);
   }
   if (const auto* aggregate = std::get_if<ir::Aggregate>(&rel.node))
     return unsupported_keys(aggregate->keys, capabilities);
@@ -75,10 +74,6 @@ Problem unsupported_within(const ir::ExprPtr& expr, const Dialect& dialect) {
   ir::contains(expr, [&](const ir::Expr& part) {
     if (const auto* call = std::get_if<ir::Call>(&part.node))
       found = unsupported_call(*call, part.type, dialect);
-    if (const auto* subquery = std::get_if<ir::Subquery>(&part.node);
-        subquery != nullptr && !dialect.capabilities().subqueries_by_row &&
-        std::ranges::any_of(ir::children(part), is_interval))
-      found = "an interval from outside a subquery, used in it";
     return found.has_value();
   });
   return found;

@@ -1,5 +1,6 @@
 #include "types/value.hpp"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -17,6 +18,15 @@ std::string format_count(std::int64_t count, Kind kind) {
     case Kind::timestamptz: return format_timestamp(count) + "+00:00";
     default: return std::to_string(count);
   }
+}
+
+/// Whether a whole number lies exactly halfway between two doubles: its odd part has 54 bits.
+bool is_between_doubles(std::string_view text) {
+  const auto numeral = parse_numeral(text).value();
+  if (numeral.exponent < 0 || numeral.exponent > 23) return false;
+  UInt128 odd = std::stoull(numeral.digits) * (power_of_ten(numeral.exponent) >> numeral.exponent);
+  while (odd % 2 == 0) odd /= 2;
+  return odd >> 53 == 1;
 }
 
 std::string to_hex(std::string_view bytes) {
@@ -55,11 +65,18 @@ std::string format_float(double number) {
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
   const double size = std::abs(number);
-  const bool plain = size == 0 || (size >= 1e-4 && size < 1e15);
-  std::string text(32, '\0');
-  const auto end = std::to_chars(text.data(), text.data() + text.size(), number,
-                                 plain ? std::chars_format::fixed : std::chars_format::scientific);
-  text.resize(end.ptr - text.data());
+  if (size == 0) return "0";
+  const auto form =
+      size >= 1e-4 && size < 1e15 ? std::chars_format::fixed : std::chars_format::scientific;
+  std::array<char, 32> buffer{};
+  std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, form).ptr);
+  // PostgreSQL takes no digits that need a tie to be broken, as those of 1e23 do.
+  for (int places = 0;
+       size >= 1e15 && (std::strtod(text.c_str(), nullptr) != number || is_between_doubles(text));
+       ++places) {
+    text.assign(buffer.data(),
+                std::to_chars(buffer.begin(), buffer.end(), number, form, places).ptr);
+  }
   return text;
 }
 

@@ -33,7 +33,7 @@ Value own(const Cell& cell);
 
 /// The text that `show` prints. `parse` reads it back.
 std::string to_text(const Cell& cell, Kind kind);
-/// Shortest digits that read back the same, laid out as PostgreSQL does.
+/// Shortest digits that read back the same, laid out as PostgreSQL does. Zero has no sign.
 std::string format_float(double number);
 
 /// Orders two values of one type that are not null. NaN is equal to itself and above all numbers.

@@ -152,11 +152,38 @@ expressions:
   regexp_replace(word, '(S)(t)', '\2\1'): tSraße
   substring(word from 'r(.+)e'): aß
   word ~* '^STRA': "true"
-  word similar to 'S%': REFUSED
+  word similar to '(S|T)_r%': "true"
+  word not similar to 'S.*': "true"
+  format('%s of %s%%%s', seven, digits, nothing): 7 of 42%
+  format('%I', word): REFUSED
   # JSON
   ('{"a":[1,{"b":' || digits || '}]}')::jsonb -> 'a' -> 1 ->> 'b': "42"
   ('{"a":null,"n":' || digits || '}')::jsonb ->> 'a': "null"
   word::jsonb ->> 'a': FAILS
+  (jsonb_build_object('b', seven, 'a', 1) || '{"a":2}') - 'b': '{"a": 2}'
+  (to_jsonb(seven) || '[8, 9]') - 1: "[7, 9]"
+  to_jsonb(half)::int: "3"
+  to_jsonb(digits)::int: FAILS
+  to_jsonb(seven - 6)::boolean: FAILS
+  (jsonb_build_object('k', yes))['k']::boolean: "true"
+  # Found by the differential test
+  (-(half * zero))::text: "0"
+  atan2(-(half * zero), -1) > 0: "true"
+  (half * 4e22)::text: "9.999999999999999e+22"
+  right(word, zero - 2147483648): FAILS
+  left(nothing::text, big): FAILS
+  chr(zero): FAILS
+  # More of everyday SQL
+  to_char(rate * 20000, 'FM9,990.00'): 1,650.00
+  to_char(-rate, '99.99'): "  -.08"
+  to_char(price, '9,999'): " #,###"
+  width_bucket(seven, 0, 10, 5) * 10 + width_bucket(half, 10, 0, 4): "44"
+  log(2, seven + 1): "3.000000000000"
+  (day, interval '2 days') overlaps (day + 1, day + 5): "true"
+  (day, day + 1) overlaps (day + 1, day + 5): "false"
+  (seven, nothing) is distinct from (7, null): "false"
+  date_trunc('day', moment::timestamptz, 'Asia/Kathmandu'): 2024-02-28 18:15:00+00:00
+  date_trunc('hour', moment::timestamptz, 'Asia/Kathmandu'): 2024-02-29 12:15:00+00:00
 
 queries:
   - {sql: "select name from l order by name", gives: "B; a; b; é; null"}
@@ -220,6 +247,19 @@ queries:
   - {sql: "select sum(6 / (id - 1)) filter (where id <> 1) s from l", gives: "12"}
   - {sql: "select id from l where id = 1 or 6 / (id - 1) = 6 order by 1", gives: "1; 2"}
   - {sql: "with n as (select word as s from v union all select digits from v), d as (select s from n where s ~ '^[0-9]+$') select s from d where s::int > 1", gives: "42"}
+  - {sql: "select 'all' as g, count(*) n from r group by rollup (1) order by 1", gives: "all,4; null,4"}
+  - {sql: "select count(r.*), any_value(tag) from r", gives: "4,n"}
+  - {sql: "select count(r.*) from l left join r on r.id = l.id", gives: REFUSED}
+  - {sql: "select count(b.*) from l left join (select id, 1 as one from r) b on b.id = l.id", gives: "2"}
+  - {sql: "select to_jsonb(r) from r where id = 4", gives: '{"id": 4, "tag": "z"}'}
+  - {sql: "select lag(tag, -1) over (order by tag) from r order by tag", gives: "x; y; z; null"}
+  - {sql: "select max(id) + 1, min(id) - 1 from r", gives: "5,0"}
+  - {sql: "select count(*) over (order by big range between 1 preceding and 1 following) from v", gives: "1"}
+  - {sql: "select (select count(*) from r full join l on l.id = r.id and l.id < v.seven - 5) n from v", gives: "8"}
+  - {sql: "select (select count(tag) from l left join r on r.id = l.id and r.id < v.seven) n from v", gives: "2"}
+  - {sql: "select (select max(n) from (select count(*) over (partition by id < v.seven) n from r) s) m from v", gives: "3"}
+  - {sql: "select case when exists (select from r where id = seven) then (select tag from r where id = seven - 6) end t from v", gives: "null"}
+  - {sql: "select (select s.span from v) t from (select id, case when id = 4 then interval '1 month' else interval '30 days' end span from r where tag > 'x') s order by id", gives: "30 days; 1 mon"}
 
 # Some engine hands these to the local one.
 queries_that_may_fall_back:
@@ -236,3 +276,12 @@ queries_that_may_fall_back:
   - {sql: "select count(*) n from r where id < 5 group by case when id = 1 then interval '1 month -1 day' else interval '29 days' end", gives: "3"}
   - {sql: "select id from r where tag > 'x' order by case when id = 4 then interval '1 day -1 hour' else interval '23 hours 30 minutes' end", gives: "4; 1"}
   - {sql: "select mode() within group (order by 'a'::text) m from r", gives: "a"}
+  - {sql: "select corr(id, 0.1), regr_slope(id, 0.1), regr_r2(0.1, id), regr_count(id, amount) from l", gives: "null,null,1,3"}
+  - {sql: "select stddev(case when id = 4 then 'infinity'::float else id end), var_samp('nan'::float) filter (where id = 4) from r", gives: "NaN,null"}
+  - {sql: "select percentile_cont(array[0.25, 1]) within group (order by id) from l", gives: "[1.75,3]"}
+  - {sql: "select percentile_cont(0.5) within group (order by id * interval '1 day') from l", gives: "2 days 12:00:00"}
+  - {sql: "select extract(dow from (array[day])[-1]) from v", gives: "null"}
+  - {sql: "select lead((array[day])[-1], 1, day) over () from v", gives: "2024-02-29"}
+  - {sql: "select array_to_string(array_remove(array[1, seven, nothing, 7], 7), '/', '?') from v", gives: "1/?"}
+  - {sql: "select (array[1, seven, 3])[2:], to_jsonb(array_replace(array[word, 'a'], 'a', 'b')) from v", gives: '[7,3],["Straße", "b"]'}
+  - {sql: "select a, b from v, unnest(array[seven, 8], array[word]) u(a, b) order by a", gives: "7,Straße; 8,null"}

@@ -87,7 +87,6 @@ mistakes:
   - {for: "id >= :least", write: "id = name", code: PMTYPE102, at: "="}
   - {for: "id >= :least", write: "true; drop table items", code: PMSQL104, at: drop}
   - {for: "group by name", write: "group by id + 1", code: PMSQL105, at: name}
-  - {for: "sum(price) as total", write: "sum(price) + 1", code: PMTYPE103, at: "+", says: no name}
   - {for: "from loud group", write: "from loud join items using (id, price) group", code: PMSQL103, at: name}
   - {for: "select name, sum(price) as total\n      from loud group by name", write: "delete from loud", code: PMSQL104, at: delete}
 

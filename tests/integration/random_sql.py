@@ -2,7 +2,7 @@
 
 A form is SQL with holes. `<int>` stands for a random expression of that type, and `<unit>` for
 one of the `WORDS`. `<T>` has the form's own type; `<U>` has one of the `COMPARABLE` types and
-`<E>` one of the `EXACT` ones, chosen once per form.
+`<E>` one of the `EXACT` ones, chosen once per form. `<count>` is an integer that must fit 32 bits.
 """
 
 import random
@@ -42,7 +42,7 @@ KINDS = {
         "float",
         "float8",
         split("0 ; 0.5 ; -0.5 ; 1.5 ; 2.5 ; -2.5 ; 0.1 ; 1 ; 100.25"),
-        split("1e308 ; -1e308 ; 1e-300 ; 1e15 ; 9223372036854775808 ; -0.0"),
+        split("1e308 ; -1e308 ; 1e-300 ; 1e15 ; 1e23 ; 9223372036854775808 ; -0.0"),
     ),
     "text": Kind(
         "string",
@@ -95,6 +95,7 @@ WORDS = {
     "part": split("year ; month ; day ; hour ; minute ; second ; epoch"),
     "zone": split("UTC ; Europe/Oslo ; America/New_York ; Asia/Kathmandu"),
     "format": split("YYYY-MM-DD ; HH24:MI:SS.US ; Dy DD Mon YY ; FMMonth FMDD ; IYYY-IW ; HH12 AM"),
+    "digits": split("999 ; FM999.99 ; 9,999.00 ; FM9,990.00 ; 0999 ; 99.9 ; FM90.09 ; FM99,999"),
     "like": split(r"% ; a% ; _ ; %B% ; %\%% ; _%_ ; %É ; %ß_"),
     "regex": split(r"a ; ^a ; b$ ; . ; [a-c]+ ; \d+ ; \s ; \w+ ; (a)(b)? ; x* ; [^a] ; ^ ; , ; \W"),
     "key": split("'a' ; 'b' ; '' ; 0 ; -1 ; 2"),
@@ -116,53 +117,61 @@ FORMS = {
         - <int> ; abs(<int>) ; <dec>::bigint ; <float>::bigint ; <bool>::integer ; length(<text>)
         octet_length(<text>) ; strpos(<text>, <text>) ; ascii(<text>) ; <date> - <date>
         regexp_count(<text>, '<regex>') ; cardinality(<texts>) ; array_position(<texts>, <text>)
-        <int>::text::bigint ; jsonb_array_length(<json>)""",
+        <int>::text::bigint ; jsonb_array_length(<json>) ; (<json> -> <key>)::int
+        width_bucket(<dec>, <dec>, <int>, 4) ; width_bucket(<float>, 0, 3, 5)""",
     "dec": """<dec> + <dec> ; <dec> - <int> ; <dec> * <dec> ; <dec> / <dec> ; <dec> % <dec>
         <int> / <dec> ; <dec> * <int> ; - <dec> ; abs(<dec>) ; sign(<dec>) ; floor(<dec>)
         ceil(<dec>) ; round(<dec>, <places>) ; trunc(<dec>, <places>) ; round(<int>, <places>)
         <dec>::numeric(20,1) ; <float>::numeric(30,2) ; <int>::numeric(38,0) ; sqrt(abs(<dec>))
         ln(abs(<dec>) + 1) ; power(<dec>, <n>) ; extract(<calendar> from <date>)
         extract(<calendar> from <stamp>) ; extract(<part> from <stamp>)
-        extract(<part> from <span>)""",
+        extract(<part> from <span>) ; log(2, abs(<dec>) + 1)""",
     "float": """<float> + <float> ; <float> - <dec> ; <float> * <float> ; <float> / <float>
         - <float> ; abs(<float>) ; round(<float>) ; trunc(<float>) ; floor(<float>) ; ceil(<float>)
         sign(<float>) ; sqrt(abs(<float>)) ; exp(<float>) ; ln(<float>) ; power(<float>, <n>)
         atan2(<float>, <float>) ; <int>::float8 ; <dec>::float8 ; <float>::text::float8""",
     "text": r"""<text> || <text> ; <U>::text ; concat(<text>, <U>) ; lower(<text>) ; upper(<text>)
         concat_ws(<text>, <text>, <text>) ; initcap(<text>) ; trim(<text>) ; ltrim(<text>, <text>)
-        rtrim(<text>, <text>) ; btrim(<text>, <text>) ; substr(<text>, <int>) ; reverse(<text>)
-        substr(<text>, <n>, <n>) ; left(<text>, <int>) ; right(<text>, <int>) ; md5(<text>)
+        rtrim(<text>, <text>) ; btrim(<text>, <text>) ; substr(<text>, <count>) ; reverse(<text>)
+        substr(<text>, <n>, <n>) ; left(<text>, <count>) ; right(<text>, <count>) ; md5(<text>)
         lpad(<text>, <n>, <text>) ; rpad(<text>, <n>) ; repeat(<text>, <n>) ; chr(<int>)
         replace(<text>, <text>, <text>) ; split_part(<text>, <text>, <n>) ; <json> ->> <key>
         translate(<text>, <text>, <text>) ; substring(<text> from '<regex>') ; (<texts>)[<n>]
         regexp_replace(<text>, '<regex>', '[\&]', 'g') ; regexp_replace(<text>, '<regex>', '')
         to_char(<stamp>, '<format>') ; array_to_string(<texts>, <text>) ; jsonb_typeof(<json>)
-        <json> #>> '{b,1}' ; <json>::text""",
+        <json> #>> '{b,1}' ; <json>::text ; to_char(<dec>, '<digits>') ; to_char(<int>, '<digits>')
+        format('%s: %s%%', <text>, <U>) ; array_to_string(<texts>, ',', <text>)""",
     "bool": """<U> <compare> <U> ; <U> <compare> <U> ; <int> <compare> <dec> ; not <bool>
         <dec> <compare> <float> ; <date> <compare> <stamp> ; <bool> and <bool> ; <bool> or <bool>
         <U> is null ; <bool> is not true ; <U> in (<U>, <U>) ; <U> not in (<U>, <U>)
         <U> between <U> and <U> ; <text> like '<like>' ; <text> ilike '<like>' ; <text> like <text>
         <text> ~ '<regex>' ; <text> ~* '<regex>' ; starts_with(<text>, <text>) ; <json> ? <text>
         <json> @> <json> ; <json> = <json> ; <texts> @> <texts> ; <texts> && <texts>
-        <text> = any(<texts>)""",
-    "date": """<date> + <int> ; <date> - <int> ; <stamp>::date ; <date>::text::date
+        <text> = any(<texts>) ; <text> similar to '(a|B)%' ; (<date>, <date>) overlaps (<date>, <date>)
+        (<int>, <text>) is distinct from (<int>, <text>)""",
+    "date": """<date> + <count> ; <date> - <count> ; <stamp>::date ; <date>::text::date
         make_date(2024, 2, 27 + <n>)""",
     "stamp": """<stamp> + <span> ; <stamp> - <span> ; <date> + <span> ; <date>::timestamp
         date_trunc('<unit>', <stamp>) ; date_bin('7 hours', <stamp>, <stamp>)
         <stamp> at time zone '<zone>' at time zone '<zone>' ; <date> + <stamp>::time
-        to_timestamp(<float>) at time zone 'UTC' ; <stamp>::text::timestamp""",
+        to_timestamp(<float>) at time zone 'UTC' ; <stamp>::text::timestamp
+        date_trunc('<unit>', <stamp>::timestamptz, '<zone>')::timestamp""",
     "span": """<span> + <span> ; <span> - <span> ; - <span> ; <span> * <float> ; <span> / <int>
-        <stamp> - <stamp> ; age(<stamp>, <stamp>) ; make_interval(0, <int>, 0, <int>)
+        <stamp> - <stamp> ; age(<stamp>, <stamp>) ; make_interval(0, <count>, 0, <count>)
         <span>::text::interval ; <stamp>::time - <stamp>::time""",
-    "json": "<json> -> <key> ; <json> -> <text> ; <json> #> '{a,a}' ; to_jsonb(<U>)",
+    "json": """<json> -> <key> ; <json> -> <text> ; <json> #> '{a,a}' ; to_jsonb(<U>)
+        <json> || <json> ; <json> - <key> ; to_jsonb(<texts>) ; jsonb_build_object('k', <U>)""",
     "texts": """array[<text>, <text>] ; string_to_array(<text>, ',') ; <texts> || <texts>
-        regexp_match(<text>, '<regex>') ; regexp_split_to_array(<text>, '<regex>')""",
+        regexp_match(<text>, '<regex>') ; regexp_split_to_array(<text>, '<regex>')
+        array_remove(<texts>, <text>) ; (<texts>)[<n> : <n>]""",
     "aggregate": """count(*) ; count(<U>) ; count(distinct <U>) ; sum(<int>) ; sum(<dec>)
         avg(<int>) ; avg(<dec>) ; sum(abs(<float>)) ; sum(distinct <dec>) ; min(<E>) ; max(<E>)
         bool_and(<bool>) ; bool_or(<bool>) ; sum(<int>) filter (where <bool>) ; sum(<span>)
         string_agg(<text>, ',' order by <U> <order>, id) ; array_agg(<U> order by id)
         stddev(<dec>) ; var_pop(<int>) ; corr(<n>, <n>) ; mode() within group (order by <E>)
         percentile_cont(0.3) within group (order by <dec>)
+        percentile_cont(0.4) within group (order by <span>) ; regr_r2(<n>, <n>) ; any_value(<E>)
+        regr_slope(<n>, <n>) ; var_samp(<n> * 0.5::float8) ; covar_pop(<n>, <n>)
         percentile_disc(0.5) within group (order by <E> <order>)""",
     "window": """rank() over (order by <U> <order>) ; dense_rank() over (order by <U> <order>)
         row_number() over (partition by <U> order by id) ; cume_dist() over (order by <U>)
@@ -172,6 +181,7 @@ FORMS = {
         nth_value(<U>, 2) over (order by id <frame>) ; sum(<dec>) over (order by id <frame>)
         avg(<int>) over (order by id <frame>) ; min(<E>) over (order by id <frame>)
         count(<U>) over (order by k <order> <peers>) ; sum(<int>) over (order by k <order> <peers>)
+        count(*) over (order by <int> <order> range between 2 preceding and 1 following)
         bool_or(<bool>) over (partition by <U>) ; string_agg(<text>, ',') over (order by id)""",
 }
 QUERIES = split("""select id from t where <bool>
@@ -196,6 +206,12 @@ QUERIES = split("""select id from t where <bool>
     select id, (select <U> from u where u.id = t.k and <bool>) as x from t
     select id, x from t, lateral (select <U> as x from u where u.k = t.k order by id limit 2) b
     select id, x, n from t, unnest(<texts>) with ordinality as a(x, n)
+    select id, (select a.x from u where u.id = 1) as x from <side> a
+    select id, y from <side> a, lateral (select a.x as y from u where u.id < a.k) b
+    select id, (select count(*) from u <join> <side> b on b.id = u.k and b.k < t.k) as x from t
+    select id, (select max(r) from (select rank() over (partition by u.k < t.k) as r from u) b) as x from t
+    select id, case when exists (select from u where u.k = t.k) then (select <U> from u where u.id = t.id) end as x from t
+    select id, x, y from t, unnest(<texts>, <texts>) as a(x, y)
     with a as (select id, <U> as x from t) select a.id, b.x from a join a b on a.id = b.id + 1""")
 SIDE = "(select id, k, <U> as x from t)"
 
@@ -203,8 +219,12 @@ SIDE = "(select id, k, <U> as x from t)"
 @dataclass(frozen=True)
 class Query:
     sql: str
-    # The scalar expressions in it, with which a disagreement is narrowed down.
+    # Each scalar expression in it, beside SQL that computes it as the query does.
     parts: tuple = ()
+
+    @property
+    def tables(self):
+        return sorted(set(re.findall(r"\bfrom ((?:usual_)?[tu])\b", self.sql)))
 
 
 class Generator:
@@ -237,22 +257,30 @@ class Generator:
     def expression(self, kind, depth):
         if kind in KINDS and (depth <= 0 or self.random.random() < 0.15):
             return self.leaf(kind)
-        forms = split(FORMS[kind])
+        forms = [form for form in split(FORMS[kind]) if depth > 0 or f"<{kind}>" not in form]
         if kind in KINDS and self.random.random() < 0.2:
             forms = ANY_TYPE + (ORDERED if kind in COMPARABLE else [])
         text = self.fill(self.random.choice(forms).replace("<T>", f"<{kind}>"), depth - 1)
         if kind not in ("aggregate", "window"):
-            self.parts.append(text)
+            self.parts.append((text, text))
         return f"({text})"
 
     def fill(self, form, depth):
         chosen = {"U": self.random.choice(COMPARABLE), "E": self.random.choice(EXACT)}
 
+        decimals = []
+
         def hole(match):
             name = chosen.get(match[1], match[1])
             if name in WORDS:
                 return self.random.choice(WORDS[name])
-            return self.expression(name, depth)
+            text = self.expression("int" if name == "count" else name, depth)
+            if name == "count":
+                self.parts.append((text, f"right('', {text})"))
+            if name == "dec":  # Where two meet, each takes the other's scale.
+                self.parts += [(text, f"{text} = {other}") for other in decimals]
+                decimals.append(text)
+            return text
 
         return re.sub(r"<(\w+)>", hole, form.replace("<side>", SIDE))
 

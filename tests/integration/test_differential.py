@@ -6,18 +6,20 @@ PACTLINE_SEED chooses the tables and the queries, and PACTLINE_QUERIES how many 
 import json
 import math
 import os
-import re
+import subprocess
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+import pytest
 from conftest import ENGINES
-from projects import nullable, sink
+from projects import Project, nullable, sink
 from random_sql import COLUMNS, USUAL_ROWS, Generator
 
 SEED = int(os.environ.get("PACTLINE_SEED", "1"))
-QUERIES = int(os.environ.get("PACTLINE_QUERIES", "60"))
+QUERIES = int(os.environ.get("PACTLINE_QUERIES", "2000"))
+QUERIES_PER_TABLE = 500
 CONTRACT = nullable(**COLUMNS)
-STATUSES = {0: "answered", 10: "refused", 13: "failed"}
 
 
 @dataclass
@@ -55,53 +57,67 @@ def as_csv(rows):
     return "".join(",".join(map(cell, row)) + "\n" for row in [COLUMNS, *rows])
 
 
+def start_answerer(folder, db, tables):
+    """Loads the tables, and starts the process that answers queries about them."""
+    project = Project(folder)
+    pipeline, assets = {}, {}
+    for name, rows in tables.items():
+        project.write(f"{name}.csv", as_csv(rows))
+        pipeline[name] = {"extract": f"{name}_csv", "contract": "Row"}
+        pipeline[f"load_{name}"] = {"load": name, "from": name}
+        assets |= {f"{name}_csv": {"path": f"{name}.csv"}, name: sink(name, decimals="text")}
+    project.define(
+        contracts={"Row": CONTRACT}, pipeline=pipeline, assets=assets, resources={"db": db}
+    )
+    project.run()
+    project.steps_over(db, dict.fromkeys(tables, CONTRACT), {})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen(["answer-queries", folder], **pipes)
+
+
+def read_outcome(line):
+    answer = json.loads(line)
+    if answer["status"] != "answered":
+        return Outcome(answer["status"], message=answer["message"])
+    rows = [
+        [float(c) if c and t == "float" else c for c, t in zip(row, answer["types"], strict=True)]
+        for row in answer["rows"]
+    ]
+    return Outcome("answered", sorted(rows, key=repr))
+
+
 class Engines:
     """The same tables in each engine."""
 
-    def __init__(self, project, databases, tables):
-        self.project = project
-        self.databases = databases
-        self.tables = tables
-        pipeline, assets = {}, {}
-        for name, rows in tables.items():
-            project.write(f"{name}.csv", as_csv(rows))
-            pipeline[name] = {"extract": f"{name}_csv", "contract": "Row"}
-            pipeline[f"load_{name}"] = {"load": name, "from": name}
-            assets |= {f"{name}_csv": {"path": f"{name}.csv"}, name: sink(name, decimals="text")}
-        for db in databases:
-            project.define(
-                contracts={"Row": CONTRACT}, pipeline=pipeline, assets=assets, resources={"db": db}
-            )
-            project.run()
+    def __init__(self, answerers):
+        self.answerers = answerers
 
     def ask(self, sql):
-        return [self.ask_one(db, sql) for db in self.databases]
+        for answerer in self.answerers:
+            print(json.dumps(sql), file=answerer.stdin, flush=True)
+        lines = [answerer.stdout.readline() for answerer in self.answerers]
+        assert all(lines), f"a crash in {sql}"
+        return [read_outcome(line) for line in lines]
 
-    def ask_one(self, db, sql):
-        contracts = {name: CONTRACT for name in self.tables if re.search(rf"from {name}\b", sql)}
-        self.project.steps_over(db, contracts, {"answer": sql})
-        out, errors = self.project.human("show", "answer", "--limit=0", "--format=json", exits=None)
-        status = STATUSES.get(self.project.exit_code, "crashed")
-        if status == "crashed":
-            return Outcome(status, message=out + errors)
-        answer = json.loads(out)
-        if status != "answered":
-            return Outcome(status, message=answer["diagnostics"][0]["message"])
-        floats = [column["type"] == "float" for column in answer["columns"]]
-        rows = [
-            [float(c) if is_float and c else c for c, is_float in zip(row, floats, strict=True)]
-            for row in answer["rows"]
+    def find_disagreement(self, query):
+        """The shortest part of a query on which the engines wrongly differ, if there is one.
+
+        An engine may skip a value that the answer does not need, and so miss its error. That
+        excuses a failure only if the value fails on every engine.
+        """
+        probes = [
+            (part, sql, self.ask(sql))
+            for part, computed in query.parts
+            for sql in (f"select id, {computed} as x from {table}" for table in query.tables)
         ]
-        return Outcome(status, sorted(rows, key=repr))
-
-    def narrowed(self, query):
-        """The shortest expression of the query that still disagrees, or else the query."""
-        for part in sorted(query.parts, key=len):
-            for table in ("usual_t", "t"):
-                sql = f"select id, {part} as x from {table}"
-                if not agree(self.ask(sql)):
-                    return sql
-        return query.sql
+        failing = [
+            part for part, _, outcomes in probes if all(o.status == "failed" for o in outcomes)
+        ]
+        for _, sql, outcomes in sorted(probes, key=lambda probe: len(probe[1])):
+            if not agree(outcomes) and not is_excused(sql, outcomes, failing):
+                return sql
+        outcomes = self.ask(query.sql)
+        return None if is_excused(query.sql, outcomes, failing) else query.sql
 
     def describe(self, sql):
         outcomes = self.ask(sql)
@@ -109,22 +125,38 @@ class Engines:
         lines = [sql]
         for engine, outcome in zip(ENGINES, outcomes, strict=True):
             own = [row for row in outcome.rows if not all(row in rows for rows in answers)]
-            lines.append(f"  {engine} {outcome.status}: {outcome.message or own[:4]}")
+            lines.append(f"  {engine} {outcome.status}: {outcome.message or own[:3]}")
         return "\n".join(lines)
 
 
-def test_engines_agree_on_random_queries(project, make_database):
+def is_excused(sql, outcomes, failing):
+    answered = [outcome for outcome in outcomes if outcome.status != "failed"]
+    causes = [part for part in failing if part in sql]
+    return bool(causes) and agree(answered) and answered[0].status == "answered"
+
+
+def test_engines_agree_on_random_queries(tmp_path, make_database):
     generator = Generator(SEED)
-    tables = {"t": generator.table(), "u": generator.table()}
-    tables |= {f"usual_{name}": rows[:USUAL_ROWS] for name, rows in tables.items()}
-    engines = Engines(project, [make_database(engine) for engine in ENGINES], tables)
     statuses, disagreements = Counter(), []
-    for _ in range(QUERIES):
-        query = generator.query()
-        outcomes = engines.ask(query.sql)
-        statuses[outcomes[0].status] += 1
-        if not agree(outcomes):
-            disagreements.append(engines.describe(engines.narrowed(query)))
+    for first in range(0, QUERIES, QUERIES_PER_TABLE):
+        tables = {"t": generator.table(), "u": generator.table()}
+        tables |= {f"usual_{name}": rows[:USUAL_ROWS] for name, rows in tables.items()}
+        with ExitStack() as running:
+            answerers = [
+                start_answerer(tmp_path / name, make_database(name), tables) for name in ENGINES
+            ]
+            engines = Engines([running.enter_context(answerer) for answerer in answerers])
+            for _ in range(min(QUERIES_PER_TABLE, QUERIES - first)):
+                query = generator.query()
+                outcomes = engines.ask(query.sql)
+                if agree(outcomes):
+                    statuses[outcomes[0].status] += 1
+                elif sql := engines.find_disagreement(query):
+                    disagreements.append(engines.describe(sql))
+                else:
+                    statuses["skipped an error"] += 1
     print(dict(statuses))
-    assert not disagreements, f"seed {SEED}\n" + "\n".join(disagreements)
-    assert statuses["answered"] > QUERIES * 0.6, statuses
+    if disagreements:
+        pytest.fail(f"seed {SEED}\n" + "\n".join(disagreements), pytrace=False)
+    assert statuses["answered"] > QUERIES * 0.7, statuses
+    assert statuses["skipped an error"] < QUERIES * 0.02, statuses

@@ -3,39 +3,32 @@
 #include "engines/builtin.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "plan/capabilities.hpp"
 #include "sql/statements.hpp"
 #include "sql/support.hpp"
+#include "types/convert.hpp"
 
 namespace pactline {
 namespace {
 
-using ir::Fn;
-
-/// Functions that only lowerings make, and never with arguments of any type.
-bool is_internal(Fn id) {
-  return id == Fn::grouping || id == Fn::only_value || id == Fn::root_of_ratio;
-}
-
-/// Each call that the type rules accept, over columns of one kind with integers or strings after.
+/// Every cast, and sample calls of every function.
 ir::Exprs every_call() {
   ir::Exprs calls;
-  const auto keep = [&](const auto& build) {
-    Diagnostics().attempt([&] { calls.push_back(build()); });
-  };
   const auto type_of = [](Kind kind) { return kind == Kind::decimal ? Type::decimal(9, 2) : kind; };
-  for (const Kind kind : scalar_kinds()) {
-    const auto column = ir::ref(ir::new_column("c", type_of(kind), true));
-    for (const Kind to : scalar_kinds()) keep([&] { return ir::cast(column, type_of(to)); });
-    const ir::Exprs others{column, ir::integer(1), ir::text("a")};
-    for (const auto& [id, function] : ir::catalog().all()) {
-      if (id == Fn::cast || is_internal(id)) continue;
-      keep([&] { return ir::call(id, {column}); });
-      for (const auto& second : others) {
-        keep([&] { return ir::call(id, {column, second}); });
-        for (const auto& third : others)
-          keep([&] { return ir::call(id, {column, second, third}); });
-      }
+  for (const Kind from : scalar_kinds()) {
+    for (const Kind to : scalar_kinds()) {
+      if (can_cast(from, to))
+        calls.push_back(ir::cast(ir::ref(ir::new_column("c", type_of(from), true)), type_of(to)));
     }
+  }
+  for (const auto& name : function_names()) {
+    const auto before = calls.size();
+    each_sample_call(name, [&](const ir::ExprPtr& call, Kind) {
+      // The one gap, which docs/language.md lists.
+      if (name != "mode" || call->type.kind != Kind::interval) calls.push_back(call);
+      return true;
+    });
+    EXPECT_GT(calls.size(), before) << name;
   }
   return calls;
 }

@@ -23,11 +23,17 @@ them. A literal argument, such as a pattern or a time zone, can also send a call
 A profile can list any name on this page under `requires`.
 )";
 
-std::string describe(const FunctionSupport& support) {
-  if (!support.runs) return "no";
-  const auto kinds =
-      map_to_vector(support.never, [](Kind kind) { return std::string(to_string(kind)); });
-  return kinds.empty() ? "yes" : "not " + join(kinds, ", ");
+std::string describe_support(const std::string& name, const sql::Dialect& dialect) {
+  std::map<Kind, bool> runs;  // By the kind of the first argument.
+  each_sample_call(name, [&](const ir::ExprPtr& call, Kind first) {
+    runs[first] |= !sql::find_unsupported(call, dialect);
+    return true;
+  });
+  Names never;
+  for (const auto& [kind, does] : runs) {
+    if (!does) never.push_back(to_string(kind));
+  }
+  return never.size() == runs.size() ? "no" : never.empty() ? "yes" : "not " + join(never, ", ");
 }
 
 template <class Cell>
@@ -51,9 +57,8 @@ std::string function_page() {
   }
   page += header("Function");
   for (const auto& name : function_names()) {
-    page += row(fmt("`{}`", replace_all(name, "|", "\\|")), [&](const sql::Dialect& dialect) {
-      return describe(function_support(name, dialect));
-    });
+    page += row(fmt("`{}`", replace_all(name, "|", "\\|")),
+                [&](const sql::Dialect& dialect) { return describe_support(name, dialect); });
   }
   return page;
 }

@@ -30,6 +30,7 @@ class Dialect final : public sql::Dialect {
  public:
   explicit Dialect(std::string database) : sql::Dialect("duckdb"), database_(std::move(database)) {
     capabilities_.subqueries_by_row = false;
+    capabilities_.range_edges_saturate = false;
     capabilities_.deletes_parent_after_child = false;
     add_functions(spellings_);
   }

@@ -101,6 +101,7 @@ class DuckDbConnection final : public Connection {
 
   void check_deferred() override {}  // DuckDB defers no constraint.
   void commit() override { session_.execute({"COMMIT"}); }
+  void rollback() override { session_.rollback(); }
 
  private:
   Session session_;

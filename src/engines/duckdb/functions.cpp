@@ -72,20 +72,53 @@ Sql sum_floats(const CallSite& site) {
       sum.text, infinities.invoke("bool_or").text)};
 }
 
-/// Where a variance is zero, PostgreSQL gives null and DuckDB NaN.
-Sql null_for_nan(const CallSite& site) {
-  return sql::function("nullif", {site.invoke(ir::catalog().at(site.call.function).name),
-                                  {"CAST('NaN' AS DOUBLE)"}});
+/// Given an infinity or NaN, PostgreSQL's statistics are NaN and DuckDB's fail. Where a variance
+/// is too small to tell from zero, PostgreSQL gives null and DuckDB NaN.
+Sql statistic(const CallSite& site) {
+  const auto& name = ir::catalog().at(site.call.function).name;
+  auto finite = site;
+  for (auto& arg : finite.args) arg = {fmt("CASE WHEN isfinite({0}) THEN {0} END", arg.text)};
+  const auto flags = map_to_vector(
+      site.args, [](const Sql& arg) { return fmt("CAST(isfinite({}) AS INTEGER)", arg.text); });
+  const auto of_flags = [&](std::string_view aggregate) {
+    return fmt("{}({}{}){}", aggregate, site.call.distinct ? "DISTINCT " : "", join(flags, " * "),
+               site.suffix);
+  };
+  const auto rows = site.call.distinct ? site.invoke("count").text : of_flags("count");
+  return {fmt("CASE WHEN {} = 0 AND {} > {} THEN 'NaN' ELSE nullif({}, 'NaN') END", of_flags("min"),
+              rows, name.ends_with("_samp") ? 1 : 0, finite.invoke(name).text)};
 }
 
-/// PostgreSQL finds the position in floats, so 0.28 of 25 rows is the 8th. DuckDB's own function
-/// takes the 7th, and serves here only to check the fraction.
+/// `pick` reads the sorted values, `pl_list`, and the fraction of the way through them.
+Sql from_sorted_values(const CallSite& site, std::string_view pick) {
+  return {
+      fmt("list_transform([list_filter(list({} {}){}, lambda pl_value: pl_value IS NOT NULL)], "
+          "lambda pl_list: {})[1]",
+          site.ordered[0].text, site.order, site.suffix, pick)};
+}
+
+/// PostgreSQL finds the position in floats, so 0.28 of 25 rows is the 8th. DuckDB's takes the 7th.
 Sql percentile_disc(const CallSite& site) {
-  return {fmt(
-      "CASE WHEN {0} IS NOT NULL THEN list_filter(list({1} {2}){3}, lambda pl_value: pl_value IS "
-      "NOT NULL)[greatest(1, CAST(ceil(CAST({4} AS DOUBLE) * count({1}){3}) AS BIGINT))] END",
-      site.invoke("percentile_disc").text, site.ordered[0].text, site.order, site.suffix,
-      site.args[0].text)};
+  return from_sorted_values(
+      site,
+      fmt("pl_list[greatest(1, CAST(ceil({} * len(pl_list)) AS BIGINT))]", site.args[0].text));
+}
+
+/// PostgreSQL's formula, which rounds and overflows in other places than DuckDB's.
+Sql percentile_cont(const CallSite& site) {
+  const auto place = fmt("({} * (len(pl_list) - 1))", site.args[0].text);
+  const auto neighbour = [&](std::string_view side) {
+    return fmt("pl_list[CAST({}{} AS BIGINT) + 1]", side, place);
+  };
+  return from_sorted_values(
+      site, fmt("CASE WHEN {0} = floor{0} THEN {1} ELSE {1} + ({0} - floor{0}) * ({2} - {1}) END",
+                place, neighbour("floor"), neighbour("ceil")));
+}
+
+/// The default is cast to the value's type, and a value that is known to be null loses its type.
+Sql with_typed_default(CallSite site) {
+  site.args[0] = sql::cast(site.args[0], type_name(site.type));
+  return site.invoke(ir::catalog().at(site.call.function).name);
 }
 
 bool is_calendar_field(const ir::Call& call, const Type& result) {
@@ -95,26 +128,30 @@ bool is_calendar_field(const ir::Call& call, const Type& result) {
 }
 
 void add_aggregates(sql::Spellings& spellings) {
-  spellings.add_same_names({Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::var_pop, Fn::var_samp,
-                            Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop, Fn::covar_samp,
-                            Fn::percentile_cont});
+  spellings.add_same_names({Fn::bool_and, Fn::bool_or, Fn::string_agg});
   spellings.add(Fn::array_agg, call_named("array_agg"), [](const ir::Call& call, const Type&) {
     return !call.distinct || call.args[0]->type.kind != Kind::interval;
   });
   spellings.add(Fn::mode, call_named("mode"),
                 [](const ir::Call&, const Type& result) { return result.kind != Kind::interval; });
   spellings.add(Fn::percentile_disc, percentile_disc);
+  spellings.add(Fn::percentile_cont, percentile_cont);
   spellings.add(Fn::sum, sum_exactly);
   spellings.add(Fn::sum, sum_floats, on(Kind::floating));
-  for (const Fn function : {Fn::corr, Fn::regr_slope, Fn::regr_intercept})
-    spellings.add(function, null_for_nan);
+  for (const Fn function :
+       {Fn::var_pop, Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop, Fn::covar_samp,
+        Fn::corr, Fn::regr_slope, Fn::regr_intercept})
+    spellings.add(function, statistic);
 }
 
 void add_collection_functions(sql::Spellings& spellings) {
   spellings.add(Fn::array_of, [](const CallSite& site) {
     return sql::cast({"[" + sql::list(site.args) + "]"}, type_name(site.type));
   });
-  spellings.add(Fn::array_element, call_named("list_extract"));
+  // Given a constant null, the result would have no type.
+  spellings.add(Fn::array_element, [](const CallSite& site) {
+    return sql::cast(site.invoke("list_extract"), type_name(site.type));
+  });
   spellings.add(Fn::cardinality, call_named("len"));
   spellings.add(Fn::array_concat, [](const CallSite& site) {
     return Sql{fmt("CASE WHEN {} IS NOT NULL THEN {} END", site.invoke("coalesce").text,
@@ -137,6 +174,9 @@ void add_functions(sql::Spellings& spellings) {
   spellings.add_same_names({Fn::nullif, Fn::greatest, Fn::least, Fn::abs, Fn::lower, Fn::ltrim,
                             Fn::rtrim, Fn::replace, Fn::concat_ws, Fn::strpos, Fn::starts_with,
                             Fn::length, Fn::md5});
+  for (const Fn function : {Fn::lag, Fn::lead})
+    spellings.add(function, with_typed_default,
+                  [](const ir::Call& call, const Type&) { return call.args.size() == 3; });
   add_aggregates(spellings);
   add_collection_functions(spellings);
   spellings.add(

@@ -12,11 +12,9 @@ using sql::CallSite;
 using sql::Spelling;
 using sql::Sql;
 
-Spelling by_length(Spelling spelling) {
-  return [spelling = std::move(spelling)](CallSite site) {
-    for (auto& arg : site.args) arg = interval_length(arg);
-    return spelling(site);
-  };
+Sql count_lengths(CallSite site) {
+  site.args[0] = interval_length(site.args[0]);
+  return site.invoke("count");
 }
 
 Spelling extreme_of_rows(std::string name) {
@@ -53,15 +51,10 @@ Sql interval_length(const Sql& interval) {
 
 void add_interval_comparisons(sql::Spellings& spellings) {
   const auto on_intervals = sql::on(Kind::interval);
-  for (const Fn function : {Fn::equal, Fn::not_equal, Fn::less, Fn::less_or_equal, Fn::greater,
-                            Fn::greater_or_equal, Fn::distinct, Fn::not_distinct, Fn::in_list}) {
-    spellings.add(function, by_length(*spellings.find({function, {ir::integer(0)}}, Kind::boolean)),
-                  on_intervals);
-  }
-  spellings.add(Fn::count, by_length(sql::call_named("count")),
-                [](const ir::Call& call, const Type&) {
-                  return call.distinct && call.args[0]->type.kind == Kind::interval;
-                });
+  spellings.compare_by(Kind::interval, interval_length);
+  spellings.add(Fn::count, count_lengths, [](const ir::Call& call, const Type&) {
+    return call.distinct && call.args[0]->type.kind == Kind::interval;
+  });
   spellings.add(Fn::min, extreme_of_rows("arg_min"), on_intervals);
   spellings.add(Fn::max, extreme_of_rows("arg_max"), on_intervals);
   spellings.add(Fn::least, extreme_of_arguments("<"), on_intervals);

@@ -71,8 +71,7 @@ void run_routine(duckdb_function_info info, duckdb_data_chunk input, duckdb_vect
     for (std::size_t at = 0; at < inputs.size(); ++at)
       args[at] = inputs[at].get(row, arg_scratch[at]);
     scratch.clear();
-    auto result =
-        std::ranges::any_of(args, is_null<std::string_view>) ? Cell{} : routine.body(args, scratch);
+    auto result = routine.call(args, scratch);
     if (const auto* number = std::get_if<Decimal>(&result)) result = scratch = to_string(*number);
     results.set(row, result);
   }
@@ -100,6 +99,14 @@ void register_routine(duckdb_connection connection, const Routine& routine) {
   if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError) {
     raise(DUCKDB_ERROR_CATALOG, "cannot register the function " + routine.name);
   }
+}
+
+/// Preparing gives no code, only its name. It computes constants, so it can fail on a value.
+duckdb_error_type type_named_in(std::string_view message) {
+  const auto name = message.substr(0, message.find(" Error: "));
+  const bool is_about_a_value =
+      name == "Invalid Input" || name == "Conversion" || name == "Out of Range";
+  return is_about_a_value ? DUCKDB_ERROR_INVALID_INPUT : DUCKDB_ERROR_BINDER;
 }
 
 std::string make_private_folder() {
@@ -193,7 +200,8 @@ Session::Prepared Session::prepare(const sql::Statement& statement) {
   duckdb_prepared_statement made = nullptr;
   const auto state = duckdb_prepare(get(), statement.text.c_str(), &made);
   Prepared prepared(made);
-  if (state == DuckDBError) raise(DUCKDB_ERROR_BINDER, duckdb_prepare_error(made));
+  if (state == DuckDBError)
+    raise(type_named_in(duckdb_prepare_error(made)), duckdb_prepare_error(made));
   for (idx_t position = 0; const auto& parameter : statement.parameters) {
     if (is_null(*parameter.value)) {
       duckdb_bind_null(made, ++position);
@@ -213,6 +221,11 @@ std::int64_t Session::execute(const sql::Statement& statement) {
 
 std::unique_ptr<BatchReader> Session::query(const sql::Statement& statement) {
   return std::make_unique<Reader>(prepare(statement).get(), statement.result);
+}
+
+void Session::rollback() {
+  execute({"ROLLBACK"});
+  registered_.clear();  // They were part of the transaction.
 }
 
 std::vector<Names> Session::rows(const std::string& text, const Names& parameters,

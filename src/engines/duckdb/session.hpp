@@ -17,6 +17,8 @@ class Session {
 
   std::int64_t execute(const sql::Statement& statement);
   std::unique_ptr<BatchReader> query(const sql::Statement& statement);
+  void rollback();
+
   /// One query, with text parameters and `width` text results.
   std::vector<Names> rows(const std::string& text, const Names& parameters, std::size_t width);
 

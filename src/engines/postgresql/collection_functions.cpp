@@ -53,6 +53,13 @@ void add_json_functions(sql::Spellings& spellings) {
   spellings.add(Fn::json_has_key, on_jsonb(operator_named("?")));
   spellings.add(Fn::json_contains, on_jsonb(operator_named("@>")));
   spellings.add(Fn::json_equal, on_jsonb(operator_named("=")));
+  spellings.add(Fn::json_concat, on_jsonb(operator_named("||")));
+  spellings.add(Fn::json_without_key, on_jsonb([](CallSite site) {
+                  site.args[1] = sql::cast(
+                      site.args[1], "text");  // A bare literal could also be an array of keys.
+                  return operator_named("-")(site);
+                }));
+  spellings.add(Fn::json_without_element, on_jsonb(with_small_integers(operator_named("-"))));
   spellings.add(Fn::json_elements, on_jsonb(collected("jsonb_array_elements")));
   spellings.add(Fn::json_keys, on_jsonb(collected("jsonb_object_keys")));
   spellings.add(Fn::to_json, on_jsonb(to_jsonb));

@@ -128,6 +128,7 @@ class PostgresConnection final : public Connection {
 
   void check_deferred() override { session_.run("SET CONSTRAINTS ALL IMMEDIATE"); }
   void commit() override { session_.run("COMMIT"); }
+  void rollback() override { session_.run("ROLLBACK"); }
 
  private:
   /// False if there is no such table to lock.

@@ -54,6 +54,21 @@ Sql finite(const Sql& real) {
       "numeric");
 }
 
+/// Adding zero takes the sign from a zero, which not every engine stores.
+Sql with_plain_zero(const Sql& real) {
+  return sql::infix(real, "+", sql::number(0), Precedence::sum);
+}
+
+/// Negating the least integer is an error. Given that, `right` would return the whole text.
+Sql right(CallSite site) {
+  const auto* written = site.literal<std::int64_t>(1);
+  if (written != nullptr && *written > std::numeric_limits<std::int32_t>::min())
+    return site.invoke("right");
+  site.args[1] = {
+      fmt("-(-{})", (written != nullptr ? sql::cast(site.args[1], "integer") : site.args[1]).text)};
+  return site.invoke("right");
+}
+
 Sql spell_cast(const CallSite& site) {
   const Type& from = site.type_of(0);
   const Type& to = site.type;
@@ -63,6 +78,7 @@ Sql spell_cast(const CallSite& site) {
   if (from.kind == Kind::decimal && to.kind == Kind::decimal && always_fits(from, to)) return value;
   if (to.kind == Kind::boolean) return sql::compared(value, "<>", sql::number(0));
   if (from.kind == Kind::boolean && to.kind == Kind::integer) value = sql::cast(value, "integer");
+  if (from.kind == Kind::floating && to.kind == Kind::string) value = with_plain_zero(value);
   if (from.kind == Kind::floating && to.kind == Kind::decimal) value = finite(value);
   // A numeric prints the places that it happens to have, and ours prints those of its type.
   if (from.kind == Kind::decimal && to.kind == Kind::string)
@@ -127,7 +143,11 @@ void add_number_functions(sql::Spellings& spellings) {
   spellings.add_arithmetic();
   spellings.add_same_names({Fn::abs, Fn::sign, Fn::round, Fn::trunc, Fn::floor, Fn::ceil, Fn::sqrt,
                             Fn::exp, Fn::ln, Fn::log10, Fn::power, Fn::sin, Fn::cos, Fn::tan,
-                            Fn::asin, Fn::acos, Fn::atan, Fn::atan2});
+                            Fn::asin, Fn::acos, Fn::atan});
+  spellings.add(Fn::atan2, [](const CallSite& site) {
+    return sql::function("atan2", map_to_vector(site.args, with_plain_zero));
+  });
+  spellings.add(Fn::format_number, call_named("to_char"));
   const auto decimals = on(Kind::decimal);
   spellings.add(Fn::add, within_precision(sql::operator_named("+", Precedence::sum)), decimals);
   spellings.add(Fn::subtract, within_precision(sql::operator_named("-", Precedence::sum)),
@@ -145,11 +165,11 @@ void add_number_functions(sql::Spellings& spellings) {
 void add_text_functions(sql::Spellings& spellings, const std::string& case_collation) {
   spellings.add_same_names({Fn::concat_ws, Fn::btrim, Fn::ltrim, Fn::rtrim, Fn::replace,
                             Fn::reverse, Fn::starts_with, Fn::translate, Fn::md5});
-  for (const Fn function :
-       {Fn::length, Fn::octet_length, Fn::strpos, Fn::substr, Fn::left, Fn::right, Fn::lpad,
-        Fn::rpad, Fn::repeat, Fn::split_part, Fn::ascii, Fn::chr}) {
+  for (const Fn function : {Fn::length, Fn::octet_length, Fn::strpos, Fn::substr, Fn::left,
+                            Fn::lpad, Fn::rpad, Fn::repeat, Fn::split_part, Fn::ascii, Fn::chr}) {
     spellings.add(function, with_small_integers(call_named(name_of(function))));
   }
+  spellings.add(Fn::right, with_small_integers(right));
   spellings.add(Fn::to_hex, [](const CallSite& site) {
     return sql::function("encode", {site.args[0], {"'hex'"}});
   });

@@ -29,7 +29,8 @@ Cause cause_of(std::string_view state, std::string_view table) {
   if (state == "42P07" || state == "42P06" || (state == "23505" && table.starts_with("pg_")))
     return Cause::collision;
   if (state == "42710") return Cause::collision;
-  if (state.starts_with("22") || state.starts_with("23") || state == "21000") return Cause::data;
+  if (state.starts_with("22") || state.starts_with("23") || state == "21000" || state == "54000")
+    return Cause::data;
   if (state == "55P03") return Cause::lock;
   if (state.empty() || state.starts_with("08") || state.starts_with("57P"))
     return Cause::connection;

@@ -16,12 +16,8 @@ using sql::Sql;
 Sql string_literal(std::string_view text) { return {enclose(text, '\'')}; }
 
 /// Only the first bytes of an interval say how long it is.
-sql::Spelling by_span(sql::Spelling spelling) {
-  return [spelling = std::move(spelling)](CallSite site) {
-    for (auto& arg : site.args)
-      arg = sql::function("substr", {arg, sql::number(1), sql::number(16)});
-    return spelling(site);
-  };
+Sql interval_length(const Sql& interval) {
+  return sql::function("substr", {interval, sql::number(1), sql::number(16)});
 }
 
 /// SQLite moves a frame by subtracting the rows that leave it, which is not exact for floats.
@@ -60,11 +56,7 @@ void add_functions(sql::Spellings& spellings) {
   spellings.add(Fn::only_value, call_named("pl_only_value"));
   spellings.add(Fn::string_agg, call_named("group_concat"),
                 [](const ir::Call& call, const Type&) { return !call.distinct && !call.window; });
-  for (const Fn function : {Fn::equal, Fn::not_equal, Fn::less, Fn::less_or_equal, Fn::greater,
-                            Fn::greater_or_equal, Fn::distinct, Fn::not_distinct, Fn::in_list}) {
-    spellings.add(function, by_span(*spellings.find({function, {ir::integer(0)}}, Kind::boolean)),
-                  sql::on(Kind::interval));
-  }
+  spellings.compare_by(Kind::interval, interval_length);
   spellings.add(Fn::nullif, call_named("nullif"), gives_no_interval);
   spellings.add(Fn::sum, call_named("pl_float_sum"), sums_floats_without_removing);
   spellings.add(Fn::bool_and, call_named("min"));

@@ -156,6 +156,11 @@ class SqliteConnection final : public Connection {
 
   void commit() override { session_.run({"COMMIT"}); }
 
+  // Some errors end the transaction by themselves.
+  void rollback() override {
+    if (sqlite3_get_autocommit(session_.get()) == 0) session_.run({"ROLLBACK"});
+  }
+
  private:
   Session session_;
 };

@@ -46,9 +46,8 @@ void define_routine(sqlite3* database, const Routine& routine) {
                                                                     Scratch& scratch) mutable {
            for (std::size_t at = 0; at < args.size(); ++at) {
              cells[at] = from_query_form(native_of(args[at]), kinds[at]);
-             if (is_null(cells[at])) return Native{};
            }
-           return to_query_form(routine.body(cells, scratch.value), routine.result, scratch.form);
+           return to_query_form(routine.call(cells, scratch.value), routine.result, scratch.form);
          });
 }
 

@@ -63,26 +63,22 @@ ExprPtr json_elements(Use& use) {
   return use.name.ends_with("_text") ? use.call(Fn::json_text, {element}) : element;
 }
 
-/// An array of the second argument alone, of the first's type.
-ExprPtr as_singleton(Use& use, std::size_t array, std::size_t element) {
-  use.check().require_count(2, 2);
-  if (use.kind(array) != Kind::array) use.check().refuse(array, "an array");
-  const auto& value = use.args[element];
-  return use.call(Fn::array_of, {value->type.kind == Kind::unknown
-                                     ? ir::cast(value, use.args[array]->type.element())
-                                     : value});
-}
-
-ExprPtr array_length(Use& use) {
-  use.check().require_count(2, 2);
-  if (std::get<std::int64_t>(use.check().require_literal(1, Kind::integer)) != 1)
-    use.check().refuse(1, "1, as arrays have one dimension");
-  return use.call(Fn::nullif, {use.call(Fn::cardinality, {use.args[0]}), ir::integer(0)});
-}
-
 }  // namespace
 
-void add_derived_collections(DerivedFunctions& all) {
+// A JSON string keeps its quotes in the text, and so is no number.
+ExprPtr json_as_scalar(const ExprPtr& json, const Type& type, const Span& span) {
+  auto text = ir::call(Fn::nullif, {ir::cast(json, Kind::string), ir::text("null")}, span);
+  if (type.kind == Kind::integer) text = ir::cast(text, Type::decimal(max_precision, 0), span);
+  if (type.kind == Kind::boolean) {
+    const auto is_number =
+        ir::call(Fn::equal, {ir::call(Fn::json_typeof, {json}), ir::text("number")});
+    text =
+        ir::case_when({{is_number, ir::call(Fn::append, {ir::text("the number "), text})}}, text);
+  }
+  return ir::cast(text, type, span);
+}
+
+void add_derived_json(DerivedFunctions& all) {
   for (const std::string json : {"json", "jsonb"}) {
     all[json + "_build_object"] = all[json + "_build_array"] = {build_json};
     all[json + "_agg"] = all[json + "_object_agg"] = {aggregate_json, true};
@@ -91,21 +87,8 @@ void add_derived_collections(DerivedFunctions& all) {
     all[json + "_object_keys"] = {
         [](Use& use) { return use.call(Fn::unnest, {use.call(Fn::json_keys, use.args)}); }};
   }
-  all["array_length"] = all["array_upper"] = {array_length};
-  all["array_append"] = {[](Use& use) {
-    const auto last = as_singleton(use, 0, 1);
-    return use.call(Fn::array_concat, {use.args[0], last});
-  }};
-  all["array_prepend"] = {[](Use& use) {
-    const auto first = as_singleton(use, 1, 0);
-    return use.call(Fn::array_concat, {first, use.args[1]});
-  }};
-  all["array_position"] = {[](Use& use) {
-    const auto sought = as_singleton(use, 0, 1);
-    return use.call(Fn::array_position, {use.args[0], sought});
-  }};
-  all["string_to_table"] = {
-      [](Use& use) { return use.call(Fn::unnest, {use.call(Fn::string_to_array, use.args)}); }};
+  all["row_to_json"] =
+      all["array_to_json"] = {[](Use& use) { return use.call(Fn::to_json, use.args); }};
 }
 
 }  // namespace pactline
