@@ -15,7 +15,7 @@ add_layer(types USES base LIBRARIES dep::mpdec dep::utf8proc nlohmann_json::nloh
 add_layer(model USES types)
 add_layer(project USES model LIBRARIES yaml-cpp::yaml-cpp)
 add_layer(ir USES types)
-add_layer(bind USES ir model LIBRARIES dep::pg_query)
+add_layer(bind USES ir model LIBRARIES dep::pg_query re2::re2)
 add_layer(sql USES ir)
 add_layer(driver USES sql model)
 add_layer(engines/duckdb USES driver LIBRARIES dep::duckdb)

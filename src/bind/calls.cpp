@@ -157,15 +157,25 @@ ExprPtr ExpressionBinder::bind_whole_row(const syntax::Node& node,
       (function != "count" && !function.contains("json")))
     return nullptr;
   const auto parts = syntax::strings({node.column_ref->fields, node.column_ref->n_fields});
-  const bool is_row = parts.size() == 1 ? !scope_.knows("", parts[0]) : parts[1] == "*";
-  if (!is_row || !scope_.knows(parts[0], "")) return nullptr;
   const auto span = tree_.span(node.column_ref->location);
+  if (!scope_.knows(parts[0], "") || (parts.size() > 1 && parts[1] != "*")) return nullptr;
+  if (parts.size() == 1 && (scope_.knows("", parts[0]) || Diagnostics().attempt([&] {
+        std::ignore = query_.resolve(scope_, "", parts[0], span);
+      })))
+    return nullptr;
   const auto columns = scope_.expand(parts[0], span);
   const auto marker = std::ranges::find(columns, true, &Scope::Entry::marks_row);
   if (columns.front().is_padded && marker == columns.end()) {
     fail(code::sql_unsupported, span,
          fmt("a row of `{}` that is all null would look like none", parts[0]),
          "name a column that the join compares");
+  }
+  const bool may_be_a_value =
+      columns.size() == 1 && (same_name(columns[0].name, parts[0]) || scope_.knows("", parts[0]));
+  if (function != "count" &&
+      (may_be_a_value || std::ranges::contains(columns, "", &Scope::Entry::name))) {
+    fail(code::sql_unsupported, span, fmt("the keys of a row of `{}` are not clear", parts[0]),
+         "give each of its columns a name of its own");
   }
   ir::Exprs members;
   for (const auto& entry : columns)

@@ -96,6 +96,9 @@ ExprPtr ExpressionBinder::bind_cast(const PgQuery__TypeCast& cast, std::optional
   const Type type = target.sized ? target.type : unsized_decimal(value, scale, span);
   if (value->type.kind == Kind::json && (is_number(type.kind) || type.kind == Kind::boolean))
     return json_as_scalar(value, type, span);
+  if (value->type.kind == Kind::array && type.kind == Kind::array &&
+      !always_fits(value->type, type))
+    return cast_elements(value, type.element(), span);
   value = ir::cast(value, type, span);
   return target.length ? ir::call(ir::Fn::left, {value, ir::integer(*target.length)}, span) : value;
 }

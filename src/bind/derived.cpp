@@ -62,8 +62,9 @@ ExprPtr call_derived(const std::string& name, ir::Exprs args, const Span& span) 
 }
 
 ExprPtr at_scale(const ExprPtr& expr, std::optional<int> scale) {
-  constexpr std::array inexact{Fn::divide, Fn::sqrt,  Fn::exp,          Fn::ln,
-                               Fn::log10,  Fn::power, Fn::root_of_ratio};
+  constexpr std::array inexact{
+      Fn::divide,           Fn::sqrt, Fn::exp, Fn::ln, Fn::log10, Fn::power, Fn::variance_of_sums,
+      Fn::deviation_of_sums};
   const auto* call = std::get_if<ir::Call>(&expr->node);
   if (!scale || call == nullptr || expr->type.kind != Kind::decimal ||
       !std::ranges::contains(inexact, call->function))

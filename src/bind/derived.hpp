@@ -49,6 +49,12 @@ ir::ExprPtr array_at(const ir::ExprPtr& array, ir::ExprPtr index, const Span& sp
 ir::ExprPtr array_slice(const ir::ExprPtr& array, const ir::ExprPtr& first, const ir::ExprPtr& last,
                         const Span& span);
 
+/// A cast of each element.
+ir::ExprPtr cast_elements(const ir::ExprPtr& array, const Type& element, const Span& span);
+
+/// A value as `concat` prints it: like a cast, but a boolean is `t` or `f`.
+ir::ExprPtr as_concatenated(const ir::ExprPtr& expr);
+
 /// A cast of JSON to a number or a boolean.
 ir::ExprPtr json_as_scalar(const ir::ExprPtr& json, const Type& type, const Span& span);
 

@@ -1,6 +1,6 @@
-#include "bind/correlation.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
+#include "ir/rel.hpp"
 
 namespace pactline {
 namespace {
@@ -35,15 +35,21 @@ ExprPtr array_length(Use& use) {
 class Rebuild {
  public:
   explicit Rebuild(const Use& use)
-      : use_(use), rows_(ir::expand(use.call(Fn::unnest, {argument(0)}), "element")) {}
+      : use_(use),
+        parameters_(map_to_vector(
+            use.args, [](const ExprPtr& arg) { return ir::new_column("", arg->type, true); })),
+        rows_(ir::expand(use.call(Fn::unnest, {argument(0)}), "element")) {}
 
   [[nodiscard]] ExprPtr element() const { return ir::ref(rows_->columns.front()); }
   [[nodiscard]] ExprPtr position() const { return ir::ref(rows_->columns.back()); }
-  ExprPtr argument(std::size_t at) { return correlation_.pass(use_.args[at]); }
+  [[nodiscard]] ExprPtr argument(std::size_t at) const {
+    return ir::ref(parameters_[at], use_.args[at]->span);
+  }
 
   /// `value` for each element for which `keep` is true. It is null if one of the first `strict`
   /// arguments is.
-  ExprPtr collect(const ExprPtr& value, const ExprPtr& keep, std::size_t strict = 1) {
+  [[nodiscard]] ExprPtr collect(const ExprPtr& value, const ExprPtr& keep,
+                                std::size_t strict = 1) const {
     const auto list =
         ir::call({.function = Fn::array_agg, .args = {value}, .order = {{position()}}}, use_.span);
     const auto lists = ir::aggregate(ir::filter(rows_, keep), {}, {{"array", list}});
@@ -54,19 +60,25 @@ class Rebuild {
                                                 ir::literal(std::string("[]"), list->type)});
     const auto result =
         ir::project(lists, {{"array", ir::case_when({{ir::all_of(present), found}}, nullptr)}});
-    return correlation_.use(ir::Subquery::Use::value, result, use_.span);
+    const ir::Subquery subquery{ir::Subquery::Use::value,
+                                result,
+                                map_to_vector(parameters_, &ir::Column::id),
+                                use_.args,
+                                nullptr,
+                                use_.name};
+    return ir::make_expr(subquery, list->type, true, use_.span);
   }
 
  private:
   const Use& use_;
-  Correlation correlation_;
+  ir::Columns parameters_;
   ir::RelPtr rows_;
 };
 
 ExprPtr array_remove(Use& use) {
   require_array(use, 2);
   use.args[1] = as_element_of(use.args[0], use.args[1]);
-  Rebuild array(use);
+  const Rebuild array(use);
   return array.collect(array.element(),
                        use.call(Fn::distinct, {array.element(), array.argument(1)}));
 }
@@ -74,7 +86,7 @@ ExprPtr array_remove(Use& use) {
 ExprPtr array_replace(Use& use) {
   require_array(use, 3);
   for (auto& arg : std::span(use.args).subspan(1)) arg = as_element_of(use.args[0], arg);
-  Rebuild array(use);
+  const Rebuild array(use);
   const auto matches = use.call(Fn::not_distinct, {array.element(), array.argument(1)});
   return array.collect(ir::case_when({{matches, array.argument(2)}}, array.element()),
                        ir::boolean(true));
@@ -82,12 +94,14 @@ ExprPtr array_replace(Use& use) {
 
 /// With a third argument, that stands for each null.
 ExprPtr array_to_string(Use& use) {
-  if (use.args.size() != 3) return use.call(Fn::array_to_string, use.args);
-  std::ignore = use.call(Fn::array_to_string, {use.args[0], use.args[1]});  // Checks their types.
-  use.check().require(2, Kind::string);
-  Rebuild array(use);
-  const auto text =
-      use.call(Fn::coalesce, {ir::cast(array.element(), Kind::string), array.argument(2)});
+  use.check().require_count(2, 3);
+  if (use.kind(0) != Kind::array) use.check().refuse(0, "an array");
+  if (use.args.size() == 2 && ir::joins_as_text(use.args[0]->type.element_kind))
+    return use.call(Fn::array_to_string, use.args);
+  if (use.args.size() == 2) use.args.push_back(ir::null_of(Kind::string));
+  for (const std::size_t at : {1, 2}) use.check().require(at, Kind::string);
+  const Rebuild array(use);
+  const auto text = use.call(Fn::coalesce, {as_concatenated(array.element()), array.argument(2)});
   return use.call(Fn::array_to_string, {array.collect(text, ir::boolean(true)), use.args[1]});
 }
 
@@ -111,11 +125,17 @@ ExprPtr array_slice(const ExprPtr& array, const ExprPtr& first, const ExprPtr& l
   require_array(use, 3);
   use.check().require(1, Kind::integer);
   use.check().require(2, Kind::integer);
-  Rebuild rebuilt(use);
+  const Rebuild rebuilt(use);
   const auto is_within =
       ir::all_of({use.call(Fn::greater_or_equal, {rebuilt.position(), rebuilt.argument(1)}),
                   use.call(Fn::less_or_equal, {rebuilt.position(), rebuilt.argument(2)})});
   return rebuilt.collect(rebuilt.element(), is_within, 3);
+}
+
+ExprPtr cast_elements(const ExprPtr& array, const Type& element, const Span& span) {
+  const Use use{"a cast", {array}, span};
+  const Rebuild rebuilt(use);
+  return rebuilt.collect(ir::cast(rebuilt.element(), element, span), ir::boolean(true));
 }
 
 void add_derived_arrays(DerivedFunctions& all) {

@@ -83,11 +83,20 @@ ExprPtr width_bucket(Use& use) {
   const auto direction = [&](const ExprPtr& number) { return use.call(Fn::sign, {number}); };
   const auto is_below = use.call(
       Fn::less, {use.call(Fn::divide, {direction(distance), direction(width)}), ir::integer(0)});
-  const auto is_above =
-      use.call(Fn::greater_or_equal, {use.call(Fn::abs, {distance}), use.call(Fn::abs, {width})});
-  return ir::case_when({{is_below, ir::integer(0)}, {is_above, ir::integer(count + 1)}},
-                       use.call(Fn::add, {ir::cast(before, Kind::integer), ir::integer(1)}),
-                       use.span);
+  const auto past_end = use.call(
+      Fn::subtract, {direction(use.call(Fn::subtract, {distance->type.kind == Kind::floating
+                                                           ? use.args[0]
+                                                           : ir::as_exact_decimal(use.args[0]),
+                                                       use.args[2]})),
+                     direction(width)});
+  const auto is_above = ir::any_of({use.call(Fn::equal, {use.args[0], use.args[2]}),
+                                    use.call(Fn::equal, {past_end, ir::integer(0)})});
+  const auto bucket = use.call(Fn::add, {ir::cast(before, Kind::integer), ir::integer(1)});
+  const auto has_rounded_up = use.call(Fn::greater, {bucket, use.args[3]});
+  return ir::case_when({{is_below, ir::integer(0)},
+                        {is_above, ir::integer(count + 1)},
+                        {has_rounded_up, use.args[3]}},
+                       bucket, use.span);
 }
 
 Derived times_constant(double factor, Fn function) {

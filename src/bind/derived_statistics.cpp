@@ -8,6 +8,8 @@ namespace {
 using ir::ExprPtr;
 using ir::Fn;
 
+constexpr int most_places = 13;  // A product may have twice as many.
+
 /// For exact numbers, the variance is (n·Σx² − (Σx)²) / (n·n), or over n·(n − 1) for a sample.
 Derived spread(Fn of_floats) {
   const bool of_sample = of_floats == Fn::var_samp || of_floats == Fn::stddev_samp;
@@ -19,15 +21,23 @@ Derived spread(Fn of_floats) {
     const auto times = [&](const ExprPtr& a, const ExprPtr& b) {
       return use.call(Fn::multiply, {a, b});
     };
-    const auto x = ir::as_exact_decimal(use.args[0]);
+    const auto sum_of = [&](const ExprPtr& term) { return use.aggregate(Fn::sum, {term}); };
+    auto x = ir::as_exact_decimal(use.args[0]);
+    if (x->type.scale > most_places) x = use.call(Fn::round, {x, ir::integer(most_places)});
     const auto count = use.aggregate(Fn::count, {x});
-    const auto total = use.aggregate(Fn::sum, {x});
-    const auto above = use.call(
-        Fn::subtract, {times(count, use.aggregate(Fn::sum, {times(x, x)})), times(total, total)});
-    const auto below = times(ir::as_exact_decimal(count),
-                             of_sample ? use.call(Fn::subtract, {count, ir::integer(1)}) : count);
-    return at_scale(use.call(is_root ? Fn::root_of_ratio : Fn::divide,
-                             {above, use.call(Fn::nullif, {below, ir::integer(0)})}),
+    const auto divisor = times(ir::as_exact_decimal(count),
+                               of_sample ? use.call(Fn::subtract, {count, ir::integer(1)}) : count);
+    ir::Exprs args{use.call(Fn::nullif, {divisor, ir::integer(0)}), count, sum_of(x)};
+    if (x->type.scale <= 4) {
+      args.insert(args.end(), {sum_of(times(x, x)), ir::integer(0), ir::integer(0)});
+    } else {  // The squares would have too many digits, so they are summed in parts.
+      const auto whole = use.call(Fn::trunc, {x});
+      const auto part = use.call(Fn::subtract, {x, whole});
+      args.insert(args.end(),
+                  {sum_of(times(whole, whole)), sum_of(times(times(whole, ir::integer(2)), part)),
+                   sum_of(times(part, part))});
+    }
+    return at_scale(use.call(is_root ? Fn::deviation_of_sums : Fn::variance_of_sums, args),
                     use.scale);
   };
   return {build, true};

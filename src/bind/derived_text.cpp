@@ -9,12 +9,6 @@ namespace {
 using ir::ExprPtr;
 using ir::Fn;
 
-/// `concat` prints a boolean as `t` or `f`, unlike a cast.
-ExprPtr as_concatenated(const ExprPtr& expr) {
-  auto text = ir::cast(expr, Kind::string);
-  return expr->type.kind == Kind::boolean ? ir::call(Fn::left, {text, ir::integer(1)}) : text;
-}
-
 ExprPtr concatenate(Use& use) {
   auto args = map_to_vector(use.args, as_concatenated);
   if (use.name == "concat") args.insert(args.begin(), ir::text(""));
@@ -99,6 +93,11 @@ ExprPtr regexp_substr(Use& use) {
 }
 
 }  // namespace
+
+ExprPtr as_concatenated(const ExprPtr& expr) {
+  auto text = ir::cast(expr, Kind::string);
+  return expr->type.kind == Kind::boolean ? ir::call(Fn::left, {text, ir::integer(1)}) : text;
+}
 
 void add_derived_text(DerivedFunctions& all) {
   all["concat"] = all["concat_ws"] = {concatenate};

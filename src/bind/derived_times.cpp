@@ -39,6 +39,13 @@ ExprPtr date_trunc(Use& use) {
 /// A period's ends may come in either order, and a null one may lie anywhere after the other.
 ExprPtr overlaps(Use& use) {
   use.check().require_count(4, 4);
+  const auto typed = std::ranges::find_if(use.args, [](const ExprPtr& arg) {
+    return arg->type.kind != Kind::unknown && arg->type.kind != Kind::interval;
+  });
+  for (auto& arg : use.args) {
+    if (arg->type.kind == Kind::unknown && typed != use.args.end())
+      arg = ir::cast(arg, (*typed)->type);
+  }
   struct Period {
     ExprPtr start, end;
   };

@@ -82,7 +82,9 @@ ExprPtr ExpressionBinder::bind(const syntax::Node& node, std::optional<int> scal
   }
   auto deeper = *this;
   ++deeper.depth_;
-  return deeper.dispatch(node, scale);
+  auto written = *deeper.dispatch(node, scale);
+  written.is_written = true;
+  return std::make_shared<const ir::Expr>(std::move(written));
 }
 
 ExprPtr ExpressionBinder::bind_plain(const syntax::Node& node, std::string_view clause) {

@@ -45,7 +45,9 @@ Grouping::Output& Grouping::add_key(const ExprPtr& expr, bool in_every_set) {
 
 ExprPtr Grouping::lift(const ExprPtr& expr) {
   if (ir::as_literal(*expr) != nullptr && set_count_ == 1) return expr;
-  if (const auto* key = find_output(keys_, *ir::settle(expr)))
+  // A key can be null where its parts are not, so a piece of the binder's own must not match it.
+  const bool may_be_key = set_count_ == 1 || expr->is_written || ir::children(*expr).empty();
+  if (const auto* key = may_be_key ? find_output(keys_, *ir::settle(expr)) : nullptr)
     return ir::ref(key->column, expr->span);
   if (const auto* call = ir::as_call(*expr, ir::Fn::grouping))
     return lift_grouping(*call, expr->span);

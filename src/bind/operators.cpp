@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -50,17 +52,15 @@ ExprPtr with_backslash_escapes(ir::Exprs exprs, const Span& span) {
 ExprPtr similar_as_regex(ir::Exprs exprs, const Span& span) {
   ir::Arguments args{exprs, "SIMILAR TO", span};
   if (exprs.size() == 2 && args.require_text(1) != "\\") args.refuse(1, "a backslash");
+  static const RE2 token(R"((?s)(\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\\.|.))");
+  static const std::map<std::string, std::string> meanings{
+      {"%", ".*"}, {"_", "."}, {".", "\\."}, {"^", "\\^"}, {"$", "\\$"}};
   std::string regex;
-  bool escaped = false;
-  bool in_class = false;
-  for (const char c : args.require_text(0)) {
-    const bool is_plain = !std::exchange(escaped, !escaped && c == '\\');
-    if (is_plain && (c == '[' || c == ']')) in_class = c == '[';
-    if (is_plain && !in_class && std::string_view(".^$").contains(c)) regex += '\\';
-    regex += !is_plain || in_class ? std::string{c}
-             : c == '%'            ? ".*"
-             : c == '_'            ? "."
-                                   : std::string{c};
+  std::string_view rest = args.require_text(0);
+  for (std::string part; RE2::Consume(&rest, token, &part);) {
+    if (part == "\\\"")
+      refuse_construct(exprs[0]->span, "an escaped double quote", "leave the escape out");
+    regex += meanings.contains(part) ? meanings.at(part) : part;
   }
   return ir::text("^(?:" + regex + ")$", exprs[0]->span);
 }
@@ -152,6 +152,12 @@ ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const Exp
   if (is_among({"->", "->>", "#>", "#>>"})) return access_json(symbol, left, right, span);
   if (is_among({"=", "<>"}) && either_is(Kind::json))
     return negate_if(symbol == "<>", ir::call(Fn::json_equal, {left, right}, span));
+  if (is_among({"=", "<>"}) && either_is(Kind::array)) {
+    ir::Exprs sides{left, right};
+    ir::unify(sides, "`=`", span);
+    return apply_operator(symbol, ir::call(Fn::to_json, {sides[0]}, span),
+                          ir::call(Fn::to_json, {sides[1]}, span), span);
+  }
   if (symbol == "<@") return apply_operator("@>", right, left, span);
   if (symbol == "@>")
     return ir::call(either_is(Kind::json) ? Fn::json_contains : Fn::array_contains, {left, right},

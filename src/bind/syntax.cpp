@@ -3,6 +3,7 @@
 #include <pg_query.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -51,6 +52,11 @@ int first_location(const ProtobufCMessage& message) {
 
 const std::uint8_t* bytes(const PgQueryProtobuf& buffer) {
   return reinterpret_cast<const std::uint8_t*>(buffer.data);
+}
+
+bool ends_value(int token) {
+  return std::ranges::contains(
+      std::array<int, 4>{')', ']', PG_QUERY__TOKEN__IDENT, PG_QUERY__TOKEN__ICONST}, token);
 }
 
 }  // namespace
@@ -196,13 +202,18 @@ void Tree::refuse_deep_nesting() const {
 }
 
 // `:name` becomes `$1` and spaces, so that every location stays as it was.
+// In square brackets, a colon after a value makes a slice.
 void Tree::replace_parameters() {
+  std::vector<int> brackets;
   for (std::size_t at = 0; at + 1 < tokens_.size(); ++at) {
     auto& colon = tokens_[at];
     const auto& word = tokens_[at + 1];
     const auto first = static_cast<unsigned char>(text_[word.begin]);
     const bool is_word = std::isalpha(first) != 0 || first == '_' || first > 127;
+    if (colon.kind == '(' || colon.kind == '[') brackets.push_back(colon.kind);
+    if ((colon.kind == ')' || colon.kind == ']') && !brackets.empty()) brackets.pop_back();
     if (colon.kind != ':' || word.begin != colon.end || !is_word) continue;
+    if (!brackets.empty() && brackets.back() == '[' && ends_value(tokens_[at - 1].kind)) continue;
     const auto size = static_cast<std::size_t>(word.end - word.begin);
     parameters_[colon.begin] = text_.substr(word.begin, size);
     text_.replace(colon.begin, size + 1, "$1" + std::string(size - 1, ' '));

@@ -181,9 +181,17 @@ void add_inexact_decimal_routines(std::vector<Routine>& all) {
   };
   add("divide", Fn::divide, 2,
       [](Decimal a, Decimal b, int scale) { return checked(divide(a, divisor(b), scale)); });
-  add("sqrt", Fn::sqrt, 1,
-      [](Decimal a, Decimal, int scale) { return square_root(a, {1}, scale); });
-  add("root_of_ratio", Fn::root_of_ratio, 2, square_root);
+  add("sqrt", Fn::sqrt, 1, [](Decimal a, Decimal, int scale) { return square_root(a, scale); });
+  for (const bool takes_root : {false, true}) {
+    const auto body = [takes_root](Args args, std::string&) -> Cell {
+      const auto at = [&](std::size_t index) { return std::get<Decimal>(args[index]); };
+      return spread({at(0), at(1), at(2), {at(3), at(4), at(5)}}, takes_root,
+                    static_cast<int>(std::get<Integer>(args.back())));
+    };
+    all.push_back({takes_root ? "deviation" : "variance",
+                   takes_root ? Fn::deviation_of_sums : Fn::variance_of_sums,
+                   std::vector(6, Kind::decimal), Kind::decimal, body, true});
+  }
   add("exp", Fn::exp, 1, [](Decimal a, Decimal, int scale) { return exponential(a, scale); });
   add("ln", Fn::ln, 1, [](Decimal a, Decimal, int scale) { return natural_log(a, scale); });
   add("log10", Fn::log10, 1, [](Decimal a, Decimal, int scale) { return common_log(a, scale); });

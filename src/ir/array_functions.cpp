@@ -41,10 +41,7 @@ TypeRule compares_elements(Type result) {
 
 Type joined_type(Arguments& args) {
   const Kind element = require_array(args, 2).element_kind;
-  if (element != Kind::string && element != Kind::integer && element != Kind::date &&
-      element != Kind::uuid) {
-    args.refuse(0, "an array of strings, integers, dates or uuids");
-  }
+  if (!joins_as_text(element)) args.refuse(0, "an array of strings, integers, dates or uuids");
   args.require(1, Kind::string);
   return Kind::string;
 }
@@ -71,6 +68,11 @@ Type series_type(Arguments& args) {
 }
 
 }  // namespace
+
+bool joins_as_text(Kind element) {
+  return element == Kind::string || element == Kind::integer || element == Kind::date ||
+         element == Kind::uuid;
+}
 
 void add_array_functions(Catalog& catalog) {
   catalog.add({Fn::array_of, "ARRAY […]", constructor_type, Nulls::never});

@@ -1,8 +1,11 @@
 #include "ir/catalog.hpp"
 
+#include <algorithm>
+
 #include "base/diagnostic.hpp"
 #include "base/format.hpp"
 #include "ir/build.hpp"
+#include "ir/rel.hpp"
 
 namespace pactline::ir {
 namespace {
@@ -25,6 +28,18 @@ bool may_not_convert(const Type& from, const Type& to) {
   if (from.kind == Kind::string) return true;
   const bool is_widest = from.kind != Kind::floating && to.precision == max_precision;
   return is_number(from.kind) && is_exact_number(to.kind) && !always_fits(from, to) && !is_widest;
+}
+
+bool may_fail_on_arguments(const Subquery& subquery) {
+  bool may_fail = false;
+  walk(subquery.query, [&](const Rel& rel) {
+    for (const auto& expr : exprs_of(rel)) {
+      may_fail |= is_partial(expr) && std::ranges::any_of(columns_used(expr), [&](auto id) {
+                    return std::ranges::contains(subquery.parameters, id);
+                  });
+    }
+  });
+  return may_fail;
 }
 
 }  // namespace
@@ -140,6 +155,8 @@ bool gives_rows(const Expr& expr) {
 
 bool is_partial(const ExprPtr& expr) {
   return contains(expr, [](const Expr& part) {
+    if (const auto* subquery = std::get_if<Subquery>(&part.node))
+      return may_fail_on_arguments(*subquery);
     const auto* call = std::get_if<Call>(&part.node);
     if (call == nullptr) return false;
     switch (call->function) {
@@ -157,6 +174,10 @@ bool is_partial(const ExprPtr& expr) {
       case Fn::acos:
       case Fn::chr:
       case Fn::make_date:
+      case Fn::json_elements:
+      case Fn::json_keys:
+      case Fn::json_without_key:
+      case Fn::json_without_element:
       case Fn::json_length: return true;
       default: return false;
     }

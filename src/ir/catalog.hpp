@@ -87,6 +87,9 @@ void add_array_functions(Catalog& catalog);
 void add_window_functions(Catalog& catalog);
 void add_aggregate_functions(Catalog& catalog);
 
+/// Whether every engine prints such elements of an array alike.
+bool joins_as_text(Kind element);
+
 /// Over a group, not a window.
 bool is_aggregate(const Expr& expr);
 bool is_windowed(const Expr& expr);

@@ -147,6 +147,7 @@ bool same(const Expr& a, const Expr& b) {
       [](const Case&) { return true; },
       [&](const Subquery& subquery) {
         const auto& other = std::get<Subquery>(b.node);
+        if (!subquery.function.empty()) return subquery.function == other.function;
         return subquery.query == other.query && subquery.use == other.use;
       });
   return same_node && std::ranges::equal(children(a), children(b),

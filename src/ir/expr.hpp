@@ -99,7 +99,8 @@ struct Subquery {
   RelPtr query;                      // Of one column, unless the use is `exists`.
   std::vector<ColumnId> parameters;  // How the query names the arguments.
   Exprs arguments;
-  ExprPtr sought;  // For `contains`.
+  ExprPtr sought;        // For `contains`.
+  std::string function;  // That it stands for, if any. Its arguments then decide its value.
 };
 
 struct Branch {
@@ -119,7 +120,8 @@ struct Expr {
   Type type;
   bool nullable = true;  // False is a proof.
   Span span;
-  std::size_t size = 1;  // Nodes, with a shared one counted each time.
+  std::size_t size = 1;     // Nodes, with a shared one counted each time.
+  bool is_written = false;  // In the query, and not only by the binder.
 };
 
 ExprPtr make_expr(Expr::Node node, Type type, bool nullable, Span span);

@@ -147,7 +147,12 @@ void add_number_functions(Catalog& catalog) {
   catalog.add({Fn::trunc, "trunc", with_places});
   catalog.add({Fn::floor, "floor", whole_number});
   catalog.add({.id = Fn::ceil, .name = "ceil", .type_rule = whole_number, .aliases = {"ceiling"}});
-  catalog.add({Fn::root_of_ratio, "standard deviation", inexact(2)});
+  // Each takes a divisor, n, Σx, and three parts that add up to Σx².
+  const auto of_sums = of_numbers(6, [](Arguments& args) {
+    return Type::decimal(max_precision, std::max(quotient_scale, args.exprs[2]->type.scale));
+  });
+  catalog.add({Fn::variance_of_sums, "exact variance", of_sums});
+  catalog.add({Fn::deviation_of_sums, "exact standard deviation", of_sums});
   for (const auto& [id, name] : {std::pair{Fn::sin, "sin"},
                                  {Fn::cos, "cos"},
                                  {Fn::tan, "tan"},

@@ -4,58 +4,13 @@
 
 #include "base/text.hpp"
 #include "ir/build.hpp"
+#include "sql/joined_guards.hpp"
 
 namespace pactline::sql {
 namespace {
 
 using ir::ExprPtr;
-
 using ir::RelPtr;
-
-/// Where `needed` is false, the subqueries in `expr` see only nulls and give no rows.
-ExprPtr only_when(const ExprPtr& needed, const ExprPtr& expr) {
-  if (!std::holds_alternative<ir::Subquery>(expr->node))
-    return ir::map_children(expr, [&](const ExprPtr& child) { return only_when(needed, child); });
-  auto subquery = std::get<ir::Subquery>(expr->node);
-  for (auto& argument : subquery.arguments) argument = ir::case_when({{needed, argument}}, nullptr);
-  const auto flag = ir::new_column("needed", Kind::boolean, true);
-  subquery.parameters.push_back(flag.id);
-  subquery.arguments.push_back(needed);
-  subquery.query = ir::filter(subquery.query, ir::ref(flag));
-  return ir::make_expr(std::move(subquery), expr->type, expr->nullable, expr->span);
-}
-
-/// Whether a condition can be copied without the text doubling at each level.
-bool is_copyable(const ExprPtr& condition) {
-  constexpr std::size_t largest = 60;
-  return !ir::has_subquery(condition) || condition->size <= largest;
-}
-
-/// Keeps a subquery in a branch that is not taken from failing.
-ExprPtr guard_branches(const ExprPtr& original) {
-  auto expr = ir::map_children(original, guard_branches);
-  if (!ir::has_subquery(expr)) return expr;
-  std::vector<ir::Branch> earlier;
-  const auto guard = [&](ExprPtr& value, const ExprPtr& condition) {
-    value = only_when(ir::case_when(earlier, condition), value);
-    earlier.push_back({condition, ir::boolean(false)});
-  };
-  auto node = expr->node;
-  if (auto* choice = std::get_if<ir::Case>(&node)) {
-    for (auto& branch : choice->branches) {
-      if (!is_copyable(branch.condition)) return expr;
-      guard(branch.result, branch.condition);
-    }
-    guard(choice->otherwise, ir::boolean(true));
-  } else if (auto* call = std::get_if<ir::Call>(&node);
-             call != nullptr && call->function == ir::Fn::coalesce) {
-    const auto first = call->args.front();
-    if (!is_copyable(first)) return expr;
-    for (auto& later : std::span(call->args).subspan(1))
-      later = only_when(ir::call(ir::Fn::is_null, {first}), later);
-  }
-  return ir::make_expr(std::move(node), expr->type, expr->nullable, expr->span);
-}
 
 ExprPtr substitute_in_arguments(const ExprPtr& expr,
                                 const std::map<ir::ColumnId, ExprPtr>& replacements) {
@@ -115,21 +70,23 @@ RelPtr prepare_window(const ir::Windowed& windowed, const ir::Columns& columns) 
   if (input == windowed.input) return ir::make_rel(windowed, columns);
   auto all = input->columns;
   all.append_range(std::span(columns).last(calls.size()));
-  const auto fenced = ir::make_rel(ir::Named{"rows", "rows", input}, input->columns);
-  return ir::keep_columns(ir::make_rel(ir::Windowed{fenced, calls}, all), ir::ids_of(columns));
+
+  return ir::keep_columns(ir::make_rel(ir::Windowed{input, calls}, all), ir::ids_of(columns));
+}
+
+RelPtr prepare_operator(const RelPtr& rel) {
+  if (const auto* windowed = std::get_if<ir::Windowed>(&rel->node))
+    return prepare_window(*windowed, rel->columns);
+  const auto* join = std::get_if<ir::Join>(&rel->node);
+  return join != nullptr && join->kind == ir::JoinKind::left ? prepare_left_join(rel, *join) : rel;
 }
 
 }  // namespace
 
-RelPtr prepare_joined_subqueries(const RelPtr& rel) {
-  auto prepared = ir::map_exprs(rel, guard_branches);
-  if (const auto* join = std::get_if<ir::Join>(&prepared->node);
-      join != nullptr && join->kind == ir::JoinKind::left) {
-    prepared = prepare_left_join(prepared, *join);
-  } else if (const auto* windowed = std::get_if<ir::Windowed>(&prepared->node)) {
-    prepared = prepare_window(*windowed, prepared->columns);
-  }
-  return pass_intervals_as_text(prepared);
+RelPtr prepare_joined_subqueries(RelPtr query) {
+  for (const auto pass : {prepare_operator, guard_joined_subqueries, pass_intervals_as_text})
+    query = ir::rewrite(query, pass);
+  return query;
 }
 
 }  // namespace pactline::sql

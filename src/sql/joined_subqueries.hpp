@@ -4,7 +4,7 @@
 
 namespace pactline::sql {
 
-/// Rewrites one operator for an engine that turns each subquery into a join.
-ir::RelPtr prepare_joined_subqueries(const ir::RelPtr& rel);
+/// Rewrites a query for an engine that turns each subquery into a join.
+ir::RelPtr prepare_joined_subqueries(ir::RelPtr query);
 
 }  // namespace pactline::sql

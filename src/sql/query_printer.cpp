@@ -160,7 +160,8 @@ QueryPrinter::Block QueryPrinter::build_project(const ir::Project& project,
   for (std::size_t at = 0; at < columns.size(); ++at) {
     texts[columns[at].id] = text_of(project.exprs[at], block);
     const auto* copied = ir::as_column(*project.exprs[at]);
-    if (copied == nullptr || block.computed.contains(*copied)) computed.insert(columns[at].id);
+    if (copied == nullptr || block.computed.contains(*copied) || !block.columns.contains(*copied))
+      computed.insert(columns[at].id);
   }
   block.columns = std::move(texts);
   block.computed = std::move(computed);

@@ -154,9 +154,10 @@ RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
          (rel->free.empty() && std::ranges::none_of(ir::exprs_of(*rel), ir::has_subquery)));
     return takes_full_join ? rel : expand_full_join(rel);
   });
-  if (!capabilities.subqueries_by_row) lowered = ir::rewrite(lowered, prepare_joined_subqueries);
+  lowered = keep_guards(lowered);
+  if (!capabilities.subqueries_by_row) lowered = prepare_joined_subqueries(lowered);
   ChainBreaker breaker;
-  return ir::rewrite(keep_guards(lowered), std::ref(breaker));
+  return ir::rewrite(lowered, std::ref(breaker));
 }
 
 }  // namespace pactline::sql

@@ -11,12 +11,12 @@ namespace {
 
 using Number = Handle<mpd_t, mpd_del>;
 
-/// One computation, at twice the digits that any result keeps.
+/// One computation, at three times the digits that any result keeps.
 class Calculation {
  public:
   Calculation() {
     mpd_maxcontext(&context_);
-    mpd_qsetprec(&context_, 2L * max_precision);
+    mpd_qsetprec(&context_, 3L * max_precision);
     mpd_qsetemax(&context_, 500);
     mpd_qsetemin(&context_, -500);
   }
@@ -59,12 +59,19 @@ Decimal of_one(Operation operation, Decimal x, int scale) {
 
 }  // namespace
 
-Decimal square_root(Decimal a, Decimal b, int scale) {
-  Calculation calculation;
-  const auto ratio = calculation.apply(mpd_qdiv, calculation.of(a), calculation.of(b));
-  return Calculation::rounded(calculation.apply(mpd_qsqrt, ratio), scale);
+Decimal spread(const Sums& sums, bool takes_root, int scale) {
+  Calculation work;
+  auto squares = work.of({});
+  for (const auto part : sums.squares) squares = work.apply(mpd_qadd, squares, work.of(part));
+  const auto total = work.of(sums.total);
+  const auto above = work.apply(mpd_qsub, work.apply(mpd_qmul, work.of(sums.count), squares),
+                                work.apply(mpd_qmul, total, total));
+  auto variance = work.apply(mpd_qdiv, above, work.of(sums.divisor));
+  return Calculation::rounded(takes_root ? work.apply(mpd_qsqrt, variance) : std::move(variance),
+                              scale);
 }
 
+Decimal square_root(Decimal x, int scale) { return of_one(mpd_qsqrt, x, scale); }
 Decimal exponential(Decimal x, int scale) { return of_one(mpd_qexp, x, scale); }
 Decimal natural_log(Decimal x, int scale) { return of_one(mpd_qln, x, scale); }
 Decimal common_log(Decimal x, int scale) { return of_one(mpd_qlog10, x, scale); }

@@ -155,6 +155,8 @@ expressions:
   word similar to '(S|T)_r%': "true"
   word not similar to 'S.*': "true"
   format('%s of %s%%%s', seven, digits, nothing): 7 of 42%
+  ('a_' || digits) similar to '[[:alnum:]_]+': "true"
+  ('a.' || digits) similar to '[[:alnum:]_]+': "false"
   format('%I', word): REFUSED
   # JSON
   ('{"a":[1,{"b":' || digits || '}]}')::jsonb -> 'a' -> 1 ->> 'b': "42"
@@ -178,6 +180,8 @@ expressions:
   to_char(-rate, '99.99'): "  -.08"
   to_char(price, '9,999'): " #,###"
   width_bucket(seven, 0, 10, 5) * 10 + width_bucket(half, 10, 0, 4): "44"
+  width_bucket(-1e-20 * half, -1, 0, 10): "10"
+  (day, day + 3) overlaps ('2024-02-01', '2024-03-01'): "true"
   log(2, seven + 1): "3.000000000000"
   (day, interval '2 days') overlaps (day + 1, day + 5): "true"
   (day, day + 1) overlaps (day + 1, day + 5): "false"
@@ -260,6 +264,19 @@ queries:
   - {sql: "select (select max(n) from (select count(*) over (partition by id < v.seven) n from r) s) m from v", gives: "3"}
   - {sql: "select case when exists (select from r where id = seven) then (select tag from r where id = seven - 6) end t from v", gives: "null"}
   - {sql: "select (select s.span from v) t from (select id, case when id = 4 then interval '1 month' else interval '30 days' end span from r where tag > 'x') s order by id", gives: "30 days; 1 mon"}
+  - {sql: "select case when word ~ '^[0-9]+$' then word::int in (select id from r) end from v", gives: "null"}
+  - {sql: "select case when word !~ '^[0-9]+$' then 'bad' when exists (select from r where id = word::int) then 'known' end from v", gives: "bad"}
+  - {sql: "select seven from v where zero = 0 or exists (select from r where id > 10 / zero)", gives: "7"}
+  - {sql: "select sum((select count(*) from r where id > 10 / zero)) filter (where zero <> 0) from v", gives: "null"}
+  - {sql: "select coalesce(nothing, seven, (select id from r where id < seven)) from v", gives: "7"}
+  - {sql: "select case when zero > 0 then (select count(*) from r where 10 / coalesce(zero, 0) > id) end from v", gives: "null"}
+  - {sql: "select case when zero > 0 then (select c from (select 100 / count(*) c from r where id <= zero) q order by c limit 1) end from v", gives: "null"}
+  - {sql: "select exists (select id from r except all select seven) from v", gives: "true"}
+  - {sql: "select (select max(s) from (select sum(k) over () s from (select seven k from r) w) q) from v", gives: "28"}
+  - {sql: "select round(stddev(id * 1e9 / 3.0), 3), round(var_pop(amount / 3 * 0.25), 6) v from l", gives: "319142369.252,0.158142"}
+  - {sql: "select concat(seven, 'x') from v group by rollup (seven, seven::text) order by 1", gives: "7x; 7x; x"}
+  - {sql: "select to_jsonb(q) from (select seven * 2, zero from v) q", gives: REFUSED}
+  - {sql: "select (select to_jsonb(seven) from (select 1 k) seven) from v", gives: "7"}
 
 # Some engine hands these to the local one.
 queries_that_may_fall_back:
@@ -285,3 +302,8 @@ queries_that_may_fall_back:
   - {sql: "select array_to_string(array_remove(array[1, seven, nothing, 7], 7), '/', '?') from v", gives: "1/?"}
   - {sql: "select (array[1, seven, 3])[2:], to_jsonb(array_replace(array[word, 'a'], 'a', 'b')) from v", gives: '[7,3],["Straße", "b"]'}
   - {sql: "select a, b from v, unnest(array[seven, 8], array[word]) u(a, b) order by a", gives: "7,Straße; 8,null"}
+  - {sql: "select (array[5, 6, seven])[2:seven] from v", gives: "[6,7]"}
+  - {sql: "select array_remove(array[id], 1) = '{}', count(*) from r group by array_remove(array[id], 1) = '{}' order by 1", gives: "false,2; true,2"}
+  - {sql: "select array_to_string(string_to_array(digits || ',7', ',')::numeric(4,1)[], '/') from v", gives: "42.0/7.0"}
+  - {sql: "select jsonb_typeof(to_jsonb(seven)) = 'array' and exists (select from jsonb_array_elements(to_jsonb(seven))) from v", gives: "false"}
+  - {sql: "select mode() within group (order by tag = any(array_remove(array[tag], 'x'))) from r", gives: "true"}

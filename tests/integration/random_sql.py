@@ -8,6 +8,7 @@ one of the `WORDS`. `<T>` has the form's own type; `<U>` has one of the `COMPARA
 import random
 import re
 from dataclasses import dataclass
+from itertools import permutations
 
 ROWS = 16
 USUAL_ROWS = 11
@@ -278,7 +279,10 @@ class Generator:
             if name == "count":
                 self.parts.append((text, f"right('', {text})"))
             if name == "dec":  # Where two meet, each takes the other's scale.
-                self.parts += [(text, f"{text} = {other}") for other in decimals]
+                for other in decimals:
+                    self.parts += [
+                        (text, f"coalesce({a}, {b})") for a, b in permutations([text, other])
+                    ]
                 decimals.append(text)
             return text
 

@@ -6,6 +6,7 @@ PACTLINE_SEED chooses the tables and the queries, and PACTLINE_QUERIES how many 
 import json
 import math
 import os
+import re
 import subprocess
 from collections import Counter
 from contextlib import ExitStack
@@ -103,7 +104,7 @@ class Engines:
         """The shortest part of a query on which the engines wrongly differ, if there is one.
 
         An engine may skip a value that the answer does not need, and so miss its error. That
-        excuses a failure only if the value fails on every engine.
+        excuses a failure only if the value fails on every engine, and no CASE guards it.
         """
         probes = [
             (part, sql, self.ask(sql))
@@ -113,9 +114,15 @@ class Engines:
         failing = [
             part for part, _, outcomes in probes if all(o.status == "failed" for o in outcomes)
         ]
-        for _, sql, outcomes in sorted(probes, key=lambda probe: len(probe[1])):
-            if not agree(outcomes) and not is_excused(sql, outcomes, failing):
+        skipped = []
+        for part, sql, outcomes in sorted(probes, key=lambda probe: len(probe[1])):
+            if agree(outcomes):
+                continue
+            # PostgreSQL computes a constant even in a branch that no row takes.
+            unguarded = [*skipped, *filter(is_constant, failing)]
+            if not is_excused(sql, outcomes, unguarded if part.startswith("case") else failing):
                 return sql
+            skipped.append(part)
         outcomes = self.ask(query.sql)
         return None if is_excused(query.sql, outcomes, failing) else query.sql
 
@@ -127,6 +134,10 @@ class Engines:
             own = [row for row in outcome.rows if not all(row in rows for rows in answers)]
             lines.append(f"  {engine} {outcome.status}: {outcome.message or own[:3]}")
         return "\n".join(lines)
+
+
+def is_constant(sql):
+    return not re.search(rf"\b({'|'.join(COLUMNS)})\b", sql)
 
 
 def is_excused(sql, outcomes, failing):

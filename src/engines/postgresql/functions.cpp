@@ -108,10 +108,17 @@ Sql divide_exactly(const CallSite& site) {
 Spelling with_many_places(std::string name) {
   return [name = std::move(name)](CallSite site) {
     site.args[0] = sql::cast(site.args[0], "numeric(120,80)");
-    if (site.call.function == Fn::root_of_ratio)
-      site.args = {sql::infix(site.args[0], "/", site.args[1], Precedence::product)};
     return sql::cast(site.invoke(name), type_name(site.type));
   };
+}
+
+Sql spread(const CallSite& site) {
+  const auto args = map_to_vector(site.args, &Sql::atom);
+  const Sql variance{fmt("CAST({1} * ({3} + {4} + {5}) - {2} * {2} AS numeric(200,80)) / {0}",
+                         args[0], args[1], args[2], args[3], args[4], args[5])};
+  return sql::cast(
+      site.call.function == Fn::deviation_of_sums ? sql::function("sqrt", {variance}) : variance,
+      type_name(site.type));
 }
 
 /// The count is a literal that fits 32 bits. A quoted value would have no type of its own here.
@@ -157,7 +164,8 @@ void add_number_functions(sql::Spellings& spellings) {
   spellings.add(Fn::divide, divide_exactly, decimals);
   spellings.add(Fn::round, within_precision(call_named("round")), decimals);
   spellings.add(Fn::trunc, within_precision(call_named("trunc")), decimals);
-  spellings.add(Fn::root_of_ratio, with_many_places("sqrt"));
+  spellings.add(Fn::variance_of_sums, spread);
+  spellings.add(Fn::deviation_of_sums, spread);
   for (const Fn function : {Fn::sqrt, Fn::exp, Fn::ln, Fn::log10, Fn::power})
     spellings.add(function, with_many_places(name_of(function)), decimals);
 }
