@@ -14,6 +14,7 @@ enum class Failure {
   uncertain = 14,
   environment = 16,
   bad_data = 17,
+  cancelled = 130,
 };
 
 struct Code {
@@ -63,10 +64,15 @@ constexpr Code needs_fallback{"PMPLAN101", no_plan};
 constexpr Code missing_capability{"PMPLAN102", no_plan};
 constexpr Code conflicting_loads{"PMPLAN103", no_plan};
 
+constexpr Code partial_input{"PMPLAN104", no_plan};
+constexpr Code needs_full_refresh{"PMPLAN105", no_plan};
+constexpr Code cannot_write{"PMPLAN106", no_plan};
+
 constexpr Code broken_contract{"PMDATA101", bad_data};
 constexpr Code invalid_row{"PMDATA102", bad_data};
 constexpr Code wrong_shape{"PMDATA103", bad_data};
 constexpr Code skipped_input{"PMDATA104", bad_data};
+constexpr Code dropped_rows{"PMDATA105", bad_data};
 constexpr Code test_failed{"PMDATA201", bad_data};
 constexpr Code engines_disagree{"PMDATA202", bad_data};
 
@@ -76,8 +82,13 @@ constexpr Code table_exists{"PMEXEC102", execution};
 constexpr Code referenced_rows{"PMEXEC103", execution};
 constexpr Code lock_timeout{"PMEXEC104", execution};
 constexpr Code commit_uncertain{"PMEXEC105", uncertain};
+constexpr Code statement_timeout{"PMEXEC106", execution};
+constexpr Code retried{"PMEXEC107", execution};
+constexpr Code already_published{"PMEXEC108", execution};
+constexpr Code run_cancelled{"PMEXEC109", cancelled};
 constexpr Code cannot_connect{"PMEXEC201", environment};
 constexpr Code missing_table{"PMEXEC202", environment};
+constexpr Code unreadable_state{"PMEXEC203", environment};
 
 }  // namespace code
 }  // namespace pactline

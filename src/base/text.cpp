@@ -113,6 +113,12 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 // Two swapped neighbours count as one edit, since that is how people mistype.
+std::string digest(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001B3;
+  return fmt("{:016x}", hash);
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

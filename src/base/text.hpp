@@ -39,6 +39,9 @@ std::string with_commas(std::int64_t number);
 /// `1 row`, `2 rows`
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// Sixteen hex digits of FNV-1a. They are stored in databases, so the function must never change.
+std::string digest(std::string_view text);
+
 std::size_t edit_distance(std::string_view a, std::string_view b);
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> known);
 /// A hint for a misspelt name: the nearest known one, or else the list of `things`.

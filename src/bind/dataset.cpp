@@ -46,7 +46,9 @@ std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts
       for (const auto at : rule.columns) columns.insert(given[at].id);
       return facts.is_unique(columns) ? "by a key" : "";
     }
-    case Rule::Kind::check: break;
+    case Rule::Kind::check:
+    case Rule::Kind::reference:
+    case Rule::Kind::row_count: break;
   }
   return "";
 }
@@ -77,6 +79,7 @@ std::vector<std::size_t> Dataset::inputs() const {
   for (const auto& port : ports) {
     if (!std::ranges::contains(found, port.dataset)) found.push_back(port.dataset);
   }
+  found.append_range(parents);
   return found;
 }
 
@@ -86,6 +89,15 @@ std::vector<std::size_t> inputs_in(const ir::RelPtr& query) {
     if (const auto* input = std::get_if<ir::Input>(&rel.node)) found.push_back(input->dataset);
   });
   std::ranges::sort(found);
+  return found;
+}
+
+std::set<std::size_t> with_ancestors(const Datasets& datasets,
+                                     const std::vector<std::size_t>& wanted) {
+  std::set found(wanted.begin(), wanted.end());
+  for (auto at = datasets.size(); at-- > 0;) {
+    if (found.contains(at)) found.insert_range(datasets[at].inputs());
+  }
   return found;
 }
 

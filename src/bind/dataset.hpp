@@ -34,9 +34,14 @@ struct Dataset {
   std::vector<NativeSql> native;
   std::vector<NamedDataset> ports;
   ir::ExprPtr selection;  // The `where` of an extract's asset, over the contract's row.
+  std::string text;       // Of its portable query.
+  InvalidRows invalid_rows;
+  std::vector<Rule> references;
+  std::vector<std::size_t> parents;  // The other datasets that those read.
 
   [[nodiscard]] bool needs_checks() const;
-  /// The datasets that it may read, once for each place where it does.
+  [[nodiscard]] bool drops_rows() const { return invalid_rows.action != OnInvalid::fail; }
+  /// The datasets that it may read or refer to, once for each place where it does.
   [[nodiscard]] std::vector<std::size_t> inputs() const;
 };
 
@@ -44,6 +49,9 @@ struct Dataset {
 using Datasets = std::vector<Dataset>;
 
 std::vector<std::size_t> inputs_in(const ir::RelPtr& query);
+/// These datasets and all that they come from, in order.
+std::set<std::size_t> with_ancestors(const Datasets& datasets,
+                                     const std::vector<std::size_t>& wanted);
 ir::DatasetKeys keys_in(const Datasets& datasets);
 ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias);
 

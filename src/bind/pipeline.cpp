@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
+#include "bind/references.hpp"
 
 namespace pactline {
 namespace {
@@ -51,7 +52,7 @@ class PipelineBinder {
       const Node* node = stack.back();
       const auto dataset_count = pipeline_.datasets.size();
       try {
-        if (!results_.contains(node)) results_[node] = bind_node(*node);
+        if (!results_.contains(node)) results_[node] = with_policy(*node, bind_node(*node));
       } catch (const NotYetBound& needed) {
         pipeline_.datasets.resize(dataset_count);
         if (!std::ranges::contains(stack, needed.node)) {
@@ -91,6 +92,26 @@ class PipelineBinder {
         [&](const LoadNode& load) { return bind_load(node, load); });
   }
 
+  /// Gives a node's datasets its `on_invalid` and its `references`.
+  Results with_policy(const Node& node, Results results) {
+    auto& datasets = pipeline_.datasets;
+    if (results.size() > 1 && (node.invalid_rows.quarantine || !node.references.empty())) {
+      fail(code::bad_rule, node.span,
+           fmt("`{}` has several outputs, so it cannot have a quarantine or `references`",
+               node.name),
+           "put them on a step that reads one output");
+    }
+    for (const auto& [name, index] : results) {
+      datasets[index].invalid_rows = node.invalid_rows;
+      for (const auto& key : node.references) {
+        const auto parent = same_name(key.to.name, node.name) ? index : resolve(key.to);
+        datasets[index].references.push_back(bind_reference(key, datasets, index, parent));
+        if (parent != index) datasets[index].parents.push_back(parent);
+      }
+    }
+    return results;
+  }
+
   Results bind_extract(const Node& node, const ExtractNode& extract) {
     return {
         {"", add({node.name, node.name, node.span, contract(extract.contract), extract.asset})}};
@@ -119,7 +140,7 @@ class PipelineBinder {
         .now = pipeline_.now};
     auto query = bind_query(step.sql, environment);
     if (!step.contract) query = with_every_column_named(query);
-    Dataset dataset{node.name, node.name, node.span};
+    Dataset dataset{.name = node.name, .node = node.name, .span = node.span, .text = step.sql.text};
     dataset.contract = step.contract ? contract(*step.contract)
                                      : bind_contract(infer_contract(query, pipeline_.datasets));
     dataset.query =
@@ -215,7 +236,9 @@ class PipelineBinder {
         .now = pipeline_.now};
     const auto query =
         output.sql ? std::optional(bind_query(*output.sql, environment)) : std::nullopt;
-    Dataset dataset{.contract = contract(output.contract), .output = output.name};
+    Dataset dataset{.contract = contract(output.contract),
+                    .output = output.name,
+                    .text = output.sql ? output.sql->text : ""};
     if (query)
       dataset.query = match_columns(*query, dataset.contract.spec, "the query", output.sql->whole(),
                                     &diagnostics_);

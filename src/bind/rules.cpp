@@ -90,6 +90,7 @@ BoundContract bind_contract(Contract contract, const ExprPtr& now) {
     bound.rules.push_back({Rule::Kind::unique, "key", "must be unique, as the key",
                            map_to_vector(spec.key, position)});
   }
+  if (spec.min_rows > 0) bound.rules.push_back({Rule::Kind::row_count, "min_rows"});
   Diagnostics mistakes;
   for (const auto& check : spec.checks) {
     mistakes.attempt([&] { bound.rules.push_back(bind_check(check, bound.row, now)); });

@@ -13,17 +13,20 @@ struct Rule {
   enum class Kind {
     type,  // The column's values are values of its type.
     not_null,
-    value,   // A condition on one column, which null passes.
-    check,   // A condition on the row.
-    unique,  // No two rows share these columns' values. Nulls do not count.
+    value,      // A condition on one column, which null passes.
+    check,      // A condition on the row.
+    reference,  // Unless one of these columns is null, their values are among `parents`.
+    unique,     // No two rows share these columns' values. Nulls do not count.
+    row_count,  // There are at least the contract's `min_rows`.
   };
 
   Kind kind;
   std::string name;         // `customer_id.gt`, `key`, or a check's name.
   std::string requirement;  // `must be greater than 0`
   std::vector<std::size_t> columns;
-  ir::ExprPtr holds;  // For `value` and `check`. Only false fails.
-  std::string proof;  // Why no data can break it. Empty if it must be checked.
+  ir::ExprPtr holds;   // For `value` and `check`. Only false fails.
+  std::string proof;   // Why no data can break it. Empty if it must be checked.
+  ir::RelPtr parents;  // Distinct rows, with one column for each of `columns`.
 };
 
 /// A contract with its rules as IR.

@@ -96,6 +96,11 @@ Names cut_at_given_rows(const UnitTest& test, BoundTest& bound) {
     rules.append_range(names_of(dataset.contract.rules));
     if (bound.given.contains(at))
       dataset = {dataset.name, dataset.node, dataset.span, dataset.contract};
+    rules.append_range(names_of(dataset.references));
+    // A test has few rows.
+    if (!test.violation || test.violation->name != "min_rows")
+      std::erase_if(dataset.contract.rules,
+                    [](const Rule& rule) { return rule.kind == Rule::Kind::row_count; });
     if (dataset.asset) {
       fail(code::unbound_input, test.span,
            fmt("test `{}` gives no rows for `{}`", test.name, dataset.name),

@@ -16,6 +16,7 @@ constexpr auto main_footer = R"(Examples:
 Exit codes:
   0 success   1 internal error   2 wrong usage   10 invalid project   12 no plan
   13 execution failed   14 partly published   16 environment   17 broken contract
+  130, 143 cancelled by a signal
 
 `pactline VERB --help` says more about each verb.)";
 
@@ -48,9 +49,9 @@ class Parser {
     add_project_verb(Verb::validate, "validate",
                      "Check the project, its SQL and the profile, offline",
                      {"validate", "validate --profile production --format json"});
-    add_project_verb(Verb::plan, "plan",
-                     "Show where each node runs, what moves, and how rules are checked",
-                     {"plan", "plan --profile production"});
+    auto* plan = add_project_verb(
+        Verb::plan, "plan", "Show where each node runs, what moves, and how rules are checked",
+        {"plan", "plan --profile production"});
 
     auto* compile = add_project_verb(Verb::compile, "compile", "Print the SQL of a run, offline",
                                      {"compile", "compile --existing > run.sql"});
@@ -74,10 +75,26 @@ class Parser {
     show->add_option("--limit", arguments_.limit, "How many rows; 0 means all (default: 20)")
         ->option_text("N");
 
-    add_project_verb(Verb::run, "run",
-                     "Run the pipeline, and publish what passed in one transaction",
-                     {"run", "run --profile production --param summary.included_status=paid"});
-
+    auto* run = add_project_verb(
+        Verb::run, "run", "Run the pipeline, and publish what passed in one transaction",
+        {"run", "run --profile production --param summary.included_status=paid",
+         "run --run-id 2024-02-29 --select orders+"});
+    run_id_ = run->add_option("--run-id", arguments_.run.run_id,
+                              "Names the run. Under one name, each table is published once")
+                  ->option_text("ID");
+    run->add_flag("--dry-run", arguments_.run.dry_run, "Do everything but the commit");
+    run->add_flag("--full-refresh", arguments_.run.full_refresh,
+                  "Forget the cursors, and read every row");
+    for (auto* command : {plan, compile, run}) {
+      command
+          ->add_option(
+              "-s,--select", selections_,
+              "Only these nodes: NODE, +NODE with its ancestors, or NODE+ with its descendants")
+          ->option_text("NODE...");
+    }
+    add_project_verb(Verb::doctor, "doctor",
+                     "Check connections, tables and permissions, and list what each engine can do",
+                     {"doctor", "doctor --profile production"});
     auto* test = add_verb(Verb::test, "test", "Run the project's unit tests in throwaway tables",
                           {"test", "test --profile sqlite,postgresql", "test counts_paid_orders"});
     add_profile_option(*test, "One or more profiles, whose engines are compared")->delimiter(',');
@@ -97,6 +114,14 @@ class Parser {
     if (arguments_.profiles.size() > 1 && arguments_.verb != Verb::test)
       refuse("only `test` takes several profiles");
     if (arguments_.profiles.empty()) arguments_.profiles.emplace_back();
+    if (const auto& id = arguments_.run.run_id;
+        run_id_->count() > 0 && (id.empty() || id.size() > 250 || !is_text(id)))
+      refuse("--run-id takes text of 1 to 250 bytes");
+    for (const auto& selection : selections_) {
+      for (const auto word : split(selection, " ")) {
+        if (!word.empty() || strip(selection).empty()) arguments_.selectors.emplace_back(word);
+      }
+    }
     if (arguments_.limit < 0) refuse("--limit cannot be negative");
     if (!new_folder_.empty()) arguments_.folder /= new_folder_;
     arguments_.parameters = map_to_vector(parameters_, parse_override);
@@ -106,6 +131,8 @@ class Parser {
  private:
   void add_common_options(CLI::App& app) {
     app.add_option("-C", arguments_.folder, "The project's folder")->option_text("DIR");
+    app.add_flag("-v,--verbose", arguments_.verbose,
+                 "Print each statement of `run` or `show` as it ends");
     app.add_option("--format", "human (the default), or json: one object on standard output")
         ->check(CLI::IsMember({"human", "json"}))
         ->option_text("FORMAT");
@@ -161,7 +188,9 @@ class Parser {
   CLI::App app_{"Pactline runs data pipelines under contracts, and publishes only what passed.",
                 "pactline"};
   Arguments arguments_;
+  CLI::Option* run_id_;
   Names parameters_;
+  Names selections_;
   Names verbs_;
   std::string new_folder_;
   std::string verb_name_;

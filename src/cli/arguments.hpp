@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "bind/parameters.hpp"
+#include "run/attempt.hpp"
 
 namespace pactline::cli {
 
-enum class Verb { none, init, validate, plan, compile, explain, show, run, test };
+enum class Verb { none, init, validate, plan, compile, explain, show, run, test, doctor };
 
 struct Arguments {
   Verb verb = Verb::none;  // After `--help` or `--version`, which parsing has printed.
@@ -17,6 +18,9 @@ struct Arguments {
   Names profiles;  // Only `test` takes several.
   std::vector<Override> parameters;
   Names names;  // Of nodes, or of tests.
+  Names selectors;
+  RunOptions run;
+  bool verbose = false;
   std::int64_t limit = 20;
   bool analyze = false;
   bool existing = false;

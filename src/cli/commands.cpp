@@ -8,10 +8,11 @@
 #include "cli/init.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
-#include "engines/builtin.hpp"
+#include "cli/signals.hpp"
 #include "plan/assets.hpp"
 #include "plan/planner.hpp"
 #include "project/load.hpp"
+#include "run/doctor.hpp"
 #include "run/runner.hpp"
 
 namespace pactline::cli {
@@ -19,7 +20,7 @@ namespace {
 
 class PreviewPrinter final : public ProgressBar {
  public:
-  explicit PreviewPrinter(Output& output) : output_(output) {}
+  PreviewPrinter(Output& output, bool verbose) : ProgressBar(verbose), output_(output) {}
   void on_preview(std::size_t /*preview*/, const Batch& rows) override {
     finish();
     output_.rows(rows);
@@ -31,8 +32,11 @@ class PreviewPrinter final : public ProgressBar {
 
 class Command {
  public:
-  Command(Arguments arguments, Output& output, Diagnostics& diagnostics)
-      : arguments_(std::move(arguments)), output_(output), diagnostics_(diagnostics) {}
+  Command(Arguments arguments, Engines engines, Output& output, Diagnostics& diagnostics)
+      : arguments_(std::move(arguments)),
+        output_(output),
+        diagnostics_(diagnostics),
+        engines_(std::move(engines)) {}
 
   void execute() {
     switch (arguments_.verb) {
@@ -47,6 +51,7 @@ class Command {
       case Verb::test: test(); break;
       case Verb::show: show(); break;
       case Verb::run: run(); break;
+      case Verb::doctor: doctor(); break;
     }
   }
 
@@ -81,7 +86,9 @@ class Command {
     return plan;
   }
 
-  Plan plan() { return with_warnings(plan_run(pipeline_, load_with_profile(), engines_)); }
+  Plan plan() {
+    return with_warnings(plan_run(pipeline_, load_with_profile(), engines_, arguments_.selectors));
+  }
   Plan preview(std::int64_t limit) {
     return with_warnings(
         plan_preview(pipeline_, load_with_profile(), engines_, arguments_.names, limit));
@@ -130,15 +137,20 @@ class Command {
   void show() {
     const auto planned = preview(arguments_.limit);
     output_.columns(ir::fields_of(planned.previews.front().query->columns));
-    PreviewPrinter printer(output_);
+    PreviewPrinter printer(output_, arguments_.verbose);
     keep(run_plan(planned, printer).diagnostics);
   }
 
+  void doctor() {
+    const auto planned = plan();
+    output_.health(planned, examine(planned, diagnostics_));
+  }
+
   void run() {
-    auto report = blank_report({});
+    RunReport report{.run_id = arguments_.run.run_id};
     if (std::optional<Plan> planned; diagnostics_.attempt([&] { planned = plan(); })) {
-      ProgressBar progress;
-      report = run_plan(*planned, progress);
+      ProgressBar progress(arguments_.verbose);
+      report = run_plan(*planned, progress, arguments_.run);
     }
     keep(report.diagnostics);
     output_.report(report);
@@ -151,23 +163,39 @@ class Command {
   Arguments arguments_;
   Output& output_;
   Diagnostics& diagnostics_;
-  Engines engines_ = builtin_engines();
+  Engines engines_;
   Pipeline pipeline_;
   std::vector<BoundTest> tests_;
   std::optional<Profile> profile_;
 };
 
+/// For a run that a signal ends before it has stopped, perhaps in the middle of a commit.
+void report_abandoned(const std::string& run_id, Output& output) {
+  output.report({.run_id = run_id, .status = Status::cancelled, .was_abandoned = true});
+  output.finish({{code::run_cancelled, "the run did not stop in time, and was abandoned",
+                  fmt("whatever it had not committed is undone; to be sure of the rest, run again "
+                      "with `--run-id {}`",
+                      run_id)}});
+}
+
 }  // namespace
 
-int run_command(std::span<char*> words) {
+int run_command(std::span<char*> words, const Engines& engines) {
   const auto output = wants_json(words) ? json_output() : human_output();
   Diagnostics diagnostics;
   bool only_help = false;
+  int signal_code = 0;
   diagnostics.attempt([&] {
     try {
       auto arguments = parse_arguments(words);
       only_help = arguments.verb == Verb::none;
-      Command(std::move(arguments), *output, diagnostics).execute();
+      std::optional<SignalWatcher> signals;
+      if (auto& run = arguments.run; arguments.verb == Verb::run) {
+        if (run.run_id.empty()) run.run_id = new_run_id();
+        run.stop = signals.emplace([&] { report_abandoned(run.run_id, *output); }).token();
+      }
+      Command(arguments, engines, *output, diagnostics).execute();
+      if (signals) signal_code = signals->exit_code();
     } catch (const Error&) {
       throw;
     } catch (const std::exception& error) {
@@ -175,8 +203,10 @@ int run_command(std::span<char*> words) {
     }
   });
   if (!only_help) output->finish(diagnostics.all());
-  if (const auto* error = diagnostics.first_error()) return static_cast<int>(error->code.failure);
-  return 0;
+  const auto* error = diagnostics.first_error();
+  if (error == nullptr) return 0;
+  return error->code.failure == Failure::cancelled ? signal_code
+                                                   : static_cast<int>(error->code.failure);
 }
 
 }  // namespace pactline::cli

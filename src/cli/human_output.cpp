@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
+#include "sql/support.hpp"
 
 namespace pactline::cli {
 namespace {
@@ -13,8 +14,23 @@ std::string format_time(Seconds time) {
 }
 
 std::string describe_outcome(const LoadReport& load) {
-  return fmt("{}: {} {} in {}", replace_all(to_string(load.outcome), "_", " "),
-             to_string(load.mode), load.table, load.database);
+  return fmt(
+      "{}: {} {} in {}",
+      load.was_published ? "published before" : replace_all(to_string(load.outcome), "_", " "),
+      to_string(load.mode), load.table, load.database);
+}
+
+std::string describe_result(const NodeReport& node, const RunReport& report) {
+  if (const auto* load = find_named(report.loads, node.name)) return describe_outcome(*load);
+  return node.invalid > 0 ? counted(node.invalid, "invalid row") + " left out" : "";
+}
+
+std::string describe_success(const RunReport& report) {
+  if (report.loads.empty()) return "Checked, with nothing to load,";
+  if (report.is_dry_run) return "Checked and rolled back, as a dry run,";
+  return std::ranges::all_of(report.loads, &LoadReport::was_published)
+             ? "Found nothing left to publish,"
+             : "Published";
 }
 
 std::vector<Names> rules_by_enforcement(const PlannedNode& node) {
@@ -70,6 +86,13 @@ class HumanOutput final : public Output {
       if (node.is_materialized) staged.push_back({node.name});
       checks.append_range(rules_by_enforcement(node));
     }
+    section("Cursors", map_to_vector(plan.cursors, [](const Cursor& cursor) {
+              const auto lookback = is_null(cursor.lookback)
+                                        ? ""
+                                        : ", less " + to_text(view(cursor.lookback), Kind::integer);
+              return Names{cursor.node,
+                           fmt("from the last {} that was loaded{}", cursor.column.name, lookback)};
+            }));
     section("Materialized steps", staged);
     section("Checks", checks);
     print_transactions(plan);
@@ -101,6 +124,27 @@ class HumanOutput final : public Output {
                                                       plan.databases[entry.database].label()))));
       for (const auto line : split(entry.text, "\n")) out_.line("  " + printable(line));
     }
+  }
+
+  void health(const Plan& plan, const std::vector<DatabaseHealth>& found) override {
+    out_.line(printable(fmt("Doctor for {}, with profile {}", plan.pipeline, plan.profile)));
+    std::map<std::string, const sql::Dialect*> dialects;
+    section("Connections", map_to_vector(found, [&](const DatabaseHealth& health) {
+              const auto& database = plan.databases[health.database];
+              dialects[database.engine->dialect().name()] = &database.engine->dialect();
+              return Names{database.name, health.version.empty() ? "FAILED" : "ok", health.version};
+            }));
+    for (const auto& [name, dialect] : dialects) {
+      section("Capabilities of " + name,
+              map_to_vector(sql::named_features(*dialect), [](const auto& feature) {
+                return Names{feature.first, feature.second ? "yes" : "no"};
+              }));
+      section("Types in " + name, map_to_vector(sample_types(), [&](const Type& type) {
+                const auto mapping = dialect->map_type(type, DecimalStorage::numeric);
+                return Names{to_string(type), mapping.declared, mapping.note};
+              }));
+    }
+    verdict_ = "\nThe files, tables and permissions are as a run needs them.";
   }
 
   void tests(const std::vector<TestResult>& results) override {
@@ -149,6 +193,7 @@ class HumanOutput final : public Output {
     }
     if (errors > 1 && !report_) errors_.line("\nFound " + counted(errors, "error") + ".");
     if (!closing_.empty()) out_.line(closing_);
+    if (!verdict_.empty() && errors == 0) out_.line(verdict_);
     if (report_) print_report(*report_);
   }
 
@@ -181,7 +226,7 @@ class HumanOutput final : public Output {
     if (count > 1)
       out_.line(
           "  These databases cannot share a commit. All are checked first, but a failure between "
-          "the\n  commits leaves a partial run.");
+          "the\n  commits leaves a partial run, which the same --run-id completes.");
   }
 
   void print_header() {
@@ -195,29 +240,32 @@ class HumanOutput final : public Output {
   }
 
   void print_report(const RunReport& report) const {
-    if (report.status == Status::failed) return errors_.line("Nothing was published.");
+    if (report.was_abandoned) return;
+    if (report.status == Status::failed || report.status == Status::cancelled)
+      return errors_.line("Nothing was published.");
     std::vector<Names> cells{{"node", "engine", "rows", "rules passed", "time", "result"}};
     for (const auto& node : report.nodes) {
-      const auto* load = find_named(report.loads, node.name);
-      cells.push_back({node.name, node.engine, node.rows ? with_commas(*node.rows) : "fused",
-                       node.rules > 0 ? std::to_string(node.rules) : "",
-                       node.rows ? format_time(node.time) : "",
-                       load != nullptr ? describe_outcome(*load) : ""});
+      const bool is_fused = !node.rows && node.passed && node.kind == PlannedNode::Kind::step;
+      cells.push_back({node.name, node.engine,
+                       node.rows  ? with_commas(*node.rows)
+                       : is_fused ? "fused"
+                                  : "",
+                       node.rules > 0 && node.passed ? std::to_string(node.rules) : "",
+                       node.rows ? format_time(node.time) : "", describe_result(node, report)});
     }
     const auto lines = Table("llrrrl").lay_out(cells);
     for (const auto& line : lines)
       out_.line(&line == lines.data() ? out_.paint(Style::bold, line) : line);
     if (report.status == Status::partial)
       return out_.line(out_.paint(Style::red, "The run is partly published."));
-    out_.line(fmt("{} in {}.",
-                  out_.paint(Style::green,
-                             report.loads.empty() ? "Checked, with nothing to load," : "Published"),
+    out_.line(fmt("{} in {}.", out_.paint(Style::green, describe_success(report)),
                   format_time(report.time)));
   }
 
   Stream out_{stdout};
   Stream errors_{stderr};
   std::string closing_;
+  std::string verdict_;  // Only if there was no error.
   Fields fields_;
   std::optional<Table> table_;
   std::int64_t row_count_ = 0;

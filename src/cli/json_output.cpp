@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
+#include "sql/support.hpp"
 
 namespace pactline::cli {
 namespace {
@@ -68,6 +69,16 @@ Json to_json(const Sample& sample, const Diagnostic& parent) {
   return object;
 }
 
+Json to_json(const StatementReport& statement) {
+  return {{"id", statement.id},
+          {"backend_id", statement.backend_id.empty() ? Json() : Json(statement.backend_id)},
+          {"steps", statement.steps},
+          {"resource", statement.resource},
+          {"dialect", statement.dialect},
+          {"seconds", statement.time.count()},
+          {"rows", statement.rows ? Json(*statement.rows) : Json()}};
+}
+
 Json transactions_of(const Plan& plan) {
   auto transactions = Json::array();
   for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
@@ -128,6 +139,11 @@ class JsonOutput final : public Output {
         set_if_given(checks.back(), "proof", rule.proof);
       }
     }
+    put("cursors", map_to_vector(plan.cursors, [](const Cursor& cursor) {
+          return Json{{"node", cursor.node},
+                      {"column", cursor.column.name},
+                      {"lookback", cell(view(cursor.lookback), Kind::integer)}};
+        }));
     put("materialized", materialized);
     put("checks", checks);
     put("transactions", transactions_of(plan));
@@ -162,6 +178,25 @@ class JsonOutput final : public Output {
         }));
   }
 
+  void health(const Plan& plan, const std::vector<DatabaseHealth>& found) override {
+    put("databases", map_to_vector(found, [&](const DatabaseHealth& health) {
+          const auto& database = plan.databases[health.database];
+          const auto& dialect = database.engine->dialect();
+          const auto types = map_to_vector(sample_types(), [&](const Type& type) {
+            const auto mapping = dialect.map_type(type, DecimalStorage::numeric);
+            return Json{{"type", to_string(type)},
+                        {"stored_as", mapping.declared},
+                        {"fidelity", to_string(mapping.fidelity)}};
+          });
+          return Json{{"resource", database.name},
+                      {"engine", database.engine_name()},
+                      {"connected", !health.version.empty()},
+                      {"version", health.version},
+                      {"capabilities", sql::named_features(dialect)},
+                      {"types", types}};
+        }));
+  }
+
   void tests(const std::vector<TestResult>& results) override {
     put("tests", map_to_vector(results, [](const TestResult& result) {
           return Json{{"test", result.test},
@@ -193,12 +228,21 @@ class JsonOutput final : public Output {
     put("status", to_string(report.status));
     put("run_id", report.run_id);
     put("rows_transferred", report.rows_transferred);
+    put("bytes_transferred", report.bytes_transferred);
+    put("retries", report.retries);
+    put("materializations", report.materializations);
+    const double coverage = report.steps == 0 ? 1
+                                              : static_cast<double>(report.steps_pushed_down) /
+                                                    static_cast<double>(report.steps);
+    put("pushdown_coverage", coverage);
+    put("dry_run", report.is_dry_run);
     put("seconds", report.time.count());
     auto nodes = Json::object();
     for (const auto& node : report.nodes) {
       nodes[node.name] = {{"kind", to_string(node.kind)},
                           {"engine", node.engine},
                           {"rows", node.rows ? Json(*node.rows) : Json()},
+                          {"invalid", node.invalid},
                           {"rules", node.rules},
                           {"passed", node.passed},
                           {"seconds", node.time.count()}};
@@ -206,12 +250,15 @@ class JsonOutput final : public Output {
     put("nodes", nodes);
     auto loads = Json::object();
     for (const auto& load : report.loads) {
-      loads[load.name] = {{"rows", load.rows},
-                          {"outcome", to_string(load.outcome)},
-                          {"table", load.table},
-                          {"write_mode", to_string(load.mode)}};
+      loads[load.name] = {{"rows", load.rows},         {"outcome", to_string(load.outcome)},
+                          {"table", load.table},       {"write_mode", to_string(load.mode)},
+                          {"inserted", load.inserted}, {"updated", load.updated},
+                          {"deleted", load.deleted}};
     }
     put("loads", loads);
+    put("statements", map_to_vector(report.statements, [](const StatementReport& statement) {
+          return to_json(statement);
+        }));
   }
 
   void finish(const std::vector<Diagnostic>& diagnostics) override {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "run/doctor.hpp"
 #include "run/explain.hpp"
 #include "run/report.hpp"
 #include "run/script.hpp"
@@ -24,6 +25,7 @@ class Output {
   virtual void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
                       bool with_values) = 0;
   virtual void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) = 0;
+  virtual void health(const Plan& plan, const std::vector<DatabaseHealth>& found) = 0;
   virtual void tests(const std::vector<TestResult>& results) = 0;
   /// Rows are printed as they come, so that no result is held whole.
   virtual void columns(const Fields& fields) = 0;
@@ -39,5 +41,8 @@ std::unique_ptr<Output> json_output();
 Names region_nodes(const Plan& plan, DatabaseId database);
 /// A sink's columns whose type cannot hold every value, as `column: reason`.
 Names lossy_columns(const Plan& plan, const Write& write);
+
+/// Each type that a contract can name, with one example for decimals and one for arrays.
+std::vector<Type> sample_types();
 
 }  // namespace pactline::cli

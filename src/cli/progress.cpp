@@ -6,8 +6,8 @@
 
 namespace pactline::cli {
 
-ProgressBar::ProgressBar() {
-  if (errors_.is_terminal())
+ProgressBar::ProgressBar(bool verbose) : verbose_(verbose) {
+  if (!verbose && errors_.is_terminal())
     ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
 }
 
@@ -22,6 +22,15 @@ void ProgressBar::on_rows(std::int64_t rows, double done) {
   const std::scoped_lock lock(mutex_);
   rows_ = rows;
   done_ = done;
+}
+
+void ProgressBar::on_statement(const StatementReport& statement) {
+  if (!verbose_) return;
+  const auto rows = statement.rows ? ", " + counted(*statement.rows, "row") : "";
+  errors_.line(errors_.paint(
+      Style::dim, printable(fmt("-- {} in {}, {:.1f} ms{}", statement.id, statement.resource,
+                                statement.time.count() * 1000, rows))));
+  for (const auto line : split(statement.sql, "\n")) errors_.line(printable(line));
 }
 
 void ProgressBar::tick(const std::stop_token& stop) {

@@ -12,11 +12,14 @@ namespace pactline::cli {
 /// A progress bar on standard error. It appears only on a terminal, and only once work is slow.
 class ProgressBar : public Observer {
  public:
-  ProgressBar();
+  /// With `verbose`, it prints each statement in place of a bar.
+  explicit ProgressBar(bool verbose);
   ~ProgressBar() override = default;
 
   void on_task(const std::string& activity, double done) override;
   void on_rows(std::int64_t rows, double done) override;
+  void on_statement(const StatementReport& statement) override;
+
   /// Erases the bar for good.
   void finish() { ticker_ = {}; }
 
@@ -25,6 +28,7 @@ class ProgressBar : public Observer {
   [[nodiscard]] std::string render(Seconds elapsed) const;
 
   Stream errors_{stderr};
+  bool verbose_;
   std::mutex mutex_;
   std::string activity_;
   std::int64_t rows_ = 0;

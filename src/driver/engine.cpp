@@ -1,5 +1,6 @@
 #include "driver/engine.hpp"
 
+#include <re2/re2.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -15,7 +16,13 @@ namespace fs = std::filesystem;
 std::string hint_for(Cause cause) {
   switch (cause) {
     case Cause::data: return "fix the data, or guard the expression with CASE or `nullif`";
-    case Cause::collision: return "run again";
+    case Cause::collision:
+    case Cause::conflict: return "run again, or raise `retries` in the profile";
+    case Cause::timeout:
+      return "raise `statement_timeout`, or look at the query with `pactline explain`";
+    case Cause::disk: return "free some space where the database is, then run again";
+    case Cause::permission:
+      return "`pactline doctor` checks the permissions, and docs/guarantees.md lists them";
     case Cause::lock:
       return "wait for the other session to finish, or raise `lock_timeout` in the profile";
     case Cause::connection: return "check the server and the network, then run again";
@@ -49,7 +56,9 @@ std::string identity_of(fs::path file) {
 
 EngineError::EngineError(Cause why, const std::string& dialect, const std::string& message,
                          std::string backend_code)
-    : Error(Diagnostic{.code = why == Cause::lock ? code::lock_timeout : code::statement_failed,
+    : Error(Diagnostic{.code = why == Cause::lock      ? code::lock_timeout
+                               : why == Cause::timeout ? code::statement_timeout
+                                                       : code::statement_failed,
                        .message = message,
                        .hint = hint_for(why),
                        .dialect = dialect,
@@ -84,6 +93,10 @@ const Engine& Engines::for_resource(const Resource& resource) const {
        "write `sqlite:///file.db`, `duckdb:///file.duckdb` or `postgresql://host/database`");
 }
 
+bool mentions_name(std::string_view sql, std::string_view name) {
+  return RE2::PartialMatch(sql, fmt(R"((?i)(^|\W){}($|\W))", RE2::QuoteMeta(name)));
+}
+
 Address locate_file(const Resource& resource, const fs::path& folder) {
   const auto& url = resource.url.reveal();
   if (!resource.unset.empty()) return {url, {}, resource};
@@ -95,7 +108,7 @@ Address locate_file(const Resource& resource, const fs::path& folder) {
          fmt("write `{0}:///relative.db` or `{0}:////absolute.db`, with no options",
              scheme_of(url)));
   }
-  return {identity_of(folder / path), folder / path, resource};
+  return {identity_of(folder / path), folder / path, resource, fs::path(path).lexically_normal()};
 }
 
 void fail_to_connect(const Address& address, const std::string& reason, std::string hint) {

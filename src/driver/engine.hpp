@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "base/diagnostic.hpp"
@@ -19,9 +20,13 @@ namespace pactline {
 enum class Cause {
   data,        // A value broke a constraint, or a computation has no answer.
   collision,   // Another run made the same table at the same time.
+  conflict,    // A deadlock, a serialization failure or a busy database.
   lock,        // It waited longer than `lock_timeout`.
+  timeout,     // It ran for too long.
   connection,  // Lost. What became of the statement is unknown.
   memory,
+  disk,
+  permission,
   other,
 };
 
@@ -32,6 +37,9 @@ class EngineError : public Error {
 
   Cause cause;
 };
+
+/// Fills a table that a swap has made.
+using TableFiller = std::function<void(const ir::TableId& table)>;
 
 /// One session, with at most one transaction. Destroying it rolls that back.
 /// Methods throw EngineError. No other may be called while a reader from `query` is in use.
@@ -45,7 +53,15 @@ class Connection {
   /// The engine's dialect, as this server needs it.
   [[nodiscard]] virtual const sql::Dialect& dialect() const = 0;
 
-  /// Locks `sinks` against other runs, and then takes one snapshot for all reads.
+  /// The engine's name and version.
+  [[nodiscard]] virtual std::string version() const = 0;
+  /// What the database's own logs and views call the current statement or its session, if anything.
+  [[nodiscard]] virtual std::string backend_id() const { return ""; }
+  /// Asks the running statement to fail. Any thread may call it, and it does not throw.
+  virtual void cancel() = 0;
+
+  /// Locks `sinks` against other runs, even those that do not exist yet, and then takes one
+  /// snapshot for all reads.
   virtual void begin(std::span<const ir::TableId> sinks) = 0;
   virtual std::optional<sql::StoredTable> describe(const ir::TableId& table) = 0;
   /// The columns of a query, as if it were a view. It does not run it.
@@ -58,9 +74,15 @@ class Connection {
   /// Bulk-loads a table that this transaction created, and returns the number of rows.
   virtual std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) = 0;
 
+  /// Whatever depends on a table, and would be lost with it in a swap.
+  virtual Names obstacles_to_swap(const ir::TableId& table) = 0;
+  /// Puts a new table in the place of one, with the same columns, constraints, indexes and grants.
+  virtual void swap_table(const ir::TableId& table, const TableFiller& fill) = 0;
+
   /// The engine's own plan. With `analyze`, the statement runs.
   virtual std::string explain(const sql::Statement& statement, bool analyze) = 0;
-  /// Runs `work` so that not even a function inside a query can write.
+  /// Runs `work` so that not even a function inside a query can write. If it fails, the
+  /// transaction can go on.
   virtual void read_only(const std::function<void()>& work) { work(); }
 
   /// Checks now what the engine would otherwise check at the commit.
@@ -76,9 +98,17 @@ struct Address {
   std::string identity;        // Equal for two resources that name one database. Never shown.
   std::filesystem::path file;  // Empty for a server.
   Resource resource;
+  std::string place;  // The same on every machine and for every user. Never shown.
 };
 
 enum class Intent { read, write };
+
+/// How a connection is to behave.
+struct Terms {
+  Intent intent;
+  Limits limits;
+  std::stop_token stop;  // Ends a wait for a lock.
+};
 
 class Engine {
  public:
@@ -93,8 +123,8 @@ class Engine {
   /// Throws if the URL is malformed. Relative paths start at `folder`.
   [[nodiscard]] virtual Address locate(const Resource& resource,
                                        const std::filesystem::path& folder) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Connection> connect(const Address& address, Intent intent,
-                                                            const Limits& limits) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Connection> connect(const Address& address,
+                                                            const Terms& terms) const = 0;
 };
 
 /// The engines that a plan can use.
@@ -106,6 +136,9 @@ struct Engines {
   /// Throws if the resource names no engine.
   [[nodiscard]] const Engine& for_resource(const Resource& resource) const;
 };
+
+/// Whether a statement has a name in it, as a word of its own.
+bool mentions_name(std::string_view sql, std::string_view name);
 
 /// For engines whose URL is `scheme:///path`.
 Address locate_file(const Resource& resource, const std::filesystem::path& folder);

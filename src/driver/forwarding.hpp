@@ -10,6 +10,9 @@ class ForwardingConnection : public Connection {
   explicit ForwardingConnection(std::shared_ptr<Connection> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return inner_->dialect(); }
+  [[nodiscard]] std::string version() const override { return inner_->version(); }
+  [[nodiscard]] std::string backend_id() const override { return inner_->backend_id(); }
+  void cancel() override { inner_->cancel(); }
   void begin(std::span<const ir::TableId> sinks) override { next().begin(sinks); }
   std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
     return next().describe(table);
@@ -26,6 +29,12 @@ class ForwardingConnection : public Connection {
   }
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
     return next().load(table, rows);
+  }
+  Names obstacles_to_swap(const ir::TableId& table) override {
+    return next().obstacles_to_swap(table);
+  }
+  void swap_table(const ir::TableId& table, const TableFiller& fill) override {
+    next().swap_table(table, fill);
   }
   std::string explain(const sql::Statement& statement, bool analyze) override {
     return next().explain(statement, analyze);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "sql/dialect.hpp"
 #include "types/convert.hpp"
 
 namespace pactline {
@@ -59,7 +60,7 @@ const std::vector<Routine>& routines() {
     add_time_routines(built);
     add_collection_routines(built);
     for (auto& routine : built) {
-      routine.name.insert(0, "pl_");
+      routine.name.insert(0, sql::routine_prefix);
       routine.takes_small_integers =
           &routine >= &built[of_numbers] && routine.function != ir::Fn::to_json;
     }

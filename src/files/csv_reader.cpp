@@ -14,20 +14,19 @@ bool is_empty(const CsvCell& cell) { return strip(cell.text).empty(); }
 
 class CsvReader final : public FileReader {
  public:
-  CsvReader(const FileAsset& file, const Contract& contract, const Span& blamed)
+  CsvReader(const FileAsset& file, const Contract& contract, OnInvalid action, const Span& blamed)
       : file_(file),
-        fields_(contract.fields()),
+        action_(action),
+        fields_(file_fields(contract, action)),
         records_(file, blamed),
-        header_(find_header(records_, file, contract)) {
-    fields_.push_back(line_field());
-  }
+        header_(find_header(records_, file, contract)) {}
 
   std::optional<Batch> next() override {
     Batch batch(fields_);
     while (!batch.is_full() && records_.next(record_)) {
       if (is_empty_row()) {
         ++empty_rows_;
-      } else if (!has_shape() || !append_row(batch)) {
+      } else if (!append_row(batch)) {
         ++unreadable_.rows;
       }
     }
@@ -65,7 +64,7 @@ class CsvReader final : public FileReader {
   /// A stray delimiter moves cells to the wrong columns, even if what spills over is empty. So rows
   /// may be wider than the header only if they all are.
   bool has_shape() {
-    if (record_.problem != nullptr) return reject("file.quotes", "this row", record_.problem);
+    if (record_.problem != nullptr) return reject(quotes_rule, "this row", record_.problem);
     const auto width = record_.cells.size();
     const bool holds_columns =
         width >= header_.named_width &&
@@ -74,22 +73,56 @@ class CsvReader final : public FileReader {
     if (holds_columns && (width == first_width_ || std::max(width, first_width_) <= header_.width))
       return true;
     const bool first_is_wide = first_width_ > header_.width;
-    return reject("file.width", "this row",
+    return reject(width_rule, "this row",
                   fmt("has {}, and the {} has {}", counted(std::ssize(record_.cells), "cell"),
                       first_is_wide ? "first row" : "header",
                       first_is_wide ? first_width_ : header_.named_width));
   }
 
+  /// False if the row is left out.
   bool append_row(Batch& batch) {
+    broken_.clear();
     const auto size = batch.size();
-    bool readable = true;
-    for (std::size_t at = 0; at < header_.positions.size(); ++at) {
-      readable &= append_cell(record_.cells[header_.positions[at]], fields_[at], batch.columns[at]);
+    const auto width = header_.positions.size();
+    const bool has_cells = has_shape();
+    for (std::size_t at = 0; at < width; ++at) {
+      if (!has_cells ||
+          !append_cell(record_.cells[header_.positions[at]], fields_[at], batch.columns[at]))
+        batch.columns[at].append(Null{});
     }
-    batch.columns.back().append(record_.line);
-    if (!readable)
-      std::ranges::for_each(batch.columns, [&](auto& column) { column.truncate(size); });
-    return readable;
+    batch.columns[width].append(record_.line);
+    if (!broken_.empty() && (action_ == OnInvalid::fail || may_hide_rows())) {
+      for (auto& column : batch.columns) column.truncate(size);
+      return false;
+    }
+    if (action_ != OnInvalid::fail)
+      batch.columns[width + 1].append(broken_.empty() ? Cell{} : scratch_ = join(broken_, ", "));
+    for (std::size_t at = 0; action_ == OnInvalid::quarantine && at < width; ++at) {
+      batch.columns[width + 2 + at].append(original_text(header_.positions[at], has_cells));
+    }
+    return true;
+  }
+
+  /// A stray quote can swallow the lines after it, and to drop those as one row would lose them.
+  [[nodiscard]] bool may_hide_rows() const {
+    const auto has_lines = [](const CsvCell& cell) {
+      return strip(cell.text).find_first_of("\r\n") != std::string_view::npos;
+    };
+    return record_.problem != nullptr &&
+           (record_.cells.empty() || std::ranges::any_of(record_.cells, has_lines));
+  }
+
+  /// In a row of the wrong shape, the last of the contract's cells takes all that follow it.
+  Cell original_text(std::size_t position, bool has_cells) {
+    if (position >= record_.cells.size()) return Null{};
+    const auto& cell = record_.cells[position];
+    scratch_ = cell.text;
+    if (!has_cells && position == std::ranges::max(header_.positions)) {
+      for (const auto& more : std::span(record_.cells).subspan(position + 1))
+        (scratch_ += records_.delimiter()) += more.text;
+    }
+    if (scratch_.empty() && !cell.quoted) return Null{};
+    return is_text(scratch_) ? scratch_ : scratch_ = printable(scratch_);
   }
 
   bool append_cell(const CsvCell& cell, const Field& field, ColumnValues& column) {
@@ -111,6 +144,7 @@ class CsvReader final : public FileReader {
   }
 
   bool reject(const std::string& rule, std::string values, std::string problem) {
+    broken_.push_back(rule);
     if (unreadable_.count(rule)) {
       unreadable_.samples.push_back(
           {file_.shown_path, record_.line, "", std::move(values), std::move(problem), rule});
@@ -119,11 +153,13 @@ class CsvReader final : public FileReader {
   }
 
   FileAsset file_;
+  OnInvalid action_;
   Fields fields_;
   CsvRecords records_;
   CsvHeader header_;
   CsvRecord record_;
   std::string scratch_;
+  Names broken_;  // By the current row.
   std::size_t first_width_ = 0;
   std::int64_t empty_rows_ = 0;
   Violations unreadable_;
@@ -133,8 +169,8 @@ class CsvReader final : public FileReader {
 }  // namespace
 
 std::unique_ptr<FileReader> open_file(const FileAsset& file, const Contract& contract,
-                                      const Span& blamed) {
-  return std::make_unique<CsvReader>(file, contract, blamed);
+                                      OnInvalid action, const Span& blamed) {
+  return std::make_unique<CsvReader>(file, contract, action, blamed);
 }
 
 }  // namespace pactline

@@ -101,8 +101,10 @@ const char* CsvRecords::split_quoted(const char* at, CsvRecord& record,
     return at;
   }
   const char* const after = cell_end(at + 1);
-  if (!strip({at + 1, after}).empty())
+  if (!strip({at + 1, after}).empty()) {
     record.problem = "has text after a closing quote; double a quote that is part of the text";
+    record.cells.back() = {{start - 1, after}};
+  }
   return after;
 }
 

@@ -31,6 +31,7 @@ class CsvRecords {
   void restart(char delimiter);
   /// False at the end. The cells last until the next call.
   bool next(CsvRecord& record);
+  [[nodiscard]] char delimiter() const { return delimiter_; }
   /// From 0 to 1.
   [[nodiscard]] double progress() const;
 

@@ -9,10 +9,11 @@
 namespace pactline {
 
 /// The rows of a file, with each cell read by its column's type and never rounded.
-/// They have the contract's columns and then `line_field`.
+/// They have the columns of `file_fields`.
 class FileReader : public BatchReader {
  public:
-  /// Rows that could not be read, and were left out. Complete once the stream has ended.
+  /// What could not be read. Its `rows` counts only those that were left out. Complete once the
+  /// stream has ended.
   [[nodiscard]] virtual const Violations& unreadable() const = 0;
   /// What was passed over: titles, empty rows and extra columns.
   [[nodiscard]] virtual std::vector<Diagnostic> notes() const = 0;
@@ -22,6 +23,6 @@ class FileReader : public BatchReader {
 
 /// Throws if the file is missing, or lacks one of the contract's columns.
 std::unique_ptr<FileReader> open_file(const FileAsset& file, const Contract& contract,
-                                      const Span& blamed);
+                                      OnInvalid action, const Span& blamed);
 
 }  // namespace pactline

@@ -85,6 +85,7 @@ enum class Fn : std::uint8_t {
   chr,
   md5,
   to_hex,
+  stored_text,
   regex_match,
   regex_substring,
   regex_replace,

@@ -123,6 +123,8 @@ void add_text_functions(Catalog& catalog) {
   catalog.add({Fn::md5, "md5", takes({string}, string)});
   catalog.add({Fn::to_hex, "encode as hex", takes({Kind::binary}, string)});
 
+  // How the engine itself prints JSON or an array.
+  catalog.add({Fn::stored_text, "stored text", [](Arguments&) { return string; }});
   const auto strings = Type::array_of(string);
   catalog.add(
       {Fn::regex_match, "~", with_pattern({string, string}, Kind::boolean, Reads::presence)});

@@ -49,6 +49,7 @@ struct Contract {
   std::vector<ColumnSpec> columns;
   Names key;
   std::vector<RowCheck> checks;
+  std::int64_t min_rows = 0;
   std::string description;
   std::string version;
 

@@ -2,13 +2,14 @@
 
 namespace pactline {
 
+const Names& write_mode_names() {
+  static const Names names{"fail",   "append",        "replace",         "merge",
+                           "update", "delete_insert", "append_snapshot", "history"};
+  return names;
+}
+
 std::string to_string(WriteMode mode) {
-  switch (mode) {
-    case WriteMode::fail: return "fail";
-    case WriteMode::append: return "append";
-    case WriteMode::replace: break;
-  }
-  return "replace";
+  return write_mode_names().at(static_cast<std::size_t>(mode));
 }
 
 }  // namespace pactline

@@ -88,10 +88,33 @@ struct LoadNode {
   std::optional<Reference> contract;
 };
 
+enum class OnInvalid { fail, reject, quarantine };
+
+struct InvalidLimit {
+  std::string text;  // As it was written.
+  Decimal amount;
+  bool is_percent = false;
+};
+
+/// What becomes of the rows that break a node's contract.
+struct InvalidRows {
+  OnInvalid action = OnInvalid::fail;
+  std::optional<Reference> quarantine;  // An asset.
+  std::optional<InvalidLimit> limit;
+};
+
+struct ForeignKeySpec {
+  std::vector<Reference> columns;
+  Reference to;
+  std::vector<Reference> to_columns;  // Empty for that node's key.
+};
+
 struct Node {
   std::string name;
   Span span;
   std::variant<ExtractNode, StepNode, InlineStepNode, LoadNode> body;
+  InvalidRows invalid_rows;
+  std::vector<ForeignKeySpec> references;
 };
 
 /// Rows that a test gives to an input or a node, or expects of an output.

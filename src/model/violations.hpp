@@ -5,12 +5,19 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "model/project.hpp"
 #include "types/type.hpp"
 
 namespace pactline {
 
-/// The column that follows a contract's in the rows of a file: where each row starts.
-inline Field line_field() { return {"_pactline_line", Kind::integer, false}; }
+/// The rules that a row of a file breaks by its shape, whatever its cells hold.
+constexpr auto width_rule = "file.width";
+constexpr auto quotes_rule = "file.quotes";
+
+/// The columns in which a file's rows are read: the contract's, and the line on which each starts.
+/// Where invalid rows are dropped, those that cannot be read stay too, with nulls for their cells,
+/// and a column names the rules that they break. For a quarantine, each cell's text follows.
+Fields file_fields(const Contract& contract, OnInvalid action);
 
 /// The rows of one dataset that broke its contract.
 struct Violations {

@@ -7,7 +7,9 @@
 namespace pactline {
 namespace {
 
-void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
+enum class Role { source, sink, quarantine };
+
+void check_use(const Reference& wanted, Role role, const Profile& profile) {
   const auto* asset = find_named(profile.assets, wanted.name);
   if (asset == nullptr) {
     if (profile.broken.assets.contains(fold(wanted.name))) return;
@@ -16,7 +18,7 @@ void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
          fmt("profile `{}` has no asset `{}`", profile.name, wanted.name),
          close ? fmt("did you mean `{}`?", *close) : "add it under the profile's `assets`");
   }
-  if (!is_sink) return;
+  if (role == Role::source) return;
   const auto* table = std::get_if<TableAsset>(&asset->place);
   if (table == nullptr) {
     fail(code::not_available, wanted.span, "this version of Pactline cannot load into a file",
@@ -27,10 +29,20 @@ void check_use(const Reference& wanted, bool is_sink, const Profile& profile) {
          fmt("asset `{}` has `query` or `where`, so it cannot be loaded", asset->name),
          "load into an asset that names a whole table");
   }
-  if (!table->write_mode) {
+  if (fold(table->table).starts_with("_pactline")) {
+    fail(code::bad_value, asset->span, "names that start with `_pactline` are reserved",
+         "rename the table");
+  }
+  if (role == Role::quarantine &&
+      (table->key || table->write_mode.value_or(WriteMode::append) != WriteMode::append)) {
+    fail(code::bad_value, wanted.span,
+         fmt("asset `{}` is a quarantine, to which every invalid row is appended", asset->name),
+         "remove its `write_mode` and its `key`");
+  }
+  if (role == Role::sink && !table->write_mode) {
     fail(code::missing_key, asset->span,
          fmt("asset `{}` is loaded, so it needs `write_mode`", asset->name),
-         "add `write_mode: replace`, `append` or `fail`");
+         "add it, as one of: " + join(write_mode_names(), ", "));
   }
 }
 
@@ -73,10 +85,12 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
   for (const auto& node : project.nodes) {
     diagnostics.attempt([&] {
       if (const auto* extract = std::get_if<ExtractNode>(&node.body))
-        check_use(extract->asset, false, profile);
+        check_use(extract->asset, Role::source, profile);
       if (const auto* load = std::get_if<LoadNode>(&node.body))
-        check_use(load->asset, true, profile);
+        check_use(load->asset, Role::sink, profile);
     });
+    if (const auto& quarantine = node.invalid_rows.quarantine)
+      diagnostics.attempt([&] { check_use(*quarantine, Role::quarantine, profile); });
   }
 }
 

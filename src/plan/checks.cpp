@@ -1,8 +1,11 @@
 #include "plan/checks.hpp"
 
 #include <algorithm>
+#include <ranges>
 
+#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "ir/catalog.hpp"
 #include "model/violations.hpp"
 #include "sql/support.hpp"
 
@@ -28,6 +31,24 @@ ExprPtr first_true(const ir::Exprs& conditions) {
       map_to_vector(conditions,
                     [](const auto& test) { return ir::Branch{test, ir::boolean(true)}; }),
       ir::boolean(false));
+}
+
+ExprPtr as_text(const ExprPtr& value) {
+  const Kind kind = value->type.kind;
+  if (kind == Kind::binary) return call(Fn::to_hex, {value});
+  return is_comparable(kind) ? ir::cast(value, Kind::string) : call(Fn::stored_text, {value});
+}
+
+/// The texts that are not null, with commas between them. A function takes only so many arguments.
+ExprPtr listed(const ir::Exprs& texts) {
+  constexpr std::size_t most = 90;
+  ir::Exprs parts;
+  for (const auto chunk : texts | std::views::chunk(most)) {
+    ir::Exprs args{ir::text(", ")};
+    args.append_range(chunk);
+    parts.push_back(call(Fn::nullif, {call(Fn::concat_ws, args), ir::text("")}));
+  }
+  return parts.size() == 1 ? parts.front() : listed(parts);
 }
 
 /// Builds an Aggregate one call at a time.
@@ -56,15 +77,51 @@ CheckQueries::CheckQueries(const Check& check)
     : row_(check.contract.row), rows_(check.rows), computes_all_(check.computes_all) {
   for (const auto& rule : check.contract.rules) {
     if (rule.name == "key") identity_ = rule.columns;
-    if (rule.proof.empty()) rules_.push_back(rule);
+    if (rule.proof.empty() && rule.kind != Rule::Kind::row_count) rules_.push_back(rule);
   }
   if (identity_.empty())
     identity_ = row_.size() > 1 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
   std::ranges::stable_sort(rules_, {}, &Rule::kind);
   check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
   if (check.selection) select(check.selection);
-  line_ =
-      check.form == Check::Rows::file ? ir::ref(rows_->columns.back()) : ir::null_of(Kind::integer);
+  line_ = ir::null_of(Kind::integer);
+  if (check.form == Check::Rows::file) open_file();
+  for (const auto& rule : rules_) {
+    if (rule.kind == Rule::Kind::reference) join_parents(rule);
+  }
+}
+
+void CheckQueries::open_file() {
+  const auto extras = std::span(rows_->columns).subspan(row_.size());
+  line_ = ir::ref(extras[0]);
+  if (extras.size() == 1) return;
+  unreadable_ = ir::ref(extras[1]);
+  // A cell that could not be read is null here, but was not in the file.
+  const auto padded =
+      call(Fn::concat_ws, {ir::text(", "), ir::text(""), unreadable_, ir::text("")});
+  for (std::size_t at = 0; at < row_.size(); ++at) {
+    ir::Exprs was_read;
+    for (const auto& rule : Names{row_[at].name + ".type", width_rule, quotes_rule}) {
+      was_read.push_back(
+          equal(call(Fn::strpos, {padded, ir::text(fmt(", {}, ", rule))}), ir::integer(0)));
+    }
+    columns_[at].is_null =
+        ir::case_when({{columns_[at].is_null, ir::all_of(was_read)}}, ir::boolean(false));
+    if (extras.size() > 2) columns_[at].original = ir::ref(extras[2 + at]);
+  }
+}
+
+void CheckQueries::join_parents(const Rule& rule) {
+  const auto& keys = rule.parents->columns;
+  ir::Exprs on;
+  ir::Exprs is_orphan{call(Fn::is_null, {ir::ref(keys.front())})};
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    const auto value = safe_value(rule.columns[at]);
+    on.push_back(equal(value, ir::ref(keys[at])));
+    is_orphan.push_back(call(Fn::is_not_null, {value}));
+  }
+  rows_ = ir::join(ir::JoinKind::left, rows_, rule.parents, ir::all_of(on));
+  orphans_[rule.name] = ir::all_of(is_orphan);
 }
 
 void CheckQueries::open_stored(const Check& check) {
@@ -92,12 +149,15 @@ void CheckQueries::open_stored(const Check& check) {
 void CheckQueries::select(const ExprPtr& selection) {
   const auto used = ir::columns_used(selection);
   ir::Exprs reasons;
+  bool may_fail = ir::is_partial(selection);
   for (std::size_t at = 0; at < row_.size(); ++at) {
-    if (used.contains(row_[at].id) && columns_[at].conforms)
-      reasons.push_back(call(Fn::negation, {columns_[at].conforms}));
+    if (!used.contains(row_[at].id) || !columns_[at].conforms) continue;
+    reasons.push_back(call(Fn::negation, {columns_[at].conforms}));
+    may_fail |= row_[at].type.kind == Kind::decimal || row_[at].type.kind == Kind::array;
   }
   reasons.push_back(over_values(selection));
-  rows_ = ir::filter(rows_, first_true(reasons));
+  rows_ = ir::filter(rows_,
+                     may_fail ? first_true(reasons) : ir::any_of(reasons));  // OR can use an index.
 }
 
 ExprPtr CheckQueries::over_values(const ExprPtr& condition) const {
@@ -120,19 +180,21 @@ ExprPtr CheckQueries::breaks(const Rule& rule) const {
   if (rule.kind == Rule::Kind::type)
     return call(Fn::negation, {columns_[rule.columns.front()].conforms});
   if (rule.kind == Rule::Kind::not_null) return columns_[rule.columns.front()].is_null;
+  if (rule.kind == Rule::Kind::reference) return orphans_.at(rule.name);
   return call(Fn::negation, {over_values(rule.holds)});
 }
 
 ExprPtr CheckQueries::safe_value(std::size_t column) const {
-  const auto& [value, conforms, shown, is_null] = columns_[column];
-  if (!conforms) return value;
-  return ir::case_when({{conforms, value}}, nullptr);
+  const auto& own = columns_[column];
+  if (!own.conforms) return own.value;
+  return ir::case_when({{own.conforms, own.value}}, nullptr);
 }
 
 ExprPtr CheckQueries::breaks_any_row_rule(bool with_checks) const {
   ir::Exprs conditions;
+  if (unreadable_) conditions.push_back(call(Fn::is_not_null, {unreadable_}));
   for (const auto& rule : rules_) {
-    if (rule.kind < Rule::Kind::check || (rule.kind == Rule::Kind::check && with_checks))
+    if (rule.kind < (with_checks ? Rule::Kind::unique : Rule::Kind::check))
       conditions.push_back(breaks(rule));
   }
   return conditions.empty() ? nullptr : first_true(conditions);
@@ -205,12 +267,40 @@ CheckQueries::Flagged CheckQueries::flag() const {
     auto& broken = flagged.broken.emplace_back(breaks(rule));
     if (excused) broken = ir::case_when({{excused, ir::boolean(false)}}, broken);
   }
+  auto reasons = flagged.broken;
+  if (unreadable_) reasons.push_back(call(Fn::is_not_null, {unreadable_}));
+  flagged.is_invalid = call(Fn::not_distinct, {first_true(reasons), ir::boolean(true)});
   return flagged;
+}
+
+ir::RelPtr CheckQueries::valid_rows() const {
+  const auto flagged = flag();
+  ir::NamedExprs outputs;
+  for (std::size_t at = 0; at < row_.size(); ++at)
+    outputs.push_back({row_[at].name, safe_value(at)});
+  outputs.push_back({"line", line_});
+  return ir::project(ir::filter(flagged.rows, call(Fn::negation, {flagged.is_invalid})), outputs);
+}
+
+ir::RelPtr CheckQueries::invalid_rows() const {
+  const auto flagged = flag();
+  ir::NamedExprs outputs;
+  for (std::size_t at = 0; at < row_.size(); ++at) {
+    const auto& column = columns_[at];
+    outputs.push_back({row_[at].name, column.original ? column.original : as_text(column.shown)});
+  }
+  ir::Exprs names{unreadable_ ? unreadable_ : ir::null_of(Kind::string)};
+  for (std::size_t at = 0; at < rules_.size(); ++at)
+    names.push_back(ir::case_when({{flagged.broken[at], ir::text(rules_[at].name)}}, nullptr));
+  outputs.insert(outputs.end(), {{"_rule", listed(names)}, {"_line", line_}});
+  return ir::project(ir::filter(flagged.rows, flagged.is_invalid), outputs);
 }
 
 ir::RelPtr CheckQueries::count_invalid() const {
   const auto flagged = flag();
-  return ir::aggregate(flagged.rows, {}, {{"invalid", count_where(first_true(flagged.broken))}});
+  return ir::aggregate(
+      flagged.rows, {},
+      {{"invalid", count_where(flagged.is_invalid)}, {"rows", count_where(nullptr)}});
 }
 
 ir::RelPtr CheckQueries::count_by_rule(std::size_t first, std::size_t count) const {
@@ -248,6 +338,17 @@ BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> 
     if (std::ranges::contains(kinds, rule.kind) && rule.proof.empty()) rule.proof = "elsewhere";
   }
   return contract;
+}
+
+BoundContract without_rules(BoundContract contract) {
+  for (auto& rule : contract.rules) {
+    if (rule.proof.empty()) rule.proof = "elsewhere";
+  }
+  return contract;
+}
+
+bool has_work(const BoundContract& contract) {
+  return std::ranges::contains(contract.rules, "", &Rule::proof);
 }
 
 BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, bool supported) {

@@ -15,9 +15,14 @@ class CheckQueries {
   /// One scan, and one row: the number of rows, and whether they all pass.
   [[nodiscard]] ir::RelPtr verdict() const;
 
+  /// The rows that break no rule, with the contract's types, and then their line or null.
+  [[nodiscard]] ir::RelPtr valid_rows() const;
+  /// The others: the text of each column, the names of the rules that they break, and their line.
+  [[nodiscard]] ir::RelPtr invalid_rows() const;
+
   // The rest run only after a failure.
 
-  /// One row: the number of rows that break any rule.
+  /// One row: the number of rows that break any rule, and the number of all.
   [[nodiscard]] ir::RelPtr count_invalid() const;
   /// One row: for each of `count` rules from `first`, the number of rows that break it.
   [[nodiscard]] ir::RelPtr count_by_rule(std::size_t first, std::size_t count) const;
@@ -32,17 +37,21 @@ class CheckQueries {
     ir::ExprPtr conforms;  // Null if it always does.
     ir::ExprPtr shown;     // Whatever is there.
     ir::ExprPtr is_null;
+    ir::ExprPtr original;  // The text of a file's cell, if it was kept.
   };
   /// The rows, with a condition for each rule that is true where it is broken.
   struct Flagged {
     ir::RelPtr rows;
     ir::Exprs broken;
+    ir::ExprPtr is_invalid;  // Never null.
   };
 
   void open_stored(const Check& check);
   void select(const ir::ExprPtr& selection);
   [[nodiscard]] ir::ExprPtr over_values(const ir::ExprPtr& condition) const;
   void open_computed(const Check& check);
+  void open_file();
+  void join_parents(const Rule& rule);
   [[nodiscard]] ir::ExprPtr breaks(const Rule& rule) const;
   [[nodiscard]] ir::ExprPtr safe_value(std::size_t column) const;
   [[nodiscard]] ir::ExprPtr breaks_any_row_rule(bool with_checks) const;
@@ -53,6 +62,9 @@ class CheckQueries {
   ir::RelPtr rows_;
   std::vector<Column> columns_;
   ir::ExprPtr line_;
+  ir::ExprPtr
+      unreadable_;  // The rules that the reader of a file found broken, if it kept such rows.
+  std::map<std::string, ir::ExprPtr> orphans_;
   std::vector<std::size_t> identity_;
   bool computes_all_;
 };
@@ -63,6 +75,8 @@ ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract);
 /// Marks the rules of these kinds as enforced in some other way.
 BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> kinds);
 
+BoundContract without_rules(BoundContract contract);
+bool has_work(const BoundContract& contract);
 /// The same for all but the rules that the dialect can check, or all but those that it cannot.
 BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, bool supported);
 

@@ -102,7 +102,9 @@ void Draft::note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_ca
   const auto prefix = dataset.name.size() > dataset.node.size()
                           ? dataset.name.substr(dataset.node.size() + 1) + ":"
                           : "";
-  for (const auto& rule : dataset.contract.rules) {
+  auto rules = dataset.contract.rules;
+  rules.append_range(dataset.references);
+  for (const auto& rule : rules) {
     auto how = database(checked_in).is_local ? Enforcement::locally : Enforcement::in_sql;
     if (rule.holds && sql::find_unsupported(rule.holds, dialect(checked_in)))
       how = Enforcement::locally;

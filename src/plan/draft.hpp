@@ -20,6 +20,10 @@ class Draft {
     return *find_named(profile.assets, name.name);
   }
 
+  [[nodiscard]] const TableAsset& table(const Reference& name) const {
+    return std::get<TableAsset>(asset(name).place);
+  }
+
   /// A name for a staging table, or for a native query.
   ir::TableId new_table_id(DatabaseId id);
   sql::TableDefinition new_stage(DatabaseId id, const Fields& fields);

@@ -79,8 +79,8 @@ Placer::Placer(Draft& draft, const Datasets& datasets, const std::vector<std::si
 bool Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
   const auto& dataset = datasets_[index];
   const bool may_be_raw = draft_.profile.allow_raw_sql && !dataset.native.empty();
-  const bool fuses = dataset.query && !may_be_raw && readers_[index] == 1 &&
-                     can_check_after_writing(dataset) &&
+  const bool fuses = dataset.query && !dataset.drops_rows() && dataset.references.empty() &&
+                     !may_be_raw && readers_[index] == 1 && can_check_after_writing(dataset) &&
                      !unsupported_rule(dataset.contract, draft_.dialect(sink));
   if (fuses) fused_with_load_.insert(index);
   return fuses;
@@ -132,30 +132,35 @@ void Placer::place_step(std::size_t index) {
                                       step.repeatable, step.depth};
   if (fused_with_load_.contains(index)) return;
 
+  const bool is_screened = dataset.drops_rows() || !dataset.references.empty();
   const bool must_check = dataset.needs_checks() || must_be_computed_whole(dataset);
-  const bool is_reread = readers_[index] > 0 && (must_check || readers_[index] > 1);
+  const bool is_reread =
+      is_screened || (readers_[index] > 0 && (must_check || readers_[index] > 1));
+  auto check = check_of(dataset, step.database, ir::named(dataset.name, dataset.name, step.rows));
   if (draft_.database(step.database).is_writable() &&
       (is_reread || (readers_[index] > 0 && step.depth >= deepest_fusion))) {
-    materialize(index, step.database, dataset.needs_checks());
-  } else if (is_reread && !step.repeatable && !draft_.plan.writes_nothing) {
-    materialize(index, draft_.local(), dataset.needs_checks());
+    check.rows = materialize(index, step.database);
+  } else if (is_reread && !step.repeatable &&
+             (!draft_.plan.writes_nothing || dataset.drops_rows())) {
+    check = check_of(dataset, draft_.local(), materialize(index, draft_.local()));
     moved_.insert(index);
-  } else if (must_check) {
+  } else {
     // Where nothing can be written, the check and the readers each compute it, in one snapshot.
-    auto check = check_of(dataset, step.database, ir::named(dataset.name, dataset.name, step.rows));
     check.computes_all = must_be_computed_whole(dataset);
-    draft_.plan.tasks.emplace_back(std::move(check));
   }
-  draft_.note_rules(dataset, placed_[index].database);
+  if (!dataset.drops_rows() && (dataset.needs_checks() || check.computes_all))
+    draft_.plan.tasks.emplace_back(check);
+  draft_.note_rules(dataset, check.database);
+  finish_checks(index, std::move(check));
 }
 
-void Placer::materialize(std::size_t index, DatabaseId database, bool must_check) {
+RelPtr Placer::materialize(std::size_t index, DatabaseId database) {
   const auto& dataset = datasets_[index];
   const auto& step = computed_.at(index);
-  const auto rows = draft_.fill(dataset, step.database, database, step.rows);
-  if (must_check) draft_.plan.tasks.emplace_back(check_of(dataset, database, rows));
+  auto rows = draft_.fill(dataset, step.database, database, step.rows);
   placed_[index] = {database, narrow(rows, dataset.contract)};
   draft_.note_node(dataset.node, PlannedNode::Kind::step, step.database).is_materialized = true;
+  return rows;
 }
 
 DatabaseId Placer::choose_database(const Dataset& dataset) {

@@ -32,18 +32,29 @@ class Placer {
   /// A dataset's checked rows in the order of its query or its file.
   [[nodiscard]] Placed in_order(std::size_t index) const;
 
+  /// The rows that a dataset drops, in the columns of its quarantine but for the run's id.
+  Placed invalid_rows(std::size_t index);
+
  private:
   // placer_sources.cpp
   void place_extract(std::size_t index);
   void place_file(std::size_t index, const FileAsset& file, const Span& span);
-  ReadTable place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
-                        std::optional<sql::NativeQuery> query, const Span& span);
-  void check_locally_what_remains(std::size_t index);
+  /// `in_turn` if it must wait for the tasks so far.
+  void place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
+                   std::optional<sql::NativeQuery> query, const Span& span, bool in_turn);
   bool try_raw_sql(std::size_t index);
+
+  // placer_screens.cpp
+  /// `check` has all of a placed dataset's own rules. Unless the dataset drops rows, those that its
+  /// database can check have been seen to.
+  void finish_checks(std::size_t index, Check check);
+  ir::RelPtr parents_in(const Rule& rule, DatabaseId database);
+  void add_check(std::size_t index, Check check);
 
   // placer.cpp
   void place_step(std::size_t index);
-  void materialize(std::size_t index, DatabaseId database, bool must_check);
+  /// Returns a scan of the rows, with the query's own types.
+  ir::RelPtr materialize(std::size_t index, DatabaseId database);
   DatabaseId choose_database(const Dataset& dataset);
   /// `query` over the placed inputs, in the database of `step`.
   ir::RelPtr link(const ir::RelPtr& query, Placed& step);
@@ -62,6 +73,7 @@ class Placer {
   std::map<std::size_t, Placed> computed_;
   std::map<std::size_t, Placed> ordered_;
   std::map<std::pair<std::size_t, DatabaseId>, Placed> copies_;
+  std::map<std::size_t, std::vector<Placed>> invalid_;
   std::set<std::size_t> fused_with_load_;
   std::set<std::size_t> moved_;  // Computed in a database, but kept locally.
 };

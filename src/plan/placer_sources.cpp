@@ -35,7 +35,8 @@ void Placer::give(std::size_t index, const std::vector<Row>& rows, DatabaseId da
       without(supported_by(dataset.contract, draft_.dialect(database), true), {Rule::Kind::type});
   draft_.plan.sources.emplace_back(GivenRows{rows, stage, check});
   draft_.note_node(dataset.node, PlannedNode::Kind::extract, database);
-  check_locally_what_remains(index);
+  check.contract = without(dataset.contract, {Rule::Kind::type});
+  finish_checks(index, check);
 }
 
 void Placer::place_extract(std::size_t index) {
@@ -50,41 +51,49 @@ void Placer::place_extract(std::size_t index) {
     std::optional<sql::NativeQuery> query;
     if (table.query) query = {dataset.native.front().pieces, dataset.native.front().parameters};
     const auto id = query ? draft_.new_table_id(database) : ir::TableId{table.schema, table.table};
-    draft_.plan.sources.emplace_back(place_table(index, database, id, query, source.span));
-    check_locally_what_remains(index);
+    place_table(index, database, id, query, source.span, false);
   }
   draft_.note_node(dataset.node, PlannedNode::Kind::extract, placed_[index].database);
   draft_.note_rules(dataset, placed_[index].database);
+  const auto cursor = std::ranges::find(draft_.plan.cursors, dataset.node, &Cursor::node);
+  if (cursor == draft_.plan.cursors.end()) return;
+  const auto [database, rows, repeatable, depth] = checked(index);
+  const auto newest =
+      ir::call(ir::Fn::max, {ir::ref(*find_named(rows->columns, cursor->column.name))});
+  draft_.plan.tasks.emplace_back(
+      FindNewest{dataset.node, database, ir::aggregate(rows, {}, {{"newest", newest}})});
 }
 
 void Placer::place_file(std::size_t index, const FileAsset& file, const Span& span) {
   const auto& dataset = datasets_[index];
   const auto local = draft_.local();
-  auto fields = dataset.contract.spec.fields();
-  fields.push_back(line_field());
-  const auto stage = draft_.new_stage(local, fields);
+  const auto action = dataset.invalid_rows.action;
+  const auto stage = draft_.new_stage(local, file_fields(dataset.contract.spec, action));
   const auto rows = ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields));
   auto check = check_of(dataset, local, rows);
   check.contract = without(dataset.contract, {Rule::Kind::type});
   check.form = Check::Rows::file;
   check.file = file.shown_path;
-  draft_.plan.sources.emplace_back(ReadFile{file, span, stage, check});
+  ReadFile source{file, span, action, stage, check};
+  if (dataset.drops_rows()) source.check.contract = without_rules(check.contract);
+  draft_.plan.sources.emplace_back(std::move(source));
   draft_.plan.transfers.push_back({dataset.node, file.shown_path, "local"});
   placed_[index] = {local, scan_of(dataset, stage.id)};
-  const auto by_line = ir::sort(rows, {{ir::ref(rows->columns.back())}});
-  ordered_[index] = {
-      local, ir::project(by_line, ir::refs({rows->columns.begin(), rows->columns.end() - 1}))};
+  const auto line = rows->columns.begin() + std::ssize(dataset.contract.row);
+  ordered_[index] = {local, ir::project(ir::sort(rows, {{ir::ref(*line)}}),
+                                        ir::refs({rows->columns.begin(), line}))};
+  finish_checks(index, std::move(check));
 }
 
-ReadTable Placer::place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
-                              std::optional<sql::NativeQuery> query, const Span& span) {
+void Placer::place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
+                         std::optional<sql::NativeQuery> query, const Span& span, bool in_turn) {
   const auto& dataset = datasets_[index];
   const auto& dialect = draft_.dialect(database);
   draft_.mistakes.attempt(
       [&] { check_storable({table, dataset.contract.spec.fields()}, dialect, span); });
   auto rows = scan_of(dataset, table);
   auto check = check_of(dataset, database, rows);
-  check.contract = supported_by(unproved(dataset.contract), dialect, true);
+  check.contract = unproved(dataset.contract);
   check.form = Check::Rows::stored;
   check.selection = dataset.selection;
   if (dataset.selection) {
@@ -97,20 +106,15 @@ ReadTable Placer::place_table(std::size_t index, DatabaseId database, const ir::
     rows = ir::filter(ir::scan(table, dataset.name, dataset.contract.row), dataset.selection);
   }
   placed_[index] = {database, rows};
-  return {table, std::move(query), span, check};
-}
-
-void Placer::check_locally_what_remains(std::size_t index) {
-  const auto& dataset = datasets_[index];
-  const auto& dialect = draft_.dialect(placed_[index].database);
-  const auto contract = unproved(dataset.contract);
-  const auto unsupported = unsupported_rule(contract, dialect);
-  if (!unsupported) return;
-  draft_.note_fallback(dataset, fmt("{} cannot keep the meaning of {} in one of its checks",
-                                    dialect.name(), *unsupported));
-  auto check = check_of(dataset, draft_.local(), placed_in(index, draft_.local()).rows);
-  check.contract = supported_by(contract, dialect, false);
-  draft_.plan.tasks.emplace_back(std::move(check));
+  ReadTable read{table, std::move(query), span, check};
+  read.check.contract = dataset.drops_rows() ? without_rules(check.contract)
+                                             : supported_by(check.contract, dialect, true);
+  if (in_turn) {
+    draft_.plan.tasks.emplace_back(std::move(read));
+  } else {
+    draft_.plan.sources.emplace_back(std::move(read));
+  }
+  finish_checks(index, std::move(check));
 }
 
 bool Placer::try_raw_sql(std::size_t index) {
@@ -135,8 +139,7 @@ bool Placer::try_raw_sql(std::size_t index) {
   sql::NativeQuery query{raw->pieces, raw->parameters};
   for (const auto& [name, input] : dataset.ports)
     query.inputs.push_back({name, placed_in(input, database).rows});
-  draft_.plan.tasks.emplace_back(
-      place_table(index, database, draft_.new_table_id(database), query, raw->span));
+  place_table(index, database, draft_.new_table_id(database), query, raw->span, true);
   draft_.plan.is_heavy_locally |= draft_.database(database).is_local;
   draft_.mistakes.add(
       {.code = code::raw_sql_used,
@@ -151,7 +154,7 @@ bool Placer::try_raw_sql(std::size_t index) {
   auto listed = dataset;
   listed.contract = unproved(dataset.contract);
   draft_.note_rules(listed, database);
-  check_locally_what_remains(index);
+
   return true;
 }
 

@@ -8,6 +8,10 @@ std::string Database::label() const {
   return is_local ? "local" : fmt("{} ({})", name, engine_name());
 }
 
+ir::ExprPtr late_value(std::string name, const Type& type) {
+  return ir::make_expr(ir::Parameter{std::move(name)}, type, false, {});
+}
+
 std::string to_string(Enforcement enforcement) {
   switch (enforcement) {
     case Enforcement::proved: return "proved";

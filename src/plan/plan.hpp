@@ -34,7 +34,7 @@ struct Check {
   enum class Rows {
     computed,  // Of the contract's types, or of wider numbers.
     stored,    // A scan of someone else's table, which may hold anything.
-    file,      // Followed by their line.
+    file,      // In the columns of `file_fields`.
   };
 
   DatabaseId database;
@@ -48,10 +48,18 @@ struct Check {
   bool computes_all = false;  // Every value is computed, so that one that cannot be fails.
 };
 
+/// Counts the rows that break a check, which its readers leave out. It fails only past a limit.
+struct Screen {
+  std::string dataset;
+  Check check;
+  InvalidRows policy;
+};
+
 /// Reads a file into the local engine, and checks it there.
 struct ReadFile {
   FileAsset file;
   Span span;
+  OnInvalid action;
   sql::TableDefinition stage;
   Check check;
 };
@@ -81,8 +89,37 @@ struct Fill {
   sql::TableDefinition table;
 };
 
+/// An extract reads the rows whose `column` is at or past the value that its sinks have stored.
+struct Cursor {
+  std::string node;
+  Span span;
+  Field column;
+  Value lookback;  // Null for none.
+
+  [[nodiscard]] std::string parameter() const { return "cursor of " + node; }
+};
+
+/// Finds a cursor's next value: one row, with the greatest among the valid rows.
+struct FindNewest {
+  std::string node;
+  DatabaseId database;
+  ir::RelPtr query;
+};
+
+/// Digests of what decides the rows that a sink gets under a cursor.
+struct Fingerprint {
+  std::string source;
+  std::string selection;
+  std::string parameters;
+  std::string steps;
+};
+
+/// A parameter whose value a run has only once it holds its locks.
+ir::ExprPtr late_value(std::string name, const Type& type);
+constexpr auto run_id_parameter = "run id";
+
 using Source = std::variant<ReadFile, ReadTable, GivenRows>;
-using Task = std::variant<Fill, Check, ReadTable>;
+using Task = std::variant<Fill, Check, Screen, ReadTable, FindNewest>;
 
 /// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
 /// from which the rows are published.
@@ -91,11 +128,22 @@ struct Write {
   Span span;  // Of the asset.
   WriteMode mode;
   sql::TableDefinition target;
+  TableChanges changes;
+  std::string state_schema;  // Of its ledger, its cursors and its staging table.
+  Names match;               // The columns by which the mode finds live rows.
   Fill fill;
   /// Runs on the filled table. It holds a step's rules if the step is fused with the load.
   Check check;
   /// For a fused step: the same rules on its query. It runs only to explain a failure of the fill.
   std::optional<Check> explanation;
+
+  bool is_quarantine = false;
+  Names screens;                      // The datasets before it that drop rows.
+  std::optional<std::size_t> cursor;  // Among the plan's.
+  Fingerprint fingerprint;
+
+  /// For the `snapshot_at` or the `valid_from` of its rows.
+  [[nodiscard]] std::string time_parameter() const { return "time of " + node; }
 };
 
 /// Rows that go to the Observer.
@@ -148,6 +196,7 @@ struct Plan {
   std::vector<Source> sources;
   std::vector<Task> tasks;
   std::vector<Write> writes;
+  std::vector<Cursor> cursors;
   std::vector<Preview> previews;
   bool writes_nothing = false;
   /// Whether the local engine joins, groups or sorts. Otherwise rows only pass through it.

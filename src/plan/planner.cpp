@@ -1,65 +1,16 @@
 #include "plan/planner.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "base/format.hpp"
+#include "bind/node_selection.hpp"
 #include "ir/build.hpp"
-#include "plan/checks.hpp"
+#include "plan/incremental.hpp"
 #include "plan/placer.hpp"
 #include "plan/sinks.hpp"
+#include "plan/writes.hpp"
 
 namespace pactline {
 namespace {
-
-const TableAsset& sink_of(const Load& load, const Draft& draft) {
-  return std::get<TableAsset>(draft.asset(load.asset).place);
-}
-
-void claim_sink(const Load& load, Draft& draft) {
-  const auto& table = sink_of(load, draft);
-  draft.plan.unset.append_range(draft.asset(load.asset).unset);
-  auto& database = draft.plan.databases[draft.database_of(table)];
-  const ir::TableId id{table.schema, table.table};
-  const bool exact = database.engine->dialect().capabilities().case_sensitive_names;
-  for (const auto& other : database.sinks) {
-    if (exact ? other != id : !same_name(to_string(other), to_string(id))) continue;
-    fail(code::conflicting_loads, load.span,
-         fmt("two loads write to the table `{}`", to_string(id)),
-         "combine their rows with UNION ALL in a step, and load that");
-  }
-  database.sinks.insert(std::ranges::upper_bound(database.sinks, id), id);
-  database.stage_schema = database.sinks.front().schema;
-}
-
-/// `dataset` is the load's, with the sink's key, and `upstream` the one before that.
-Write plan_write(const Load& load, const Dataset& dataset, const Dataset& upstream,
-                 const Placer::Placed& rows, bool is_fused, Draft& draft) {
-  const auto& table = sink_of(load, draft);
-  const auto to = draft.database_of(table);
-  Write write{load.name, draft.asset(load.asset).span, *table.write_mode,
-              define_target(dataset.contract.spec, upstream.contract.spec, table)};
-  draft.mistakes.attempt([&] { check_storable(write.target, draft.dialect(to), write.span); });
-  auto stage = draft.new_stage(to, write.target.fields);
-  stage.id.schema = table.schema;
-  stage.decimals = table.decimals;
-  write.check =
-      check_of(dataset, to, ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields)));
-  if (is_fused) {
-    const auto step = ir::named(dataset.name, dataset.name, rows.rows);
-    write.fill = {dataset.node, dataset.span, rows.database, to, narrow(step, dataset.contract),
-                  stage};
-    write.check.contract = without(dataset.contract, {Rule::Kind::type});
-    if (dataset.needs_checks()) write.explanation = check_of(dataset, rows.database, step);
-    draft.note_rules(dataset, to, true);
-  } else {
-    write.fill = {load.name, load.span, rows.database, to, rows.rows, stage};
-    for (auto& rule : write.check.contract.rules) rule.proof = "already checked";
-  }
-  draft.note_transfer(dataset.node, rows.database, to);
-  draft.note_node(load.name, PlannedNode::Kind::load, to);
-  return write;
-}
 
 void add_previews(const std::vector<std::size_t>& shown, const Datasets& datasets,
                   const Placer& placer, std::int64_t limit, Draft& draft) {
@@ -82,37 +33,54 @@ DatabaseId scratch_database(const Resource& resource, Draft& draft) {
     if (table != nullptr && table->write_mode && same_name(table->resource.name, resource.name))
       database.stage_schema = table->schema;
   }
+  if (resource.state_schema) database.stage_schema = resource.state_schema->name;
   return id;
 }
 
 }  // namespace
 
-Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines) {
+Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
+              const Names& selectors) {
   Draft draft(pipeline.name, profile, engines);
   auto datasets = pipeline.datasets;
+  auto [loads, wanted] = select_nodes(pipeline, selectors);
   std::vector<std::size_t> loaded;
-  for (const auto& load : pipeline.loads) {
+  for (const auto& load : loads) {
     draft.mistakes.attempt([&] {
-      claim_sink(load, draft);
-      loaded.push_back(apply_sink_key(datasets, load, sink_of(load, draft)));
+      claim_sink(load.asset, load.span, draft);
+      loaded.push_back(apply_sink_key(datasets, load, draft.table(load.asset)));
     });
   }
+  wanted.append_range(loaded);
+  const auto needed = with_ancestors(datasets, wanted);
+  for (const auto index : needed) {
+    if (const auto& asset = datasets[index].invalid_rows.quarantine)
+      draft.mistakes.attempt([&] { claim_sink(*asset, asset->span, draft); });
+  }
+  const Increments increments(draft, datasets, needed);
   draft.mistakes.throw_if_errors();
 
-  std::vector<std::size_t> all(datasets.size());
-  std::iota(all.begin(), all.end(), 0);
-  Placer placer(draft, datasets, all, loaded);
+  Placer placer(draft, datasets, wanted, loaded);
   std::vector<bool> fused(loaded.size());
   for (std::size_t at = 0; at < loaded.size(); ++at) {
-    fused[at] = placer.try_to_fuse_with_load(loaded[at],
-                                             draft.database_of(sink_of(pipeline.loads[at], draft)));
+    fused[at] =
+        placer.try_to_fuse_with_load(loaded[at], draft.database_of(draft.table(loads[at].asset)));
   }
   placer.place_all();
+
+  const auto add_write = [&](Write write, std::size_t dataset) {
+    increments.attach(write, dataset);
+    draft.plan.writes.push_back(std::move(write));
+  };
   for (std::size_t at = 0; at < loaded.size(); ++at) {
-    const auto& load = pipeline.loads[at];
-    const auto rows = fused[at] ? placer.computed(loaded[at]) : placer.checked(loaded[at]);
-    draft.plan.writes.push_back(
-        plan_write(load, datasets[loaded[at]], datasets[load.dataset], rows, fused[at], draft));
+    draft.mistakes.attempt([&] {
+      add_write(plan_load(loads[at], datasets, loaded[at], placer, fused[at], draft), loaded[at]);
+    });
+  }
+  for (const auto index : needed) {
+    if (datasets[index].invalid_rows.quarantine)
+      draft.mistakes.attempt(
+          [&] { add_write(plan_quarantine(datasets, index, placer, draft), index); });
   }
   return draft.finish(pipeline.unset_parameters);
 }

@@ -6,7 +6,8 @@
 /// Each needs a pipeline and a profile in which no mistake was found, and no connection.
 namespace pactline {
 
-Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines);
+Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
+              const Names& selectors = {});
 
 /// Reads the nodes, and writes nothing. With none, it reads what the loads would write.
 /// A `limit` of 0 means all rows.

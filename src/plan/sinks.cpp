@@ -6,42 +6,121 @@
 
 namespace pactline {
 
+namespace {
+
+/// The names as the contract spells them. `use` is what they are for: `key`.
+Names resolve_columns(const std::vector<Reference>& wanted, const Contract& contract,
+                      std::string_view use) {
+  Names names;
+  for (const auto& [name, span] : wanted) {
+    const auto* column = find_named(contract.columns, name);
+    if (column == nullptr) {
+      fail(code::unknown_name, span, fmt("the rows that are loaded have no column `{}`", name),
+           suggest(name, names_of(contract.columns), "columns"));
+    }
+    if (!can_be_key(column->domain.type.kind) || std::ranges::contains(names, column->name)) {
+      fail(code::bad_rule, span, fmt("`{}` cannot be in this {}", name, use),
+           "it takes no json, array or interval, and no column twice");
+    }
+    names.push_back(column->name);
+  }
+  return names;
+}
+
+void add_own_columns(Contract& contract, const Fields& fields, std::string_view owner,
+                     const Span& span) {
+  for (const auto& [name, type, nullable] : fields) {
+    if (find_named(contract.columns, name) != nullptr) {
+      fail(code::cannot_write, span,
+           fmt("{} adds a column `{}`, and the rows have one already", owner, name),
+           "rename that column in a step");
+    }
+    contract.columns.push_back({.name = name, .domain = {type, nullable}});
+  }
+}
+
+/// The digest keeps two names apart that are alike as far as they fit.
+sql::Index name_index(const std::string& table, const Names& columns) {
+  auto stem = table + "_" + join(columns, "_");
+  while (stem.size() > 50) stem = take_code_points(stem, count_code_points(stem) - 1);
+  return {fmt("{}_{}", stem, digest(table + "\n" + join(columns, "\n")).substr(8)), columns};
+}
+
+void add_checks(const BoundContract& contract, sql::TableDefinition& target) {
+  target.row = contract.row;
+  for (const auto& rule : contract.rules) {
+    if (rule.holds) target.checks.push_back({rule.name, rule.holds});
+  }
+}
+
+}  // namespace
+
 std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsset& table) {
   if (!table.key) return load.dataset;
   auto contract = datasets[load.dataset].contract.spec;
-  Names key;
-  for (const auto& [name, span] : *table.key) {
-    auto* column = find_named(contract.columns, name);
-    if (column == nullptr) {
-      fail(code::unknown_name, span, fmt("`{}` has no column `{}`", load.name, name),
-           suggest(name, names_of(contract.columns), "columns"));
-    }
-    if (!can_be_key(column->domain.type.kind) || std::ranges::contains(key, column->name)) {
-      fail(code::bad_rule, span, fmt("`{}` cannot be in this key", name),
-           "a key has no json, array or interval, and no column twice");
-    }
-    column->domain.nullable = false;
-    key.push_back(column->name);
-  }
+  const auto key = resolve_columns(*table.key, contract, "key");
   if (key == contract.key) return load.dataset;
+  for (const auto& name : key) find_named(contract.columns, name)->domain.nullable = false;
   contract.key = key;
   contract.checks.clear();
+  contract.min_rows = 0;
   return add_recheck(datasets, load.dataset,
                      {load.name, load.name, load.span, bind_contract(contract)});
 }
 
-sql::TableDefinition define_target(const Contract& contract, const Contract& upstream,
-                                   const TableAsset& table) {
+Fields version_fields(WriteMode mode) {
+  if (mode == WriteMode::append_snapshot) return {{"snapshot_at", Kind::timestamptz, false}};
+  if (mode != WriteMode::history) return {};
+  return {{"valid_from", Kind::timestamptz, false}, {"valid_to", Kind::timestamptz, true}};
+}
+
+sql::TableDefinition define_target(const BoundContract& contract, const BoundContract& upstream,
+                                   const TableAsset& table, const Span& span) {
+  const auto mode = table.write_mode.value_or(WriteMode::append);
+  const auto versions = version_fields(mode);
+  auto stored = contract.spec;
+  add_own_columns(stored, versions, fmt("`{}`", to_string(mode)), span);
   sql::TableDefinition target{
-      {table.schema, table.table}, contract.fields(), table.decimals, contract.key};
-  for (const auto& column : contract.columns) {
-    if (column.unique && contract.key != Names{column.name})
-      target.uniques.push_back({column.name});
+      {table.schema, table.table}, stored.fields(), table.decimals, stored.key};
+  for (const auto& column : stored.columns) {
+    if (column.unique && stored.key != Names{column.name}) target.uniques.push_back({column.name});
   }
   // Beside the sink's key, one that was declared still holds. One that was only inferred gives way.
-  if (!upstream.name.empty() && !upstream.key.empty() && upstream.key != contract.key)
-    target.uniques.push_back(upstream.key);
+  const auto& declared = upstream.spec;
+  if (!declared.name.empty() && !declared.key.empty() && declared.key != stored.key)
+    target.uniques.push_back(declared.key);
+  if (!versions.empty()) {
+    for (auto& unique : target.uniques) unique.push_back(versions.front().name);
+    if (!target.key.empty()) target.key.push_back(versions.front().name);
+  }
+  for (const auto& index : table.indexes)
+    target.indexes.push_back(name_index(table.table, resolve_columns(index, stored, "index")));
+  add_checks(upstream, target);
   return target;
+}
+
+Names matched_columns(const Contract& contract, const TableAsset& table, const Span& span) {
+  const auto mode = *table.write_mode;
+  if (mode == WriteMode::delete_insert)
+    return resolve_columns(table.partition_by, contract, "partition");
+  if (contract.key.empty() &&
+      (mode == WriteMode::merge || mode == WriteMode::update || mode == WriteMode::history)) {
+    fail(code::cannot_write, span,
+         fmt("`{}` finds rows by their key, and these have none", to_string(mode)),
+         "add `key: [COLUMN]` to the asset or to the contract");
+  }
+  return contract.key;
+}
+
+Contract quarantine_contract(const Contract& contract, const Span& span) {
+  Contract texts{.name = "quarantine"};
+  for (const auto& column : contract.columns)
+    texts.columns.push_back({.name = column.name, .domain = {Kind::string, true}});
+  add_own_columns(
+      texts,
+      {{"_rule", Kind::string, false}, {"_line", Kind::integer}, {"_run_id", Kind::string, false}},
+      "a quarantine", span);
+  return texts;
 }
 
 void check_storable(const sql::TableDefinition& table, const sql::Dialect& dialect,

@@ -184,7 +184,7 @@ Contract read_contract(const Entry& entry) {
   }
   Contract contract{entry.key, entry.key_span};
   Section section(*entry.value, fmt("contract `{}`", entry.key), entry.key_span,
-                  {{"columns", "key", "checks", "description", "version"}, {"min_rows"}});
+                  {{"columns", "key", "checks", "min_rows", "description", "version"}});
   const auto check_columns = [&](const yaml::Node& map) {
     if (yaml::as_map(map).empty() || map.entries.size() > most_columns) {
       fail(code::over_limit, entry.key_span, "a contract has from 1 to 1,000 columns",
@@ -204,6 +204,8 @@ Contract read_contract(const Entry& entry) {
   section.each("checks", [&](const Entry& check) {
     contract.checks.push_back({check.key, yaml::as_sql(*check.value)});
   });
+  section.optional("min_rows",
+                   [&](const yaml::Node& node) { contract.min_rows = yaml::as_count(node); });
   section.optional("description",
                    [&](const yaml::Node& node) { contract.description = yaml::as_text(node); });
   section.optional("version",

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "project/contracts.hpp"
+#include "project/invalid_rows.hpp"
 #include "project/reading.hpp"
 
 namespace pactline {
@@ -12,22 +13,6 @@ namespace {
 using yaml::as_reference;
 using yaml::Entry;
 using yaml::Section;
-
-/// The keys of an extract or a step.
-yaml::Keys checked_node_keys(Names own) {
-  own.insert(own.end(), {"on_invalid", "description"});
-  return {own, {"quarantine", "max_invalid", "references"}};
-}
-
-void read_invalid_rows_policy(Section& section) {
-  section.optional("on_invalid", [](const yaml::Node& node) {
-    if (yaml::as_choice(node, {"fail", "reject", "quarantine"}) != 0) {
-      fail(code::not_available, node.span,
-           fmt("this version of Pactline does not support `on_invalid: {}`", node.text),
-           "use `fail`");
-    }
-  });
-}
 
 /// With several outputs, `queries` maps each one's name to its own.
 const yaml::Node& query_for(const std::string& output, const yaml::Node* queries) {
@@ -65,7 +50,15 @@ void check_one_query_per_output(const yaml::Node& queries, const Names& outputs)
   }
 }
 
-ExtractNode read_extract(const Entry& entry) {
+/// Reads what extracts and steps share, and ends the section.
+Node checked_node(const Entry& entry, Section& section, decltype(Node::body) body) {
+  Node node{entry.key, entry.key_span, std::move(body)};
+  read_invalid_rows(section, node);
+  section.finish();
+  return node;
+}
+
+Node read_extract(const Entry& entry) {
   ExtractNode extract;
   Section section(*entry.value, fmt("extract `{}`", entry.key), entry.key_span,
                   checked_node_keys({"extract", "contract"}));
@@ -73,12 +66,10 @@ ExtractNode read_extract(const Entry& entry) {
       "extract", [&](const auto& node) { extract.asset = as_reference(node); }, "ASSET");
   section.required(
       "contract", [&](const auto& node) { extract.contract = as_reference(node); }, "NAME");
-  read_invalid_rows_policy(section);
-  section.finish();
-  return extract;
+  return checked_node(entry, section, extract);
 }
 
-StepNode read_step(const Entry& entry) {
+Node read_step(const Entry& entry) {
   StepNode step;
   Section section(*entry.value, fmt("step `{}`", entry.key), entry.key_span,
                   checked_node_keys({"step", "inputs", "parameters"}));
@@ -90,20 +81,16 @@ StepNode read_step(const Entry& entry) {
   });
   section.each("parameters",
                [&](const Entry& given) { step.arguments.push_back(yaml::as_argument(given)); });
-  read_invalid_rows_policy(section);
-  section.finish();
-  return step;
+  return checked_node(entry, section, step);
 }
 
-InlineStepNode read_inline_step(const Entry& entry, const Folder& folder) {
+Node read_inline_step(const Entry& entry, const Folder& folder) {
   InlineStepNode step;
   Section section(*entry.value, fmt("step `{}`", entry.key), entry.key_span,
                   checked_node_keys({"sql", "sql_file", "contract"}));
   section.mistakes().attempt([&] { step.sql = read_sql(section, entry, folder); });
   section.optional("contract", [&](const auto& node) { step.contract = as_reference(node); });
-  read_invalid_rows_policy(section);
-  section.finish();
-  return step;
+  return checked_node(entry, section, step);
 }
 
 LoadNode read_load(const Entry& entry) {
@@ -170,11 +157,11 @@ Node read_node(const Entry& entry, const Folder& folder) {
   const auto& body = *entry.value;
   const auto& entries = yaml::as_map(body);
   const auto has = [&](std::string_view key) { return body.find(key) != nullptr; };
-  if (has("extract")) return {entry.key, entry.key_span, read_extract(entry)};
-  if (has("step")) return {entry.key, entry.key_span, read_step(entry)};
+  if (has("extract")) return read_extract(entry);
+  if (has("step")) return read_step(entry);
   if (has("load")) return {entry.key, entry.key_span, read_load(entry)};
   if (has("sql") || has("sql_file")) {
-    return {entry.key, entry.key_span, read_inline_step(entry, folder)};
+    return read_inline_step(entry, folder);
   }
   const Names kinds{"extract", "step", "sql", "sql_file", "load"};
   for (const auto& other : entries) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/format.hpp"
+#include "project/assets.hpp"
 #include "project/reading.hpp"
 #include "project/variables.hpp"
 
@@ -20,38 +21,14 @@ Section open_profile(const Entry& entry) {
           fmt("profile `{}`", entry.key),
           entry.key_span,
           {{"extends", "resources", "assets", "sql_pushdown", "allow_raw_sql", "requires",
-            "lock_timeout", "memory_limit", "threads"},
-           {"retries", "statement_timeout"}}};
+            "retries", "statement_timeout", "lock_timeout", "memory_limit", "threads"}}};
 }
 
 Section open_resource(const Entry& entry) {
   return {*entry.value,
           fmt("resource `{}`", entry.key),
           entry.key_span,
-          {{"url", "user", "password", "dialect"}, {"state_schema"}}};
-}
-
-const Names& table_keys() {
-  static const Names keys{"resource", "schema", "table", "query", "where", "key", "decimals"};
-  return keys;
-}
-
-const Names& file_keys() {
-  static const Names keys{"path", "format", "delimiter", "null_values"};
-  return keys;
-}
-
-Section open_asset(const Entry& entry) {
-  Names known = table_keys();
-  known.append_range(file_keys());
-  known.emplace_back("write_mode");
-  return {*entry.value,
-          fmt("asset `{}`", entry.key),
-          entry.key_span,
-          {known,
-           {"catalog", "cursor", "lookback", "as_of", "partition_by", "replace_strategy", "create",
-            "indexes", "on_schema_change", "encoding", "date_format", "decimal_separator",
-            "timezone"}}};
+          {{"url", "user", "password", "dialect", "state_schema"}}};
 }
 
 /// A whole number and a unit, such as `30s`, in the smallest of the `units`.
@@ -78,97 +55,6 @@ std::int64_t read_size(const yaml::Node& node) {
   return read_quantity(
       node, {{"mb", 1'000'000}, {"gb", 1'000'000'000}, {"mib", 1 << 20}, {"gib", 1 << 30}},
       "`500MB` or `4GB`");
-}
-
-std::string read_name(const yaml::Node& node) {
-  if (as_text(node).empty()) fail(code::bad_value, node.span, "this is empty", "write a name");
-  return node.text;
-}
-
-std::vector<Reference> read_references(const yaml::Node& list) {
-  return map_to_vector(yaml::as_list(list),
-                       [](const auto* item) { return yaml::as_reference(*item); });
-}
-
-WriteMode read_write_mode(const yaml::Node& node) {
-  const Names modes{"fail", "append", "replace"};
-  const Names unavailable{"merge",         "upsert",          "update",
-                          "delete_insert", "append_snapshot", "history"};
-  if (std::ranges::contains(unavailable, as_text(node))) {
-    fail(code::not_available, node.span,
-         fmt("this version of Pactline does not support `write_mode: {}`", node.text),
-         "use one of: " + join(modes, ", "));
-  }
-  return static_cast<WriteMode>(yaml::as_choice(node, modes));
-}
-
-void refuse_keys(Section& section, const Names& keys, std::string_view place) {
-  for (const auto& key : keys) {
-    section.optional(key, [&](const yaml::Node& node) {
-      fail(code::unknown_key, node.span, fmt("`{}` does not apply to {}", key, place),
-           fmt("remove it, or clear an inherited one with `{}: null`", key));
-    });
-  }
-}
-
-TableAsset read_table(Section& section) {
-  TableAsset table;
-  refuse_keys(section, file_keys(), "a table");
-  section.required(
-      "resource", [&](const auto& node) { table.resource = yaml::as_reference(node); }, "NAME");
-  if (section.find("query") == nullptr)
-    section.required("table", [&](const auto& node) { table.table = read_name(node); }, "NAME");
-  section.optional("query", [&](const auto& node) {
-    refuse_keys(section, {"table", "schema", "write_mode"}, "a query");
-    table.query = yaml::as_sql(node);
-  });
-  section.optional("where", [&](const auto& node) { table.where = yaml::as_sql(node); });
-  section.optional("schema", [&](const auto& node) { table.schema = read_name(node); });
-  section.optional("write_mode",
-                   [&](const auto& node) { table.write_mode = read_write_mode(node); });
-  section.optional("key", [&](const auto& node) { table.key = read_references(node); });
-  section.optional("decimals", [&](const auto& node) {
-    table.decimals = static_cast<DecimalStorage>(yaml::as_choice(node, {"numeric", "text"}));
-  });
-  return table;
-}
-
-char read_delimiter(const yaml::Node& node) {
-  const auto& text = as_text(node);
-  if (text == "\\t" || text == "tab") return '\t';
-  if (text.size() != 1 || text == "\"" || text == "\n" || text == "\r") {
-    fail(code::bad_value, node.span, "a delimiter is one ASCII character",
-         "write `\";\"` or `tab`");
-  }
-  return text[0];
-}
-
-void require_csv(const yaml::Node& where, const std::string& format) {
-  const Names others{"parquet", "jsonl", "ndjson", "json", "xlsx", "xls", "gz", "zst", "zip"};
-  if (!std::ranges::contains(others, fold(format)) && !where.text.starts_with("s3://")) return;
-  fail(code::not_available, where.span,
-       "this version of Pactline reads only local CSV and TSV files",
-       "convert the file, or set `format: csv` if that is what it holds");
-}
-
-FileAsset read_file(Section& section, const std::filesystem::path& folder) {
-  FileAsset file;
-  refuse_keys(section, table_keys(), "a file");
-  section.optional("path", [&](const yaml::Node& node) {
-    file.shown_path = read_name(node);
-    file.path = folder / file.shown_path;
-    const auto extension = replace_all(file.path.extension().string(), ".", "");
-    if (section.find("format") == nullptr) require_csv(node, extension);
-  });
-  section.optional("format", [&](const yaml::Node& node) {
-    require_csv(node, as_text(node));
-    if (yaml::as_choice(node, {"csv", "tsv"}) == 1) file.delimiter = '\t';
-  });
-  section.optional("delimiter", [&](const auto& node) { file.delimiter = read_delimiter(node); });
-  section.optional("null_values", [&](const auto& node) {
-    for (const auto* item : yaml::as_list(node)) file.null_values.push_back(as_text(*item));
-  });
-  return file;
 }
 
 /// Reads `entry` with its variables replaced. If that fails while one is unset, blames the
@@ -203,28 +89,13 @@ Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
   section.optional("user", [&](const auto& node) { resource.user = as_text(node); });
   section.optional("password",
                    [&](const auto& node) { resource.password = Secret(as_text(node)); });
+  section.optional("state_schema", [&](const auto& node) {
+    resource.state_schema = {yaml::as_name(node), node.span};
+  });
   section.optional("dialect",
                    [&](const auto& node) { resource.dialect = yaml::as_reference(node); });
   section.finish();
   return resource;
-}
-
-Asset read_asset(const Entry& entry, const UnsetVariables& unset,
-                 const std::filesystem::path& folder) {
-  Asset asset{.name = entry.key, .span = entry.key_span, .unset = unset};
-  auto section = open_asset(entry);
-  if (section.find("path") != nullptr) {
-    asset.place = read_file(section, folder);
-  } else if (section.find("table") != nullptr || section.find("resource") != nullptr) {
-    asset.place = read_table(section);
-  } else {
-    section.finish();
-    fail(code::missing_key, entry.key_span,
-         fmt("asset `{}` does not say where its data is", entry.key),
-         "give it a `path`, or a `resource` and a `table`");
-  }
-  section.finish();
-  return asset;
 }
 
 void read_settings(Section& section, const Entry& entry, Profile& profile) {
@@ -240,9 +111,12 @@ void read_settings(Section& section, const Entry& entry, Profile& profile) {
   });
   setting("allow_raw_sql",
           [&](const auto& node) { profile.allow_raw_sql = yaml::as_boolean(node); });
-  setting("requires", [&](const auto& node) { profile.required = read_references(node); });
+  setting("requires", [&](const auto& node) { profile.required = yaml::as_references(node); });
   setting("lock_timeout",
           [&](const auto& node) { profile.limits.lock_timeout = read_duration(node); });
+  setting("statement_timeout",
+          [&](const auto& node) { profile.limits.statement_timeout = read_duration(node); });
+  setting("retries", [&](const auto& node) { profile.limits.retries = yaml::as_count(node); });
   setting("memory_limit", [&](const auto& node) { profile.limits.memory_bytes = read_size(node); });
   setting("threads", [&](const auto& node) {
     profile.limits.threads = read_quantity(node, {{"", 1}}, "`4`, which needs none");

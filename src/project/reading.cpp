@@ -79,6 +79,15 @@ std::vector<const Node*> as_list(const Node& node) {
   return map_to_vector(node.items, [](const NodePtr& item) { return item.get(); });
 }
 
+std::vector<Reference> as_references(const Node& node) {
+  return map_to_vector(as_list(node), [](const auto* item) { return as_reference(*item); });
+}
+
+const std::string& as_name(const Node& node) {
+  if (as_text(node).empty()) fail(code::bad_value, node.span, "this is empty", "write a name");
+  return node.text;
+}
+
 const std::vector<Entry>& as_map(const Node& node) {
   if (node.shape != Node::Shape::map && node.shape != Node::Shape::null) {
     expected(node, "a map", "write `key: value` pairs, with a space after each colon");

@@ -24,6 +24,9 @@ SourceText as_sql(const Node& node);
 std::size_t as_choice(const Node& node, const Names& choices);
 /// A lone value counts as a list of one.
 std::vector<const Node*> as_list(const Node& node);
+std::vector<Reference> as_references(const Node& node);
+/// Text that is not empty.
+const std::string& as_name(const Node& node);
 /// Null counts as an empty map.
 const std::vector<Entry>& as_map(const Node& node);
 

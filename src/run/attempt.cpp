@@ -7,15 +7,16 @@
 #include "base/overloaded.hpp"
 #include "plan/checks.hpp"
 #include "run/checking.hpp"
+#include "run/monitor.hpp"
 #include "run/prefetcher.hpp"
-#include "run/publishing.hpp"
 #include "run/shapes.hpp"
 
 namespace pactline {
 namespace {
 
-bool has_work(const Check& check) {
-  return std::ranges::contains(check.contract.rules, "", &Rule::proof);
+bool is_past(const InvalidLimit& limit, std::int64_t invalid, std::int64_t rows) {
+  if (!limit.is_percent) return Decimal{invalid} > limit.amount;
+  return Decimal{Int128{invalid} * 100} > Decimal{limit.amount.units * rows, limit.amount.scale};
 }
 
 class RowReader final : public BatchReader {
@@ -39,12 +40,15 @@ class RowReader final : public BatchReader {
 
 }  // namespace
 
-Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report)
+Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report,
+                 RunOptions options)
     : plan_(plan),
       world_(world),
       observer_(observer),
       report_(report),
+      options_(std::move(options)),
       workspaces_(plan.databases.size()),
+      cursors_(plan),
       task_count_(
           static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() + 2)) {
   for (auto& node : report.nodes) node_reports_[node.name] = &node;
@@ -52,28 +56,21 @@ Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunRe
 
 void Attempt::prepare() {
   open();
+  read_ledger();
+  if (writes_.empty() && !plan_.writes.empty()) return;
+  inspect();
+  read_cursors();
   read_sources();
-  run_tasks();
+  for (const auto& task : plan_.tasks) run_task(task);
   for (const auto& wanted : plan_.previews) preview(wanted);
-  for (const auto& write : plan_.writes) {
-    announce(fmt("{}: load {}", write.node, to_string(write.target.id)));
-    load_report(write).outcome = Outcome::rolled_back;
-    leaned_on_engine_ |= write.explanation || write.mode == WriteMode::append;
-    existing_sinks_.contains(&write) ? stage(write, false) : write_new(write);
-  }
+  for (const auto* write : writes_) load(*write);
   publish_all();
   for (auto& node : report_.nodes) node.passed = true;
 }
 
 void Attempt::explain() {
-  open();
-  read_sources();
-  run_tasks();
-  for (const auto& write : plan_.writes) {
-    announce(fmt("{}: look for the cause", write.node));
-    if (write.explanation) enforce(*write.explanation);
-    if (write.mode == WriteMode::append && existing_sinks_.contains(&write)) stage(write, true);
-  }
+  is_thorough_ = true;
+  prepare();
 }
 
 // Files come first, so that a missing one leaves no new database behind.
@@ -93,22 +90,25 @@ void Attempt::open() {
   std::ranges::sort(order, {}, [&](DatabaseId id) {
     return std::pair(plan_.databases[id].is_writable(), plan_.databases[id].address.identity);
   });
-  for (const auto id : order) {
-    on_behalf_of("", plan_.databases[id].address.resource.span, [&] {
-      workspaces_[id].emplace(world_.connect(plan_.databases[id]), world_.token);
-    });
-  }
-  for (const auto id : order) {
-    on_behalf_of("", plan_.databases[id].address.resource.span,
-                 [&] { workspace(id).connection().begin(plan_.databases[id].sinks); });
-  }
-  inspect();
+  for (const auto id : order) on_behalf_of(id, [&] { connect(id); });
+  for (const auto id : order)
+    on_behalf_of(id, [&] { workspace(id).connection().begin(plan_.databases[id].sinks); });
+}
+
+void Attempt::connect(DatabaseId id) {
+  const auto record = [this](StatementReport statement) {
+    statement.id = report_.statements.size() + 1;
+    observer_.on_statement(report_.statements.emplace_back(std::move(statement)));
+  };
+  const auto& database = plan_.databases[id];
+  workspaces_[id].emplace(
+      monitor(world_.connect(database), database, {plan_, options_.stop, current_node_, record}),
+      world_.token, late_values_);
 }
 
 void Attempt::inspect() {
   Diagnostics mistakes;
-  for (const auto& write : plan_.writes)
-    on_behalf_of(write.node, write.span, [&] { inspect_sink(write, mistakes); });
+  for (const auto* write : writes_) on_behalf_of(*write, [&] { inspect_sink(*write, mistakes); });
   for (const auto& source : plan_.sources) {
     if (const auto* table = std::get_if<ReadTable>(&source)) inspect_source(*table, mistakes);
   }
@@ -132,31 +132,6 @@ void Attempt::inspect_source(const ReadTable& source, Diagnostics& mistakes) {
          .span = source.span,
          .node = source.check.node});
   });
-}
-
-void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
-  auto& there = workspace(write.fill.to);
-  const auto* stored = there.inspect(write.target.id);
-  if (stored == nullptr) return;
-  const auto name = to_string(write.target.id);
-  const auto report = [&](Code code, std::string message, std::string hint) {
-    mistakes.add({.code = code,
-                  .message = std::move(message),
-                  .hint = std::move(hint),
-                  .span = write.span,
-                  .node = write.node});
-  };
-  if (write.mode == WriteMode::fail) {
-    return report(code::table_exists,
-                  fmt("table `{}` exists, and its `write_mode` is `fail`", name),
-                  "drop it, or use `replace` or `append`");
-  }
-  for (const auto& [other, check] : existing_sinks_) {
-    if (other->fill.to != write.fill.to || there.table(other->target.id).id != stored->id) continue;
-    report(code::conflicting_loads, fmt("two loads write to the table `{}`", name),
-           "combine their rows with UNION ALL in a step, and load that");
-  }
-  existing_sinks_.emplace(&write, match_sink(write, *stored, there.dialect(), mistakes));
 }
 
 // Sources do not depend on each other, so one run reports the bad rows of all.
@@ -187,19 +162,27 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
     });
     const auto count = local.connection().load(table, rows) + reader.unreadable().rows;
     report_.rows_transferred += count;
+    report_.bytes_transferred += rows.bytes();
     node_report(node).rows = count;
   });
   for (auto note : reader.notes()) {
     note.node = node;
     report_.diagnostics.push_back(std::move(note));
   }
-  enforce(source.check, reader.unreadable());
+  if (source.action == OnInvalid::fail) {
+    enforce(source.check, reader.unreadable());
+  } else if (unreadable_[node] = reader.unreadable(); reader.unreadable().rows > 0) {
+    auto failure = describe_violations(source.check, reader.unreadable());
+    failure.hint = "fix the quotes: the row spans several lines, so to drop it could lose others";
+    throw Error(failure);
+  }
 }
 
 void Attempt::read_table(const ReadTable& source) {
   const auto& check = source_checks_.at(&source);
   announce(fmt("{}: check {}", check.node, source.query ? "its query" : to_string(source.table)));
-  node_report(check.node).rows = enforce(check);
+  if (has_work(source.check.contract))
+    node_report(check.node).rows = enforce(check);  // Or else a screen follows.
 }
 
 void Attempt::write_given(const GivenRows& source) {
@@ -212,149 +195,100 @@ void Attempt::write_given(const GivenRows& source) {
   enforce(source.check);
 }
 
-void Attempt::run_tasks() {
-  for (const auto& task : plan_.tasks) {
-    match(
-        task,
-        [&](const Fill& work) {
-          announce(fmt("{}: {}", work.node,
-                       work.from == work.to ? "materialize"
-                                            : "copy to " + plan_.databases[work.to].label()));
-          node_report(work.node).rows = fill(work, work.table);
-        },
-        [&](const Check& check) {
-          announce(check.node + ": check");
-          node_report(check.node).rows = enforce(check);
-        },
-        [&](const ReadTable& raw) {
-          Diagnostics mistakes;
-          inspect_source(raw, mistakes);
-          mistakes.throw_if_errors();
-          read_table(raw);
+void Attempt::run_task(const Task& task) {
+  match(
+      task,
+      [&](const Fill& work) {
+        announce(fmt(
+            "{}: {}", work.node,
+            work.from == work.to ? "materialize" : "copy to " + plan_.databases[work.to].label()));
+        auto& rows = node_report(work.node).rows;
+        rows = rows.value_or(fill(work, work.table));
+        if (work.from == work.to) ++report_.materializations;
+      },
+      [&](const Check& check) {
+        announce(check.node + ": check");
+        node_report(check.node).rows = enforce(check);
+      },
+      [&](const Screen& work) { screen(work); },
+      [&](const ReadTable& raw) {
+        Diagnostics mistakes;
+        inspect_source(raw, mistakes);
+        mistakes.throw_if_errors();
+        read_table(raw);
+      },
+      [&](const FindNewest& work) {
+        announce(work.node + ": find the next cursor");
+        on_behalf_of(work.node, {}, [&] {
+          cursors_.advance(work.node, workspace(work.database).fetch(work.query).at(0)[0]);
         });
+      });
+}
+
+// A dataset has a second screen if some of its rules must be checked locally.
+void Attempt::screen(const Screen& screen) {
+  const auto& [dataset, check, policy] = screen;
+  announce(check.node + ": check");
+  auto [rows, violations] = measure(check);
+  violations.merge(std::exchange(unreadable_[check.node], {}));
+  auto& tally = tallies_.try_emplace(dataset, rows).first->second;
+  tally.invalid += violations.rows;
+  auto& node = node_report(check.node);
+  node.rows = tally.rows - tally.invalid;
+  node.invalid += violations.rows;
+
+  auto found = describe_violations(check, violations);
+  if (policy.limit && is_past(*policy.limit, tally.invalid, tally.rows)) {
+    found.hint = fmt("{} of {} is more than `max_invalid: {}`: fix the rows, or raise it",
+                     with_commas(tally.invalid), with_commas(tally.rows), policy.limit->text);
+    throw Error(found);
   }
+  if (violations.rows > 0) {
+    found.code = code::dropped_rows;
+    found.severity = Severity::warning;
+    found.hint = policy.quarantine ? fmt("they are left out, and go to the quarantine `{}`",
+                                         policy.quarantine->name)
+                                   : "they are left out; `on_invalid: quarantine` would keep them";
+    report_.diagnostics.push_back(std::move(found));
+  }
+  if (world_.has_rows) require_enough_rows(check, *node.rows);
+  node.passed = true;
 }
 
 void Attempt::preview(const Preview& preview) {
   const auto& [node, database, query] = preview;
   announce(node + ": read");
   on_behalf_of(node, {}, [&] {
-    auto& there = workspace(database);
-    const auto rows = there.connection().query(there.statements().select(query));
+    const auto rows = workspace(database).read(query);
     while (const auto batch = rows->next())
       observer_.on_preview(&preview - plan_.previews.data(), *batch);
   });
 }
 
-// The new table's own constraints stand in for the rules on nulls and keys.
-void Attempt::write_new(const Write& write) {
-  auto& there = workspace(write.fill.to);
-  const bool keys_later = there.dialect().capabilities().keys_after_load;
-  const auto rows = fill(write.fill, write.target, !keys_later);
-  load_report(write).rows = rows;
-  node_report(write.node).rows = node_report(write.fill.node).rows = rows;
-  on_behalf_of(write.node, write.span, [&] {
-    if (!keys_later) return;
-    for (const auto& statement : there.statements().add_keys(write.target))
-      there.execute(statement);
-  });
-  there.stand_in(write.fill.table.id, write.target.id);
-  auto check = final_check(write.check);
-  check.contract = without(check.contract, {Rule::Kind::not_null, Rule::Kind::unique});
-  if (has_work(check)) enforce(check);
-}
-
-void Attempt::stage(const Write& write, bool thorough) {
-  const auto rows = fill(write.fill, write.fill.table);
-  load_report(write).rows = rows;
-  node_report(write.node).rows = node_report(write.fill.node).rows = rows;
-  if (const auto check = final_check(existing_sinks_.at(&write)); has_work(check)) enforce(check);
-  try {
-    for (const auto& check : checks_over_table(write, workspace(write.fill.to), thorough))
-      enforce(check);
-  } catch (Error& error) {
-    if (auto& first = error.diagnostics.front(); first.code == code::broken_contract) {
-      first.hint = write.check.contract.spec.name.empty()
-                       ? "the key was inferred from the query, and holds over the whole table: to "
-                         "allow repeats, set `key: []` on the asset before its table is made"
-                       : "a key holds over the whole table, so its old rows count too: append only "
-                         "new keys, or use `replace`";
-    }
-    throw;
-  }
-}
-
-void Attempt::publish_all() {
-  announce("publish");
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    if (plan_.databases[id].sinks.empty()) {
-      workspaces_[id].reset();  // A reader's lock could hold up a commit.
-      continue;
-    }
-    std::map<const Write*, std::int64_t> writes;
-    for (const auto& write : plan_.writes) {
-      if (write.fill.to == id && existing_sinks_.contains(&write))
-        writes[&write] = load_report(write).rows;
-    }
-    publish(writes, workspace(id), [&](const Write& write, const auto& work) {
-      on_behalf_of(write.node, write.span, work);
-    });
-    on_behalf_of("", plan_.databases[id].address.resource.span, [&] {
-      workspace(id).connection().check_deferred();
-      workspace(id).drop_stages();
-    });
-  }
-}
-
-void Attempt::commit() {
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    if (plan_.databases[id].sinks.empty()) continue;
-    const auto record = [&](Outcome outcome) {
-      for (const auto& write : plan_.writes) {
-        if (write.fill.to == id) load_report(write).outcome = outcome;
-      }
-    };
-    try {
-      on_behalf_of("", plan_.databases[id].address.resource.span,
-                   [&] { workspace(id).connection().commit(); });
-    } catch (const EngineError& error) {
-      if (error.cause == Cause::connection) record(Outcome::unknown);
-      throw;
-    }
-    record(Outcome::committed);
-  }
-}
-
-std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table, bool with_keys) {
+std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table,
+                           bool with_constraints) {
   std::int64_t count = 0;
   on_behalf_of(task.node, task.span, [&] {
     auto& from = workspace(task.from);
     auto& to = workspace(task.to);
-    const auto created = to.create(table, with_keys);
+    const auto created = to.create(table, with_constraints);
     if (task.from == task.to) {
       count = to.execute(to.statements().insert(table, task.query));
       return;
     }
-    const auto reader = from.connection().query(from.statements().select(task.query));
+    const auto reader = from.read(task.query);
     Prefetcher rows(*reader, [&](std::int64_t so_far) {
       observer_.on_rows(so_far, tasks_done_ / task_count_);
     });
     count = to.connection().load(created, rows);
-    if (!plan_.databases[task.from].is_local) report_.rows_transferred += count;
+    if (plan_.databases[task.from].is_local) return;
+    report_.rows_transferred += count;
+    report_.bytes_transferred += rows.bytes();
   });
   return count;
 }
 
-Check Attempt::final_check(Check check) const {
-  if (!sources_may_vary_) return check;
-  for (auto& rule : check.contract.rules) rule.proof.clear();
-  check.contract =
-      without(supported_by(check.contract, workspaces_[check.database]->dialect(), true),
-              {Rule::Kind::type});
-  return check;
-}
-
-std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
+CheckResult Attempt::measure(const Check& check) {
   CheckResult result;
   const auto run = [&] { result = run_check(check, workspace(check.database)); };
   // Someone else's SQL first runs here, so this is where a function in it is stopped from writing.
@@ -362,15 +296,22 @@ std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
     check.form == Check::Rows::stored ? workspace(check.database).connection().read_only(run)
                                       : run();
   });
+  return result;
+}
+
+std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
+  auto result = measure(check);
   result.violations.merge(earlier);
   node_report(check.node).passed = result.violations.rows == 0;
   if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));
+  if (world_.has_rows) require_enough_rows(check, result.rows);
   return result.rows;
 }
 
 void Attempt::on_behalf_of(const std::string& node, const Span& span,
                            const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
+  current_node_ = node;
   try {
     try {
       work();
@@ -379,6 +320,7 @@ void Attempt::on_behalf_of(const std::string& node, const Span& span,
     }
   } catch (Error& error) {
     for (auto& diagnostic : error.diagnostics) {
+      if (!diagnostic.node.empty() && diagnostic.dialect.empty()) continue;
       const bool from_engine =
           dynamic_cast<EngineError*>(&error) != nullptr || !diagnostic.dialect.empty();
       if (from_engine && !node.empty())

@@ -3,6 +3,8 @@
 #include <functional>
 
 #include "files/file_reader.hpp"
+#include "run/checking.hpp"
+#include "run/cursors.hpp"
 #include "run/report.hpp"
 #include "run/workspace.hpp"
 
@@ -12,48 +14,87 @@ namespace pactline {
 struct World {
   std::function<std::unique_ptr<Connection>(const Database&)> connect;
   std::function<std::unique_ptr<FileReader>(const ReadFile&)> open;
-  std::string token;  // Part of each staging table's name.
+  std::string token;     // Part of each staging table's name.
+  bool has_rows = true;  // False where queries are only noted or explained.
+};
+
+struct RunOptions {
+  std::string run_id;  // A new one, if it is empty.
+  bool dry_run = false;
+  bool full_refresh = false;
+  std::stop_token stop;
 };
 
 /// One pass through a plan, in one transaction for each database. Whatever is not committed when it
 /// is destroyed is rolled back.
 class Attempt {
  public:
-  Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report);
+  Attempt(const Plan& plan, const World& world, Observer& observer, RunReport& report,
+          RunOptions options = {});
 
   /// Does everything but the commits.
   void prepare();
-  /// After an engine has refused some row: finds the rule that it broke, and throws that. It leans
-  /// on no constraint of the engine's, and publishes nothing.
+  /// The same, after an engine has refused some row. It leans on no constraint of the engine's, and
+  /// so throws the rule that the row broke, if there is one.
   void explain();
+  /// Each load's outcome is in the report, whether or not this throws.
   void commit();
 
   /// Whether an engine's refusal could be a broken rule, which `explain` would name.
   [[nodiscard]] bool leaned_on_engine() const { return leaned_on_engine_; }
 
  private:
+  /// Of a dataset that drops rows.
+  struct Tally {
+    std::int64_t rows = 0;
+    std::int64_t invalid = 0;
+  };
+
+  // attempt.cpp
   void open();
+  void connect(DatabaseId id);
   void inspect();
-  void inspect_sink(const Write& write, Diagnostics& mistakes);
   void inspect_source(const ReadTable& source, Diagnostics& mistakes);
   void read_sources();
   void read_file(const ReadFile& source, FileReader& reader);
   void read_table(const ReadTable& source);
   void write_given(const GivenRows& source);
-  void run_tasks();
+  void run_task(const Task& task);
+  void screen(const Screen& screen);
   void preview(const Preview& preview);
-  void write_new(const Write& write);
-  void stage(const Write& write, bool thorough);
-  void publish_all();
+  std::int64_t fill(const Fill& task, const sql::TableDefinition& table,
+                    bool with_constraints = true);
+  CheckResult measure(const Check& check);
+  std::int64_t enforce(const Check& check, const Violations& earlier = {});
 
-  std::int64_t fill(const Fill& task, const sql::TableDefinition& table, bool with_keys = true);
+  // attempt_loads.cpp
+  void read_ledger();
+  void inspect_sink(const Write& write, Diagnostics& mistakes);
+  void read_cursors();
+  void resume(const Write& write, Diagnostics& warnings);
+  void load(const Write& write);
+  void finish_new_table(const Write& write, bool adds_constraints);
+  void refuse_to_empty(const Write& write) const;
   /// A load's check, with nothing taken on trust if a source may have changed since its own.
   [[nodiscard]] Check final_check(Check check) const;
-  std::int64_t enforce(const Check& check, const Violations& earlier = {});
+  void publish_all();
+  void publish_in(DatabaseId id);
+  void check_keys(const Write& write);
+  /// What became of a commit that gave no clear answer.
+  Outcome settle(DatabaseId id);
+  [[nodiscard]] std::vector<const Write*> writes_in(DatabaseId id) const;
+
   /// Times a piece of work, and names its node in any error.
   void on_behalf_of(const std::string& node, const Span& span, const std::function<void()>& work);
+  void on_behalf_of(const Write& write, const std::function<void()>& work) {
+    on_behalf_of(write.node, write.span, work);
+  }
+  void on_behalf_of(DatabaseId id, const std::function<void()>& work) {
+    on_behalf_of("", plan_.databases[id].address.resource.span, work);
+  }
   void announce(const std::string& activity);
   Workspace& workspace(DatabaseId id) { return *workspaces_[id]; }
+  Ledger ledger(const Write& write) { return {workspace(write.fill.to), plan_.pipeline, write}; }
   NodeReport& node_report(const std::string& name) { return *node_reports_.at(name); }
   LoadReport& load_report(const Write& write) {
     return report_.loads[&write - plan_.writes.data()];
@@ -63,13 +104,21 @@ class Attempt {
   const World& world_;
   Observer& observer_;
   RunReport& report_;
+  RunOptions options_;
+  std::string current_node_;
+  LateValues late_values_;
   std::map<std::string, NodeReport*> node_reports_;
   std::map<const ReadFile*, std::unique_ptr<FileReader>> files_;
   std::vector<std::optional<Workspace>> workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
+  std::map<std::string, Violations> unreadable_;  // By node, until its screen takes them.
+  std::map<std::string, Tally> tallies_;          // By dataset.
+  std::vector<const Write*> writes_;              // Those that this run's id has not yet published.
   std::map<const Write*, Check> existing_sinks_;  // With the check on their staged rows.
+  Cursors cursors_;
   double tasks_done_ = -1;
   double task_count_;
+  bool is_thorough_ = false;
   bool leaned_on_engine_ = false;
   bool sources_may_vary_ = false;
 };

@@ -45,9 +45,10 @@ std::vector<Sample> fetch_samples(const Check& check, const CheckQueries& querie
   });
 }
 
-Violations find_violations(const Check& check, const CheckQueries& queries,
-                           const Workspace& workspace) {
-  Violations found{.rows = count_in(workspace.fetch(queries.count_invalid())[0][0])};
+CheckResult find_violations(const Check& check, const CheckQueries& queries,
+                            const Workspace& workspace) {
+  const auto totals = workspace.fetch(queries.count_invalid()).at(0);
+  Violations found{.rows = count_in(totals[0])};
   const auto& rules = queries.rules();
   for (std::size_t first = 0; first < rules.size(); first += rules_per_query) {
     const auto counts = workspace.fetch(
@@ -61,7 +62,7 @@ Violations find_violations(const Check& check, const CheckQueries& queries,
   }
   found.rows =
       std::max<std::int64_t>(found.rows, 1);  // A view may give other rows the second time.
-  return found;
+  return {count_in(totals[1]), found};
 }
 
 }  // namespace
@@ -69,19 +70,22 @@ Violations find_violations(const Check& check, const CheckQueries& queries,
 CheckResult run_check(const Check& check, const Workspace& workspace) {
   const CheckQueries queries(check);
   const auto verdict = workspace.fetch(queries.verdict()).at(0);
-  return {count_in(verdict[0]),
-          std::get<bool>(verdict[1]) ? Violations{} : find_violations(check, queries, workspace)};
+  return std::get<bool>(verdict[1]) ? CheckResult{count_in(verdict[0])}
+                                    : find_violations(check, queries, workspace);
 }
 
 Diagnostic describe_violations(const Check& check, const Violations& violations) {
   const auto& name = check.contract.spec.name;
   const auto is_undecodable = [](const Sample& sample) { return sample.problem.contains("UTF-8"); };
-  const auto* hint = std::ranges::any_of(violations.samples, is_undecodable)
-                         ? "save the file with the encoding UTF-8"
-                     : check.form == Check::Rows::file ? "fix the file, or change the contract"
-                     : check.form == Check::Rows::stored
-                         ? "fix the rows where they come from, or change the contract"
-                         : "fix the query or its inputs, or change the contract";
+  const std::string hint =
+      std::ranges::any_of(violations.samples, is_undecodable)
+          ? "save the file with the encoding UTF-8"
+      : check.form == Check::Rows::file
+          ? fmt("fix the file, or set `on_invalid: quarantine` on `{}`", check.node)
+      : check.form == Check::Rows::stored
+          ? fmt("fix the rows where they come from, or set `on_invalid: quarantine` on `{}`",
+                check.node)
+          : "fix the query or its inputs, or change the contract";
   return {.code = code::broken_contract,
           .message = fmt("{} of `{}` {} {}", counted(violations.rows, "row"), check.node,
                          violations.rows == 1 ? "breaks" : "break",
@@ -90,6 +94,20 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
           .node = check.node,
           .rules = violations.rules,
           .samples = violations.samples};
+}
+
+void require_enough_rows(const Check& check, std::int64_t rows) {
+  const auto& contract = check.contract.spec;
+  if (rows >= contract.min_rows ||
+      !std::ranges::contains(check.contract.rules, Rule::Kind::row_count, &Rule::kind))
+    return;
+  throw Error(Diagnostic{
+      .code = code::broken_contract,
+      .message = fmt("`{}` has {}, and contract {} needs at least {}", check.node,
+                     counted(rows, "valid row"), contract.name, with_commas(contract.min_rows)),
+      .hint = "see whether the source is complete, or lower `min_rows`",
+      .node = check.node,
+      .rules = {{"min_rows", rows}}});
 }
 
 }  // namespace pactline

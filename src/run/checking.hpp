@@ -7,7 +7,7 @@
 namespace pactline {
 
 struct CheckResult {
-  std::int64_t rows = 0;  // Exact if they all passed.
+  std::int64_t rows = 0;
   Violations violations;
 };
 
@@ -15,5 +15,8 @@ struct CheckResult {
 CheckResult run_check(const Check& check, const Workspace& workspace);
 
 Diagnostic describe_violations(const Check& check, const Violations& violations);
+
+/// Throws if the contract has a `min_rows` above `rows`.
+void require_enough_rows(const Check& check, std::int64_t rows);
 
 }  // namespace pactline

@@ -35,6 +35,7 @@ std::optional<Batch> Prefetcher::next() {
   queue_.pop_front();
   changed_.notify_all();
   lock.unlock();
+  bytes_ += static_cast<std::int64_t>(batch.byte_count());
   on_batch_(rows_ += static_cast<std::int64_t>(batch.size()));
   return batch;
 }

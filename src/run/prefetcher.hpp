@@ -18,12 +18,14 @@ class Prefetcher final : public BatchReader {
   Prefetcher(BatchReader& source, std::function<void(std::int64_t)> on_batch);
 
   std::optional<Batch> next() override;
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:
   void produce(BatchReader& source, const std::stop_token& stop);
 
   std::function<void(std::int64_t)> on_batch_;
   std::int64_t rows_ = 0;
+  std::int64_t bytes_ = 0;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Batch> queue_;

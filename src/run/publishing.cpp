@@ -5,28 +5,53 @@
 
 #include "base/format.hpp"
 #include "ir/build.hpp"
+#include "plan/draft.hpp"
 
 namespace pactline {
 namespace {
 
-std::vector<Names> keys_of(const sql::TableDefinition& table) {
-  auto keys = table.uniques;
-  if (!table.key.empty()) keys.insert(keys.begin(), table.key);
-  return keys;
-}
+using ir::Fn;
+using sql::Removal;
 
 bool mentions(const Names& names, const std::string& name) {
   return std::ranges::any_of(names, [&](const auto& other) { return same_name(other, name); });
 }
 
+/// Which live rows a write deletes, if any.
+std::optional<Removal> removal_of(const Write& write) {
+  if (write.mode == WriteMode::delete_insert) return Removal::matching;
+  return write.mode == WriteMode::replace && !write.changes.swaps ? std::optional(Removal::stale)
+                                                                  : std::nullopt;
+}
+
+/// The staged rows of a quarantine that an earlier run has not put there.
+ir::RelPtr unseen_rejects(const Write& write) {
+  const auto side = [&](const ir::TableId& table, bool is_live) {
+    const auto rows = ir::scan(table, is_live ? "live" : "staged",
+                               ir::new_columns(all_nullable(write.target.fields)));
+    return ir::extend(rows, {{"is_live", ir::boolean(is_live)}});
+  };
+  const auto both = ir::union_all({side(write.target.id, true), side(write.fill.table.id, false)});
+  auto outputs = ir::refs(both->columns);
+  const auto is_live = outputs.back().expr;
+  outputs.pop_back();
+  const ir::Window alike{.partition = map_to_vector(std::span(outputs).first(outputs.size() - 1),
+                                                    &ir::NamedExpr::expr)};
+  const auto marked = ir::windowed(
+      both,
+      {{"was_seen", ir::call({.function = Fn::bool_or, .args = {is_live}, .window = alike}, {})}});
+  return ir::project(ir::filter(marked, ir::call(Fn::negation, {ir::ref(marked->columns.back())})),
+                     outputs);
+}
+
 class Publisher {
  public:
-  Publisher(const std::map<const Write*, std::int64_t>& writes, Workspace& workspace)
-      : staged_(writes), workspace_(workspace), sql_(workspace.statements()) {
-    for (std::vector waiting(std::from_range, writes | std::views::keys); !waiting.empty();) {
-      const auto has_waiting_parent = [&](const Write* child) {
-        return std::ranges::any_of(waiting, [&](const Write* parent) {
-          return parent != child && !links(*parent, *child).empty();
+  Publisher(std::vector<StagedLoad> waiting, Workspace& workspace, const PublishingHost& host)
+      : workspace_(workspace), host_(host) {
+    while (!waiting.empty()) {
+      const auto has_waiting_parent = [&](const StagedLoad& child) {
+        return std::ranges::any_of(waiting, [&](const StagedLoad& parent) {
+          return parent.write != child.write && !links(*parent.write, *child.write).empty();
         });
       };
       auto next = std::ranges::find_if_not(waiting, has_waiting_parent);
@@ -36,28 +61,100 @@ class Publisher {
     }
   }
 
-  void publish(const OnBehalfOf& on_behalf_of) {
-    const bool children_go_first = workspace_.dialect().capabilities().deletes_parent_after_child;
-    for (const auto* write : parents_first_) {
-      on_behalf_of(*write, [&] {
-        if (write->mode == WriteMode::replace && !children_go_first) refuse_orphans(*write, true);
-      });
-    }
-    for (const auto* write : parents_first_ | std::views::reverse) {
-      if (write->mode == WriteMode::replace) on_behalf_of(*write, [&] { delete_stale(*write); });
-    }
-    for (const auto* write : parents_first_) {
-      on_behalf_of(*write, [&] {
-        const auto change = publication(*write);
-        if (const auto update = sql_.update_changed(change)) workspace_.execute(*update);
-        confirm(*write, workspace_.execute(sql_.insert_missing(change)));
-      });
-    }
+  void publish() {
+    each(parents_first_, &Publisher::prepare);
+    each(parents_first_ | std::views::reverse, &Publisher::remove_rows);
+    each(parents_first_, &Publisher::write_rows);
   }
 
  private:
+  template <class Loads>
+  void each(const Loads& loads, void (Publisher::*phase)(const Write&, LoadReport&)) {
+    for (const StagedLoad& load : loads)
+      host_.on_behalf_of(*load.write, [&] { (this->*phase)(*load.write, *load.report); });
+  }
+
+  void prepare(const Write& write, LoadReport& /*report*/) {
+    workspace_.complete(write.target);
+    const auto change = changes(write);
+    if (removal_of(write) || !publication(write).key.empty()) {
+      for (const auto& statement : change.prepare()) workspace_.execute(statement);
+    }
+    if (!workspace_.dialect().capabilities().deletes_parent_after_child)
+      refuse_orphans(write, true);
+  }
+
+  void remove_rows(const Write& write, LoadReport& report) {
+    const auto removal = removal_of(write);
+    if (!removal) return;
+    refuse_orphans(write, false);
+    for (const auto& statement : changes(write).remove(*removal))
+      report.deleted += workspace_.execute(statement);
+  }
+
+  void write_rows(const Write& write, LoadReport& report) {
+    const auto change = changes(write);
+    const bool skips_unchanged =
+        write.mode == WriteMode::append && write.cursor && !write.is_quarantine;
+    const auto unchanged = skips_unchanged ? workspace_.execute(change.unstage_unchanged()) : 0;
+    host_.check_keys(write);
+    if (write.mode == WriteMode::replace) return replace_rows(write, report);
+    if (write.mode == WriteMode::merge || write.mode == WriteMode::update ||
+        write.mode == WriteMode::history)
+      return match_rows(write, report);
+    if (write.is_quarantine && write.cursor) {
+      report.inserted =
+          workspace_.execute(workspace_.statements().insert(write.target, unseen_rejects(write)));
+      return;
+    }
+    report.inserted = workspace_.execute(change.insert_all(stored(write).id));
+    confirm(write, report.rows, report.inserted + unchanged);
+  }
+
+  void replace_rows(const Write& write, LoadReport& report) {
+    const auto change = changes(write);
+    const auto fill = [&](const ir::TableId& table) {
+      report.inserted = workspace_.execute(change.insert_all(table));
+    };
+    if (write.changes.swaps) {
+      report.deleted = count_live(write);
+      workspace_.connection().swap_table(stored(write).id, fill);
+    } else if (publication(write).key.empty()) {
+      fill(stored(write).id);
+    } else {
+      if (const auto statement = change.update_changed())
+        report.updated = workspace_.execute(*statement);
+      report.inserted = workspace_.execute(change.insert_missing());
+    }
+    confirm(write, report.rows, count_live(write));
+  }
+
+  void match_rows(const Write& write, LoadReport& report) {
+    const auto change = changes(write);
+    const auto& table = stored(write);
+    // UPDATE cannot exchange two unique values. Where nothing is lost by it, such rows go and come
+    // again.
+    const bool may_reinsert = write.mode == WriteMode::merge && table.referenced_by.empty() &&
+                              table.columns.size() == write.target.fields.size();
+    for (const auto& unique :
+         may_reinsert ? std::span(write.target.uniques) : std::span<const Names>()) {
+      report.deleted += workspace_.execute(change.remove_displaced(unique));
+    }
+    const auto statement = write.mode == WriteMode::history
+                               ? change.close_stale({write.time_parameter(), Kind::timestamptz})
+                               : change.update_changed();
+    if (statement) report.updated = workspace_.execute(*statement);
+    if (write.mode == WriteMode::update) return;
+    report.inserted = workspace_.execute(change.insert_missing());
+    if (table.has_triggers)
+      confirm(write, report.rows, report.rows - workspace_.count(change.count_missing()));
+  }
+
   [[nodiscard]] const sql::StoredTable& stored(const Write& write) const {
     return workspace_.table(write.target.id);
+  }
+  [[nodiscard]] sql::Changes changes(const Write& write) const {
+    return workspace_.changes(publication(write));
   }
 
   [[nodiscard]] std::vector<sql::ForeignKey> links(const Write& parent, const Write& child) const {
@@ -66,57 +163,59 @@ class Publisher {
     return keys;
   }
 
-  /// Rows can be matched by key only if the table holds each key once.
   [[nodiscard]] sql::Publication publication(const Write& write) const {
-    const auto& table = stored(write);
-    const auto& key = write.target.key;
-    sql::Publication change{write.fill.table.id, write.target.id, names_of(write.target.fields)};
-    if (write.mode != WriteMode::replace || key.empty() || !table.enforces_unique(key))
-      return change;
-    change.key = key;
-    // UPDATE cannot exchange two unique values, and a row cannot wait for it to leave a parent that
-    // is about to go.
-    auto fixed = table.unique_columns;
-    for (const auto* parent : parents_first_) {
-      if (parent == &write || parent->mode != WriteMode::replace) continue;
-      for (const auto& link : links(*parent, write)) fixed.append_range(link.child_columns);
-    }
-    for (const auto& name : change.columns) {
-      if (mentions(fixed, name) && !mentions(key, name)) change.fixed.push_back(name);
-    }
+    sql::Publication change{write.fill.table.id, write.target, write.match};
+    auto others = names_of(write.check.contract.row);
+    std::erase_if(others, [&](const auto& name) { return mentions(write.match, name); });
+    if (write.mode == WriteMode::history) change.closing_column = write.target.fields.back().name;
+    if (write.mode == WriteMode::history || write.mode == WriteMode::append) change.fixed = others;
+    if (write.mode == WriteMode::append_snapshot ||
+        (write.mode == WriteMode::append && !write.cursor))
+      change.key.clear();
+    if (write.mode != WriteMode::replace) return change;
+
+    change.by_value = false;  // A row in another spelling is stale.
+    // Rows can be matched by key only if the table holds each key once.
+    if (write.changes.swaps || !stored(write).enforces_unique(change.key)) change.key.clear();
+    const auto fixed = columns_fixed_in_replace(write);
+    std::ranges::copy_if(others, std::back_inserter(change.fixed),
+                         [&](const auto& name) { return mentions(fixed, name); });
     return change;
   }
 
-  /// A trigger can skip or keep a row without any error.
-  void confirm(const Write& write, std::int64_t inserted) const {
-    auto landed = inserted;
-    if (write.mode == WriteMode::replace) {
-      const auto count = ir::aggregate(ir::scan(write.target.id, "live", {}), {},
-                                       {{"rows", ir::call(ir::Fn::count, {})}});
-      landed = std::get<std::int64_t>(workspace_.fetch(count).at(0)[0]);
+  /// UPDATE cannot exchange two unique values, and a row cannot wait for it to leave a parent that
+  /// is about to go.
+  [[nodiscard]] Names columns_fixed_in_replace(const Write& write) const {
+    auto fixed = stored(write).unique_columns;
+    for (const auto& parent : parents_first_) {
+      if (parent.write == &write || parent.write->mode != WriteMode::replace) continue;
+      for (const auto& link : links(*parent.write, write)) fixed.append_range(link.child_columns);
     }
-    if (landed == staged_.at(&write)) return;
+    return fixed;
+  }
+
+  [[nodiscard]] std::int64_t count_live(const Write& write) const {
+    const auto count = ir::aggregate(ir::scan(write.target.id, "live", {}), {},
+                                     {{"rows", ir::call(Fn::count, {})}});
+    return workspace_.count(workspace_.statements().select(count));
+  }
+
+  /// A trigger can skip or keep a row without any error.
+  static void confirm(const Write& write, std::int64_t given, std::int64_t landed) {
+    if (landed == given) return;
     fail(code::statement_failed, write.span,
-         fmt("`{}` was given {}, but took {}", to_string(write.target.id),
-             counted(staged_.at(&write), "row"), with_commas(landed)),
+         fmt("`{}` was given {}, but took {}", to_string(write.target.id), counted(given, "row"),
+             with_commas(landed)),
          "look for a trigger or a rule on the table that skips rows");
   }
 
-  void delete_stale(const Write& write) {
-    const auto change = publication(write);
-    for (const auto& statement : sql_.before_replace(change)) workspace_.execute(statement);
-    refuse_orphans(write, false);
-    workspace_.execute(sql_.delete_stale(change));
-  }
-
   /// The engine itself stops a delete that would orphan a row, but not one that would cascade.
-  void refuse_orphans(const Write& write, bool of_any_key) {
-    const auto change = publication(write);
-    for (const auto& key : stored(write).referenced_by) {
-      const bool goes_too = key.child == stored(write).id && change.key.empty();
+  void refuse_orphans(const Write& write, bool of_any_key) const {
+    const auto removal = removal_of(write);
+    for (const auto& key : removal ? stored(write).referenced_by : std::vector<sql::ForeignKey>()) {
+      const bool goes_too = key.child == stored(write).id && publication(write).key.empty();
       if (!of_any_key && (!key.cascades || goes_too)) continue;
-      const auto count =
-          std::get<std::int64_t>(workspace_.fetch(sql_.count_orphans(change, key)).at(0)[0]);
+      const auto count = workspace_.count(changes(write).count_orphans(*removal, key));
       if (count == 0) continue;
       fail(code::referenced_rows, write.span,
            fmt("replacing `{}` would delete rows to which {} of `{}` refer",
@@ -126,46 +225,15 @@ class Publisher {
     }
   }
 
-  const std::map<const Write*, std::int64_t>& staged_;
   Workspace& workspace_;
-  sql::Statements sql_;
-  std::vector<const Write*> parents_first_;
+  const PublishingHost& host_;
+  std::vector<StagedLoad> parents_first_;
 };
 
 }  // namespace
 
-std::vector<Check> checks_over_table(const Write& write, const Workspace& workspace,
-                                     bool thorough) {
-  const auto& target = workspace.table(write.target.id);
-  // Where a value can be stored in several spellings, the table's own key does not see a repeat.
-  const auto has_one_spelling = [&](const std::string& name) {
-    return workspace.dialect().has_one_spelling(find_named(write.target.fields, name)->type);
-  };
-  std::vector<Check> checks;
-  for (const auto& key :
-       write.mode == WriteMode::append ? keys_of(write.target) : std::vector<Names>{}) {
-    if (!thorough && target.enforces_unique(key) && std::ranges::all_of(key, has_one_spelling))
-      continue;
-    Contract contract{.name = write.check.contract.spec.name, .key = key};
-    for (const auto& name : key)
-      contract.columns.push_back(
-          {.name = name, .domain = {find_named(write.target.fields, name)->type, true}});
-    auto bound = bind_contract(contract);
-    std::erase_if(bound.rules, [](const Rule& rule) { return rule.kind != Rule::Kind::unique; });
-    bound.rules.front().requirement = fmt("must be unique in `{}`", to_string(write.target.id));
-    const auto scan = [&](const ir::TableId& table, const char* alias) {
-      return ir::scan(table, alias, ir::new_columns(contract.fields()));
-    };
-    checks.push_back(
-        {write.check.database, write.node, write.span, bound,
-         ir::union_all({scan(write.target.id, "live"), scan(write.fill.table.id, "staged")})});
-  }
-  return checks;
-}
-
-void publish(const std::map<const Write*, std::int64_t>& writes, Workspace& workspace,
-             const OnBehalfOf& on_behalf_of) {
-  Publisher(writes, workspace).publish(on_behalf_of);
+void publish(std::vector<StagedLoad> loads, Workspace& workspace, const PublishingHost& host) {
+  Publisher(std::move(loads), workspace, host).publish();
 }
 
 }  // namespace pactline

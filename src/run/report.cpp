@@ -16,6 +16,7 @@ std::string to_string(Status status) {
   switch (status) {
     case Status::succeeded: return "succeeded";
     case Status::failed: return "failed";
+    case Status::cancelled: return "cancelled";
     case Status::partial: break;
   }
   return "partial";

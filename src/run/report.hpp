@@ -8,7 +8,7 @@
 namespace pactline {
 
 enum class Outcome { committed, rolled_back, unknown, skipped };
-enum class Status { succeeded, failed, partial };
+enum class Status { succeeded, failed, partial, cancelled };
 std::string to_string(Outcome outcome);
 std::string to_string(Status status);
 
@@ -19,6 +19,7 @@ struct NodeReport {
   PlannedNode::Kind kind;
   std::string engine;
   std::optional<std::int64_t> rows;  // Unknown for a step that was fused into its reader.
+  std::int64_t invalid = 0;          // Rows that it dropped.
   std::size_t rules = 0;
   bool passed = false;  // All of its rules.
   Seconds time{};
@@ -31,13 +32,36 @@ struct LoadReport {
   WriteMode mode;
   std::int64_t rows = 0;
   Outcome outcome = Outcome::skipped;
+  bool was_published = false;  // By an earlier run with the same id.
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+};
+
+struct StatementReport {
+  std::size_t id = 0;  // From 1, in the order in which they ended.
+  std::string backend_id;
+  Names steps;
+  std::string resource;
+  std::string dialect;
+  std::string sql;  // It holds no parameter's value.
+  Seconds time{};
+  std::optional<std::int64_t> rows;  // That it gave or changed.
 };
 
 struct RunReport {
   std::string run_id;
   Status status = Status::failed;
-  std::int64_t rows_transferred = 0;  // Rows that came into the process from a file or a database.
+  std::int64_t rows_transferred = 0;   // Rows that came into the process from a file or a database.
+  std::int64_t bytes_transferred = 0;  // Of their values.
+  std::int64_t retries = 0;
+  std::int64_t materializations = 0;
+  std::size_t steps = 0;
+  std::size_t steps_pushed_down = 0;
+  bool is_dry_run = false;
+  bool was_abandoned = false;  // So nothing is known of its loads.
   Seconds time{};
+  std::vector<StatementReport> statements;
   std::vector<NodeReport> nodes;
   std::vector<LoadReport> loads;
   std::vector<Diagnostic> diagnostics;
@@ -55,6 +79,7 @@ class Observer {
   virtual void on_task(const std::string& /*activity*/, double /*done*/) {}
   /// Rows of the current task so far, and the share of the run that is done.
   virtual void on_rows(std::int64_t /*rows*/, double /*done*/) {}
+  virtual void on_statement(const StatementReport& /*ended*/) {}
   /// Rows of one of the plan's previews.
   virtual void on_preview(std::size_t /*preview*/, const Batch& /*rows*/) {}
 };

@@ -4,6 +4,8 @@
 #include <random>
 #include <utility>
 
+#include "base/format.hpp"
+#include "run/monitor.hpp"
 #include "types/convert.hpp"
 
 namespace pactline {
@@ -16,7 +18,149 @@ namespace fs = std::filesystem;
 constexpr std::int64_t small_memory = 128'000'000;
 constexpr std::int64_t default_memory = 1'000'000'000;
 
-std::string random_uuid() {
+std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
+                                    std::int64_t local_memory, const std::stop_token& stop) {
+  if (const auto& file = database.address.file; !file.empty()) {
+    std::error_code error;
+    if (holds_sources(plan, database) && !fs::exists(file, error)) {
+      fail_to_connect(database.address, "there is no file " + fs::proximate(file, error).string(),
+                      "a relative path starts at the folder of pactline.yaml");
+    }
+    fs::create_directories(file.parent_path(), error);  // Opening the file reports a failure.
+  }
+  auto limits = plan.limits;
+  if (database.is_local) limits.memory_bytes = local_memory;
+  return database.engine->connect(
+      database.address, {database.is_writable() ? Intent::write : Intent::read, limits, stop});
+}
+
+/// Makes attempts until one ends in a way that another would not mend.
+class Runner {
+ public:
+  Runner(const Plan& plan, Observer& observer, const RunOptions& options, RunReport& report)
+      : plan_(plan),
+        observer_(observer),
+        options_(options),
+        report_(report),
+        blank_(report),
+        memory_(default_local_memory(plan)) {
+    if (!plan.is_heavy_locally && !plan.limits.memory_bytes && plan.previews.empty())
+      memory_ = small_memory;
+  }
+
+  void run() {
+    while (true) {
+      try {
+        return attempt();
+      } catch (const Error& error) {
+        if (std::ranges::contains(report_.loads, Outcome::unknown, &LoadReport::outcome)) throw;
+        throw_if_stopped(options_.stop);
+        if (!may_restart(error) && !may_retry(error)) throw;
+      }
+      forget_attempt();
+    }
+  }
+
+ private:
+  void attempt() {
+    const auto world = real_world(plan_, memory_, options_.stop);
+    std::optional<Attempt> attempt(std::in_place, plan_, world, observer_, report_, options_);
+    try {
+      attempt->prepare();
+    } catch (const EngineError& error) {
+      const bool may_be_a_rule = error.cause == Cause::data && attempt->leaned_on_engine();
+      attempt.reset();
+      if (may_be_a_rule) explain(world);
+      throw;
+    }
+    if (!options_.dry_run) attempt->commit();
+  }
+
+  /// Throws what broke the contract, if that is why an engine refused a row.
+  void explain(const World& world) {
+    auto scratch = blank_;
+    try {
+      Attempt(plan_, world, observer_, scratch, options_).explain();
+    } catch (const Error& error) {
+      if (error.diagnostics.front().code == code::broken_contract) throw;
+    }
+  }
+
+  /// At once, and not as one of the profile's `retries`.
+  bool may_restart(const Error& error) {
+    constexpr int most_collisions = 4;
+    const auto* failure = dynamic_cast<const EngineError*>(&error);
+    if (failure == nullptr) return false;
+    if (failure->cause == Cause::collision)
+      return ++collisions_ < most_collisions;  // The table exists now.
+    const auto most_memory = default_local_memory(plan_);
+    return failure->cause == Cause::memory && std::exchange(memory_, most_memory) < most_memory;
+  }
+
+  /// Waits first. It is safe, since an attempt commits nothing or else is in the ledger.
+  bool may_retry(const Error& error) {
+    const auto* failure = dynamic_cast<const EngineError*>(&error);
+    auto cause = error.diagnostics.front();
+    // A server that has gone away may be back soon. One that was never there is a mistake in a URL.
+    const bool may_pass =
+        failure != nullptr
+            ? failure->cause == Cause::conflict || failure->cause == Cause::connection
+            : cause.code == code::cannot_connect && report_.retries > 0;
+    if (!may_pass || report_.retries >= plan_.limits.retries || !plan_.previews.empty())
+      return false;
+    wait_for(backoff(report_.retries++), options_.stop);
+    throw_if_stopped(options_.stop);
+    blank_.diagnostics.push_back({.code = code::retried,
+                                  .message = fmt("retry {} of {}, after: {}", report_.retries,
+                                                 plan_.limits.retries, cause.message),
+                                  .severity = Severity::warning,
+                                  .node = cause.node,
+                                  .dialect = cause.dialect,
+                                  .backend_code = cause.backend_code});
+    return true;
+  }
+
+  void forget_attempt() {
+    for (std::size_t at = 0; at < report_.loads.size(); ++at) {
+      if (report_.loads[at].outcome == Outcome::committed) blank_.loads[at] = report_.loads[at];
+    }
+    blank_.statements = std::move(report_.statements);
+    blank_.retries = report_.retries;
+    report_ = blank_;
+  }
+
+  const Plan& plan_;
+  Observer& observer_;
+  const RunOptions& options_;
+  RunReport& report_;
+  RunReport blank_;  // What the next attempt starts from.
+  std::int64_t memory_;
+  int collisions_ = 0;
+};
+
+void record_failure(const Error& error, RunReport& report) {
+  Diagnostics unique;
+  for (const auto& diagnostic : error.diagnostics) unique.add(diagnostic);
+  report.diagnostics.append_range(unique.all());
+  if (error.diagnostics.front().code == code::run_cancelled) report.status = Status::cancelled;
+  const bool is_unknown =
+      std::ranges::contains(report.loads, Outcome::unknown, &LoadReport::outcome);
+  const auto has_landed = [](const LoadReport& load) {
+    return load.outcome == Outcome::committed || load.was_published;
+  };
+  if (report.is_dry_run || (!is_unknown && std::ranges::none_of(report.loads, has_landed))) return;
+  report.status = Status::partial;
+  report.diagnostics.insert(
+      report.diagnostics.begin(),
+      {code::commit_uncertain,
+       is_unknown ? "a commit gave no answer, and the database could not be asked whether it landed"
+                  : "some loads are published, and others are not",
+       fmt("run again with `--run-id {}`, which publishes only what is missing", report.run_id)});
+}
+
+}  // namespace
+
+std::string new_run_id() {
   std::random_device source;
   std::string bytes(16, '\0');
   std::ranges::generate(bytes, [&] { return static_cast<char>(source()); });
@@ -32,89 +176,17 @@ bool holds_sources(const Plan& plan, const Database& database) {
   });
 }
 
-std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
-                                    std::int64_t local_memory) {
-  if (const auto& file = database.address.file; !file.empty()) {
-    std::error_code error;
-    if (holds_sources(plan, database) && !fs::exists(file, error)) {
-      fail_to_connect(database.address, "there is no file " + fs::proximate(file, error).string(),
-                      "a relative path starts at the folder of pactline.yaml");
-    }
-    fs::create_directories(file.parent_path(), error);  // Opening the file reports a failure.
-  }
-  auto limits = plan.limits;
-  if (database.is_local) limits.memory_bytes = local_memory;
-  return database.engine->connect(database.address,
-                                  database.is_writable() ? Intent::write : Intent::read, limits);
-}
-
-/// Throws what broke the contract, if that is why an engine refused a row.
-void explain(const Plan& plan, const World& world, Observer& observer) {
-  auto scratch = blank_report(plan);
-  try {
-    Attempt(plan, world, observer, scratch).explain();
-  } catch (const Error& error) {
-    if (error.diagnostics.front().code == code::broken_contract) throw;
-  }
-}
-
-void run_attempts(const Plan& plan, Observer& observer, RunReport& report) {
-  constexpr int most_attempts = 4;
-  const auto most_memory = default_local_memory(plan);
-  const bool starts_small =
-      !plan.is_heavy_locally && !plan.limits.memory_bytes && plan.previews.empty();
-  auto memory = starts_small ? small_memory : most_memory;
-  const auto blank = report;
-  for (int count = 1;; ++count) {
-    report = blank;
-    const auto world = real_world(plan, memory);
-    std::optional<Attempt> attempt(std::in_place, plan, world, observer, report);
-    try {
-      attempt->prepare();
-    } catch (const EngineError& error) {
-      // The other run's table exists now, and can be locked.
-      if (error.cause == Cause::collision && count < most_attempts) continue;
-      if (error.cause == Cause::memory && std::exchange(memory, most_memory) < most_memory)
-        continue;
-      const bool may_be_a_rule = error.cause == Cause::data && attempt->leaned_on_engine();
-      attempt.reset();
-      if (may_be_a_rule) explain(plan, world, observer);
-      throw;
-    }
-    return attempt->commit();
-  }
-}
-
-void record_failure(const Error& error, RunReport& report) {
-  Diagnostics unique;
-  for (const auto& diagnostic : error.diagnostics) unique.add(diagnostic);
-  report.diagnostics.append_range(unique.all());
-  const auto landed = [](const LoadReport& load) {
-    return load.outcome == Outcome::committed || load.outcome == Outcome::unknown;
-  };
-  if (std::ranges::none_of(report.loads, landed)) return;
-  report.status = Status::partial;
-  const bool is_known =
-      !std::ranges::contains(report.loads, Outcome::unknown, &LoadReport::outcome);
-  report.diagnostics.insert(
-      report.diagnostics.begin(),
-      {code::commit_uncertain,
-       is_known ? "one database committed, and another did not"
-                : "the connection was lost during a commit, which may have landed",
-       "a `replace` is safe to run again; before running an `append` again, look at its table"});
-}
-
-}  // namespace
-
-World real_world(const Plan& plan, std::int64_t local_memory) {
-  return {
-      .connect = [&plan, local_memory](
-                     const Database& database) { return connect(plan, database, local_memory); },
-      .open =
-          [](const ReadFile& source) {
-            return open_file(source.file, source.check.contract.spec, source.span);
-          },
-      .token = random_uuid().substr(24)};
+World real_world(const Plan& plan, std::int64_t local_memory, const std::stop_token& stop) {
+  return {.connect =
+              [&plan, local_memory, stop](const Database& database) {
+                return connect(plan, database, local_memory, stop);
+              },
+          .open =
+              [](const ReadFile& source) {
+                return open_file(source.file, source.check.contract.spec, source.action,
+                                 source.span);
+              },
+          .token = new_run_id().substr(24)};
 }
 
 std::int64_t default_local_memory(const Plan& plan) {
@@ -122,12 +194,15 @@ std::int64_t default_local_memory(const Plan& plan) {
 }
 
 RunReport blank_report(const Plan& plan) {
-  RunReport report{.run_id = random_uuid()};
+  RunReport report{.run_id = new_run_id()};
   for (const auto& node : plan.nodes) {
     report.nodes.push_back({.name = node.name,
                             .kind = node.kind,
                             .engine = plan.databases[node.database].engine_name(),
                             .rules = node.rules.size()});
+    if (node.kind != PlannedNode::Kind::step) continue;
+    ++report.steps;
+    if (!plan.databases[node.database].is_local) ++report.steps_pushed_down;
   }
   for (const auto& write : plan.writes) {
     report.loads.push_back({write.node, to_string(write.target.id),
@@ -136,12 +211,14 @@ RunReport blank_report(const Plan& plan) {
   return report;
 }
 
-RunReport run_plan(const Plan& plan, Observer& observer) {
+RunReport run_plan(const Plan& plan, Observer& observer, const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   auto report = blank_report(plan);
+  if (!options.run_id.empty()) report.run_id = options.run_id;
+  report.is_dry_run = options.dry_run;
   try {
     if (!plan.unset.empty()) throw Error(plan.unset);
-    run_attempts(plan, observer, report);
+    Runner(plan, observer, options, report).run();
     report.status = Status::succeeded;
   } catch (const Error& error) {
     record_failure(error, report);

@@ -17,14 +17,23 @@ class NoteTaker final : public Connection {
   NoteTaker(const Plan& plan, DatabaseId id, bool sinks_exist, Notes& notes)
       : id_(id), dialect_(plan.databases[id].engine->dialect()), notes_(notes) {
     for (const auto& write : plan.writes) {
-      if (write.fill.to == id && sinks_exist && write.mode != WriteMode::fail)
+      if (write.fill.to != id) continue;
+      const bool must_exist = write.mode == WriteMode::update || !write.changes.creates;
+      if ((sinks_exist && write.mode != WriteMode::fail) || must_exist)
         tables_[write.target.id] = write.target;
+      for (const auto& own :
+           {Ledger::runs_table(write.state_schema), Ledger::state_table(write.state_schema)}) {
+        if (sinks_exist) tables_[own.id] = own;
+      }
     }
     for (const auto& source : plan.sources) assume(std::get_if<ReadTable>(&source));
     for (const auto& task : plan.tasks) assume(std::get_if<ReadTable>(&task));
   }
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
+
+  [[nodiscard]] std::string version() const override { return ""; }
+  void cancel() override {}
 
   void begin(std::span<const ir::TableId> sinks) override {
     const auto names = map_to_vector(
@@ -54,6 +63,14 @@ class NoteTaker final : public Connection {
   }
   std::int64_t load(const sql::TableDefinition& table, BatchReader& /*rows*/) override {
     return execute({"-- Stream the rows into " + printable(dialect_.table_name(table.id))});
+  }
+
+  Names obstacles_to_swap(const ir::TableId& /*table*/) override { return {}; }
+
+  void swap_table(const ir::TableId& table, const TableFiller& fill) override {
+    execute({"-- Make an empty twin of " + printable(dialect_.table_name(table))});
+    fill(table);
+    execute({"-- Give it the indexes and the grants, and put it in the table's place"});
   }
 
   void check_deferred() override {}
@@ -88,8 +105,10 @@ std::vector<ScriptEntry> compile_script(const Plan& plan, bool sinks_exist) {
                               plan, &database - plan.databases.data(), sinks_exist, notes);
                         },
                     .open = [](const ReadFile&) { return std::make_unique<NoFile>(); },
-                    .token = "run"};
+                    .token = "run",
+                    .has_rows = false};
   auto report = blank_report(plan);
+  report.run_id = "run";
   Attempt attempt(plan, world, notes.tracker, report);
   attempt.prepare();
   attempt.commit();

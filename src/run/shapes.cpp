@@ -28,14 +28,13 @@ struct Reporter {
   }
 
   /// Reports a column that is absent, or that two of the table's could be.
-  [[nodiscard]] const sql::StoredColumn* find(const std::string& name) const {
+  [[nodiscard]] const sql::StoredColumn* find(const std::string& name, const char* remedy) const {
     const auto* column = table.find(name);
     const auto is_namesake = [&](const auto& other) { return same_name(other.name, name); };
     if (column == nullptr) {
       const auto close = nearest(name, names_of(table.columns));
       (*this)(fmt("has no column `{}`", name),
-              close ? fmt("it has `{}`: is one of them misspelt?", *close)
-                    : "add it to the table, or change the contract");
+              close ? fmt("it has `{}`: is one of them misspelt?", *close) : remedy);
     } else if (column->name != name && std::ranges::count_if(table.columns, is_namesake) > 1) {
       (*this)(fmt("has several columns that `{}` could mean", name),
               "spell it in the contract as the table does");
@@ -62,6 +61,13 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
   return conditions;
 }
 
+void report_versions(const Write& write, const sql::StoredTable& stored, const Reporter& report) {
+  const bool has_versions = write.target.fields.size() > write.check.contract.row.size();
+  if (!has_versions || write.match.empty() || !stored.enforces_unique(write.match)) return;
+  report(fmt("holds each key once, and `{}` keeps several versions of it", to_string(write.mode)),
+         fmt("load into a new table, or make its key ({})", join(write.target.key, ", ")));
+}
+
 }  // namespace
 
 Check match_source(const ReadTable& source, const sql::StoredTable& stored,
@@ -71,7 +77,7 @@ Check match_source(const ReadTable& source, const sql::StoredTable& stored,
   for (auto& rule : check.contract.rules) {
     if (rule.kind != Rule::Kind::type) continue;
     const auto& wanted = check.contract.row[rule.columns.front()];
-    const auto* column = report.find(wanted.name);
+    const auto* column = report.find(wanted.name, "add it to the table, or change the contract");
     if (column == nullptr) continue;
     if (!dialect.can_read(*column, wanted.type)) {
       report(fmt("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
@@ -95,10 +101,20 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
   if (stored.is_filtered)
     report("hides rows from this user, through row security",
            "load as its owner, or as a role with BYPASSRLS");
+  report_versions(write, stored, report);
+
   std::set<const sql::StoredColumn*> written;
-  for (std::size_t at = 0; at < check.contract.row.size(); ++at) {
-    const auto& given = check.contract.row[at];
-    const auto* column = report.find(given.name);
+  for (std::size_t at = 0; at < write.target.fields.size(); ++at) {
+    const auto& given = write.target.fields[at];
+    if (write.changes.adds_columns && stored.find(given.name) == nullptr) {
+      if (!given.nullable && write.mode != WriteMode::replace) {
+        report(fmt("has no column `{}`, and its rows would have no value for it", given.name),
+               "make it `nullable` in the contract, or add it to the table and fill it yourself");
+      }
+      continue;
+    }
+    const auto* column = report.find(
+        given.name, "set `on_schema_change: add_columns` on the asset, or add it to the table");
     if (column == nullptr) continue;
     written.insert(column);
     if (!dialect.can_write(*column, given.type, write.target.decimals)) {
@@ -108,7 +124,9 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
                  dialect.map_type(given.type, write.target.decimals).declared));
       continue;
     }
-    if (const auto conditions = storage_conditions(given, *column); !conditions.empty()) {
+    if (at >= check.contract.row.size()) continue;
+    if (const auto conditions = storage_conditions(check.contract.row[at], *column);
+        !conditions.empty()) {
       check.contract.rules.push_back({Rule::Kind::value,
                                       given.name + ".storage",
                                       fmt("must fit the table's {}", column->declared),
@@ -123,7 +141,9 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
     }
   }
   for (const auto& column : stored.columns) {
-    if (written.contains(&column) || !column.not_null || column.has_default) continue;
+    if (write.mode == WriteMode::update || written.contains(&column) || !column.not_null ||
+        column.has_default)
+      continue;
     report(fmt("needs a value for `{}`, which the load does not have", column.name),
            "add it to the contract, or give the table's column a default");
   }

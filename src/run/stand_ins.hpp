@@ -8,12 +8,16 @@
 /// For going through a plan without running it.
 namespace pactline {
 
-/// Gives one row that reports no fault: counts of zero, and a verdict of true.
+/// Gives one row that reports no fault: counts of zero, a verdict of true, and nulls.
 class Passing final : public BatchReader {
  public:
   explicit Passing(const Fields& fields) : row_(Batch(fields)) {
-    for (auto& column : row_->columns)
-      column.append(column.type().kind == Kind::boolean ? Cell(true) : Cell(std::int64_t{0}));
+    for (std::size_t at = 0; at < fields.size(); ++at) {
+      const bool is_count = fields[at].type.kind == Kind::integer && !fields[at].nullable;
+      row_->columns[at].append(fields[at].type.kind == Kind::boolean ? Cell(true)
+                               : is_count                            ? Cell(std::int64_t{0})
+                                                                     : Cell());
+    }
   }
   std::optional<Batch> next() override { return std::exchange(row_, std::nullopt); }
 

@@ -70,6 +70,7 @@ void run_on(const Resource* resource, const BoundTest& test, const Profile& prof
   Names expected;
   for (const auto& diagnostic :
        run_plan(plan_test(test, profile, engines, resource), collector).diagnostics) {
+    if (diagnostic.severity != Severity::error) continue;
     if (diagnostic.code != code::broken_contract) throw Error(diagnostic);
     for (const auto& count : diagnostic.rules)
       result.answer.push_back("a violation of " + count.rule);

@@ -1,5 +1,7 @@
 #include "run/workspace.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 
 namespace pactline {
@@ -19,7 +21,7 @@ const sql::StoredTable& Workspace::define(const ir::TableId& table, const sql::N
              .is_view = true, .may_vary = true, .definition = query, .columns = std::move(columns)};
 }
 
-sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool with_keys) {
+sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool with_constraints) {
   const auto& schema = table.id.schema;
   if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema)) {
     execute(statements().create_schema(schema));
@@ -30,8 +32,38 @@ sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool w
     stages_.push_back(table.id);
   }
   catalog_[table.id] = dialect().as_stored(real);
-  execute(statements().create_table(table, with_keys));
+  execute(statements().create_table(table, with_constraints));
   return real;
+}
+
+void Workspace::complete(const sql::TableDefinition& table) {
+  auto& stored = catalog_.at(table.id);
+  for (const auto& field : table.fields) {
+    if (stored.find(field.name) != nullptr) continue;
+    execute(statements().add_column(table, field));
+    stored.columns.push_back(dialect()
+                                 .as_stored({table.id, {{field.name, field.type}}, table.decimals})
+                                 .columns.front());
+  }
+  for (const auto& index : table.indexes) {
+    const auto serves = [&](const sql::Index& other) {
+      return same_name(other.name, index.name) ||
+             std::ranges::equal(other.columns, index.columns, same_name);
+    };
+    if (std::ranges::none_of(stored.indexes, serves))
+      execute(statements().create_index(table.id, index));
+  }
+}
+
+std::int64_t Workspace::count(const sql::Statement& query) const {
+  return std::get<std::int64_t>(read_all(*connection_->query(query)).at(0).at(0));
+}
+
+sql::Statement Workspace::with_late_values(sql::Statement statement) const {
+  for (auto& [name, type, value] : statement.parameters) {
+    if (!value && late_values_.contains(name)) value = late_values_.at(name);
+  }
+  return statement;
 }
 
 void Workspace::drop_stages() {

@@ -1,20 +1,29 @@
 #pragma once
 
 #include "driver/engine.hpp"
+#include "sql/changes.hpp"
 #include "sql/statements.hpp"
 
 namespace pactline {
+
+/// By the name of a parameter that the plan has no value for.
+using LateValues = std::map<std::string, Value>;
 
 /// One database during a run: its transaction, and the tables that the run knows in it.
 class Workspace {
  public:
   /// `token` makes this run's staging tables its own.
-  Workspace(std::unique_ptr<Connection> connection, std::string token)
-      : connection_(std::move(connection)), token_(std::move(token)) {}
+  Workspace(std::unique_ptr<Connection> connection, std::string token,
+            const LateValues& late_values)
+      : connection_(std::move(connection)), token_(std::move(token)), late_values_(late_values) {}
 
   [[nodiscard]] Connection& connection() const { return *connection_; }
   [[nodiscard]] const sql::Dialect& dialect() const { return connection_->dialect(); }
   [[nodiscard]] sql::Statements statements() const { return {dialect(), catalog_}; }
+
+  [[nodiscard]] sql::Changes changes(sql::Publication publication) const {
+    return {dialect(), catalog_, std::move(publication)};
+  }
 
   /// Looks a user's table up. Null if there is none.
   const sql::StoredTable* inspect(const ir::TableId& table);
@@ -25,7 +34,9 @@ class Workspace {
   }
 
   /// Creates a table, and returns it under its real name.
-  sql::TableDefinition create(const sql::TableDefinition& table, bool with_keys = true);
+  sql::TableDefinition create(const sql::TableDefinition& table, bool with_constraints = true);
+  /// Gives a table that exists the columns and the indexes that it lacks.
+  void complete(const sql::TableDefinition& table);
   /// Makes queries of `stage` read `table`.
   void stand_in(const ir::TableId& stage, const ir::TableId& table) {
     catalog_[stage] = catalog_.at(table);
@@ -33,19 +44,24 @@ class Workspace {
   void drop_stages();
 
   std::int64_t execute(const sql::Statement& statement) const {
-    return connection_->execute(statement);
+    return connection_->execute(with_late_values(statement));
+  }
+  [[nodiscard]] std::unique_ptr<BatchReader> read(const ir::RelPtr& query) const {
+    return connection_->query(with_late_values(statements().select(query)));
   }
   /// For small results only.
   [[nodiscard]] std::vector<Row> fetch(const ir::RelPtr& query) const {
-    return fetch(statements().select(query));
+    return read_all(*read(query));
   }
-  [[nodiscard]] std::vector<Row> fetch(const sql::Statement& query) const {
-    return read_all(*connection_->query(query));
-  }
+  /// The one number that a query gives.
+  [[nodiscard]] std::int64_t count(const sql::Statement& query) const;
 
  private:
+  [[nodiscard]] sql::Statement with_late_values(sql::Statement statement) const;
+
   std::unique_ptr<Connection> connection_;
   std::string token_;
+  const LateValues& late_values_;
   sql::Catalog catalog_;
   std::vector<ir::TableId> stages_;
   std::set<std::string> schemas_;

@@ -38,7 +38,7 @@ Statement QueryPrinter::with_definitions(std::string text, Fields result) {
     text = fmt("WITH {}{}{}{}", recursions_.empty() ? "" : "RECURSIVE ", lines(definitions_, ","),
                line_break, text);
   }
-  return {std::move(text), expressions_.parameters(), std::move(result), true};
+  return {std::move(text), expressions_.parameters(), std::move(result), true, parts_};
 }
 
 QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::Columns& columns) {
@@ -57,6 +57,7 @@ QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::
 }
 
 QueryPrinter::Cte QueryPrinter::define(const ir::Named& named) {
+  parts_.push_back(named.name);
   Cte cte{dialect_.quote(cte_names_.take(named.name)), distinct_names(named.query->columns)};
   const auto* recursive = std::get_if<ir::Recursive>(&named.query->node);
   if (recursive != nullptr) recursions_[recursive->token] = cte;

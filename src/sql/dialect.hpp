@@ -18,7 +18,8 @@ struct Capabilities {
   /// Tables whose names differ only by case are different tables.
   bool case_sensitive_names = false;
   std::size_t longest_name = 255;  // Bytes.
-  /// A key can be added to a full table, which is faster than keeping it up during the load.
+  /// Constraints can be added to a full table, which is faster than keeping them up during the
+  /// load.
   bool keys_after_load = false;
   /// Equalities over expressions join in linear time. Otherwise only those over columns do.
   bool hash_joins = true;
@@ -42,6 +43,9 @@ struct Capabilities {
   /// One transaction can delete child rows and then their parents.
   bool deletes_parent_after_child = true;
 };
+
+/// Starts the name of each function that only Pactline's own connections have.
+constexpr std::string_view routine_prefix = "pl_";
 
 /// The few words in which statements differ.
 struct Phrases {
@@ -119,6 +123,8 @@ class Dialect {
                                            const Type& type) const = 0;
   /// Whether equal values of the type are stored alike, whichever client wrote them.
   [[nodiscard]] virtual bool has_one_spelling(const Type& /*type*/) const { return true; }
+  /// Whether a query works on values of the type in the very form in which they are stored.
+  [[nodiscard]] virtual bool computes_as_stored(const Type& /*type*/) const { return true; }
   /// Whatever a column holds, as text.
   [[nodiscard]] virtual Sql read_as_text(const Sql& column) const;
   /// A computed value as it is stored.
@@ -128,7 +134,7 @@ class Dialect {
   [[nodiscard]] virtual Sql assign(const Sql& staged, const StoredColumn& target) const;
   /// A stored value in a form whose equality is exact.
   [[nodiscard]] virtual Sql exactly(const Sql& column, const StoredColumn& stored) const = 0;
-  /// Statements that the engine needs before a replace, to run it well.
+  /// Statements that the engine needs before rows are matched or deleted, to do that well.
   [[nodiscard]] virtual Names before_replace(const Replacement& replacement) const = 0;
 
  protected:

@@ -113,6 +113,7 @@ class QueryPrinter {
   std::map<ir::RelPtr, Cte> ctes_;
   std::map<ir::ColumnId, Cte> recursions_;
   Names definitions_;
+  Names parts_;
 };
 
 }  // namespace pactline::sql

@@ -77,6 +77,7 @@ void Spellings::add_standard() {
   add(Fn::coalesce, [](const CallSite& site) {
     return site.args.size() == 1 ? site.args[0] : site.invoke("coalesce");
   });
+  add(Fn::stored_text, [](const CallSite& site) { return cast(site.args[0], "TEXT"); });
   add(Fn::append, operator_named("||", Precedence::append));
   add_same_names({Fn::count, Fn::min, Fn::max, Fn::row_number, Fn::rank, Fn::dense_rank,
                   Fn::percent_rank, Fn::cume_dist, Fn::ntile, Fn::lag, Fn::lead, Fn::first_value,

@@ -19,6 +19,7 @@ struct Statement {
   std::vector<BoundParameter> parameters;  // In the order of their placeholders.
   Fields result;                           // Empty unless it is a query.
   bool has_plan = false;                   // It computes rows, so the engine can explain it.
+  Names parts;  // The names of its CTEs, among which are the steps that are fused in it.
 };
 
 }  // namespace pactline::sql

@@ -38,6 +38,11 @@ struct ForeignKey {
   bool cascades = false;  // Deleting a parent row deletes or changes its children.
 };
 
+struct Index {
+  std::string name;
+  Names columns;  // Empty where the engine does not tell, or they are not plain.
+};
+
 /// A query in an engine's own SQL, which is read as a view would be.
 struct NativeQuery {
   struct Input {
@@ -58,6 +63,8 @@ struct StoredTable {
   bool may_vary = false;
   /// Some of its rows are hidden from this user.
   bool is_filtered = false;
+  /// Something of its own may skip a row that is written to it.
+  bool has_triggers = false;
   std::optional<NativeQuery> definition;
   std::vector<StoredColumn> columns;
   /// Sets of columns that the engine keeps unique over all rows, at each statement.
@@ -65,6 +72,7 @@ struct StoredTable {
   /// Every column that takes part in any rule of uniqueness.
   Names unique_columns;
   std::vector<ForeignKey> referenced_by;
+  std::vector<Index> indexes;
 
   /// Prefers the exact spelling, since some engines tell names apart by case. Null if absent.
   [[nodiscard]] const StoredColumn* find(const std::string& name) const;
@@ -79,6 +87,9 @@ struct TableDefinition {
   DecimalStorage decimals = DecimalStorage::scratch;
   Names key;
   std::vector<Names> uniques;
+  std::vector<Index> indexes;
+  ir::NamedExprs checks;
+  ir::Columns row;  // What those read.
 };
 
 /// The tables that a statement can use, under the ids that the plan has for them.

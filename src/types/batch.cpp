@@ -13,6 +13,13 @@ bool Batch::is_full() const {
   return size() >= most_rows || bytes >= most_bytes;
 }
 
+std::size_t Batch::byte_count() const {
+  std::size_t bytes = 0;
+  for (const auto& column : columns)
+    bytes += column.byte_count() > 0 ? column.byte_count() : 8 * size();
+  return bytes;
+}
+
 std::vector<Row> rows_of(const Batch& batch) {
   std::vector<Row> rows(batch.size());
   for (std::size_t at = 0; at < rows.size(); ++at) {

@@ -87,6 +87,8 @@ struct Batch {
   explicit Batch(std::span<const Field> fields);
   [[nodiscard]] std::size_t size() const { return columns.front().size(); }
   [[nodiscard]] bool is_full() const;
+  /// The length of each text or binary value, and eight for each other value.
+  [[nodiscard]] std::size_t byte_count() const;
 
   std::vector<ColumnValues> columns;
 };

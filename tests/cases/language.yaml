@@ -277,6 +277,7 @@ queries:
   - {sql: "select concat(seven, 'x') from v group by rollup (seven, seven::text) order by 1", gives: "7x; 7x; x"}
   - {sql: "select to_jsonb(q) from (select seven * 2, zero from v) q", gives: REFUSED}
   - {sql: "select (select to_jsonb(seven) from (select 1 k) seven) from v", gives: "7"}
+  - {sql: "select count(*) from r group by false and id > 1 order by false and min(id) > 1", gives: "4"}
 
 # Some engine hands these to the local one.
 queries_that_may_fall_back:

@@ -2,7 +2,8 @@
 function(add_tool name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE
-    pactline_project pactline_run pactline_engines nlohmann_json::nlohmann_json)
+    pactline_cli pactline_engines nlohmann_json::nlohmann_json)
 endfunction()
 
 add_tool(answer-queries answer_queries.cpp)
+add_tool(faulty-pactline faulty_pactline.cpp)

@@ -73,9 +73,12 @@ void add_constraints(Session& session, sql::StoredTable& table) {
   for (const auto& [index, columns] : keys) table.keys.push_back(columns);
   // The catalog gives an index's columns only as the text of its expressions.
   const auto indexes =
-      fmt("SELECT expressions FROM duckdb_indexes() WHERE {} AND table_name = $2 AND is_unique",
+      fmt("SELECT expressions, index_name, is_unique FROM duckdb_indexes() WHERE {} AND table_name "
+          "= $2",
           in_schema);
-  for (const auto& index : session.rows(indexes, id, 1)) {
+  for (const auto& index : session.rows(indexes, id, 3)) {
+    table.indexes.push_back({index[1]});
+    if (index[2] != "true") continue;
     for (const auto& column : table.columns) {
       if (fold(index[0]).contains(fold(column.name))) table.unique_columns.push_back(column.name);
     }
@@ -119,6 +122,24 @@ std::vector<sql::StoredColumn> describe_query(Session& session, sql::Statement q
     classify(column);
     return column;
   });
+}
+
+Names views_of(Session& session, const ir::TableId& table) {
+  Names found;
+  for (const auto& view :
+       session.rows("SELECT view_name, sql FROM duckdb_views() WHERE NOT internal", {}, 2)) {
+    if (mentions_name(view[1], table.name)) found.push_back("view " + view[0]);
+  }
+  return found;
+}
+
+Names definition_of(Session& session, const ir::TableId& table) {
+  const auto query =
+      fmt("SELECT sql, false FROM duckdb_tables() WHERE {0} AND table_name = $2 UNION ALL "
+          "SELECT sql, true FROM duckdb_indexes() WHERE {0} AND table_name = $2 ORDER BY 2",
+          in_schema);
+  return map_to_vector(session.rows(query, {table.schema, table.name}, 2),
+                       [](const Names& row) { return row[0]; });
 }
 
 }  // namespace pactline::duckdb

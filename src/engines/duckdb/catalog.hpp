@@ -10,4 +10,9 @@ std::optional<sql::StoredTable> describe_table(Session& session, const ir::Table
 std::vector<sql::StoredColumn> describe_query(Session& session, sql::Statement query,
                                               bool may_collate);
 
+/// Each view that may read the table, as `view NAME`.
+Names views_of(Session& session, const ir::TableId& table);
+/// The statement that made the table, and then those of its indexes.
+Names definition_of(Session& session, const ir::TableId& table);
+
 }  // namespace pactline::duckdb

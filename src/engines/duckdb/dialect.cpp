@@ -93,6 +93,11 @@ class Dialect final : public sql::Dialect {
             terms.empty() ? std::nullopt : std::optional(sql::conjunction(terms))};
   }
 
+  // No other engine holds a NUL.
+  [[nodiscard]] Sql read_as_text(const Sql& column) const override {
+    return sql::function("replace", {sql::cast(column, "VARCHAR"), {"chr(0)"}, {"'\\x00'"}});
+  }
+
   [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {
     return stored.compares_exactly && can_be_key(stored.type->kind)
                ? column

@@ -1,5 +1,6 @@
 #include "engines/duckdb/engine.hpp"
 
+#include "base/format.hpp"
 #include "engines/duckdb/catalog.hpp"
 #include "engines/duckdb/dialect.hpp"
 
@@ -40,12 +41,17 @@ Chunk make_chunk(const Fields& fields) {
 
 class DuckDbConnection final : public Connection {
  public:
-  DuckDbConnection(const Address& address, Intent intent, const Limits& limits)
-      : session_(address, intent, limits),
+  DuckDbConnection(const Address& address, const Terms& terms)
+      : session_(address, terms),
         database_(session_.rows("SELECT current_database()", {}, 1)[0][0]),
         dialect_(make_dialect(database_)) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
+
+  [[nodiscard]] std::string version() const override {
+    return fmt("DuckDB {}", duckdb_library_version());
+  }
+  void cancel() override { duckdb_interrupt(session_.get()); }
 
   // Having the file open for writing already keeps every other process out.
   void begin(std::span<const ir::TableId> /*sinks*/) override { session_.execute({"BEGIN"}); }
@@ -90,6 +96,17 @@ class DuckDbConnection final : public Connection {
     return count;
   }
 
+  Names obstacles_to_swap(const ir::TableId& table) override { return views_of(session_, table); }
+
+  // A table with indexes cannot be renamed, and nobody else can be reading this one.
+  void swap_table(const ir::TableId& table, const TableFiller& fill) override {
+    const auto definition = definition_of(session_, table);
+    session_.execute({"DROP TABLE " + dialect_->table_name(table)});
+    session_.execute({definition.front()});
+    fill(table);
+    for (const auto& index : std::span(definition).subspan(1)) session_.execute({index});
+  }
+
   std::string explain(const sql::Statement& statement, bool analyze) override {
     // The boxes of the text format cut values in pieces, which could then not be hidden.
     const std::string format = statement.parameters.empty() ? "FORMAT text) " : "FORMAT json) ";
@@ -118,9 +135,9 @@ class DuckDbEngine final : public Engine {
     return locate_file(resource, folder);
   }
 
-  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
-                                                    const Limits& limits) const override {
-    return std::make_unique<DuckDbConnection>(address, intent, limits);
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address,
+                                                    const Terms& terms) const override {
+    return std::make_unique<DuckDbConnection>(address, terms);
   }
 
  private:

@@ -131,6 +131,7 @@ void raise(duckdb_error_type type, std::string_view message) {
                        type == DUCKDB_ERROR_DECIMAL;
   const auto cause = is_data                              ? Cause::data
                      : type == DUCKDB_ERROR_OUT_OF_MEMORY ? Cause::memory
+                     : type == DUCKDB_ERROR_IO            ? Cause::disk
                                                           : Cause::other;
   throw EngineError(cause, "duckdb", std::string(message), name);
 }
@@ -139,7 +140,8 @@ Session::SpillFolder::~SpillFolder() {
   if (std::error_code ignored; !path.empty()) std::filesystem::remove_all(path, ignored);
 }
 
-Session::Session(const Address& address, Intent intent, const Limits& limits) {
+Session::Session(const Address& address, const Terms& terms) {
+  const auto& limits = terms.limits;
   duckdb_config made = nullptr;
   duckdb_create_config(&made);
   const Owned<duckdb_config, duckdb_destroy_config> config(made);
@@ -147,9 +149,9 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
     duckdb_set_config(config.get(), name, value.c_str());
   };
 
-  if (address.file.empty() || intent == Intent::read)
+  if (address.file.empty() || terms.intent == Intent::read)
     set("temp_directory", spill_.path = make_private_folder());
-  if (!address.file.empty() && intent == Intent::read) set("access_mode", "READ_ONLY");
+  if (!address.file.empty() && terms.intent == Intent::read) set("access_mode", "READ_ONLY");
   std::int64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
   if (const auto memory = limits.memory_bytes) {
     set("memory_limit", fmt("{}B", *memory));
@@ -157,7 +159,7 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   }
   set("threads", std::to_string(limits.threads.value_or(threads)));
   set("autoinstall_known_extensions", "false");
-  open(address, config.get(), limits);
+  open(address, config.get(), terms);
   execute({"SET TimeZone = 'UTC'"});
   execute({"SET Calendar = 'gregorian'"});
   execute({"SET order_by_non_integer_literal = true"});
@@ -166,8 +168,8 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   execute({"SET disabled_optimizers = 'row_group_pruner, cte_filter_pusher'"});
 }
 
-void Session::open(const Address& address, duckdb_config config, const Limits& limits) {
-  const auto deadline = std::chrono::steady_clock::now() + limits.lock_timeout;
+void Session::open(const Address& address, duckdb_config config, const Terms& terms) {
+  const auto deadline = std::chrono::steady_clock::now() + terms.limits.lock_timeout;
   while (!database_) {
     duckdb_database database = nullptr;
     char* error = nullptr;
@@ -180,7 +182,7 @@ void Session::open(const Address& address, duckdb_config config, const Limits& l
     // Opening reports no error code.
     if (!message.contains("Could not set lock"))
       fail_to_connect(address, message, "check the path, and that it is a DuckDB file");
-    if (std::chrono::steady_clock::now() > deadline)
+    if (std::chrono::steady_clock::now() > deadline || terms.stop.stop_requested())
       throw EngineError(Cause::lock, "duckdb", "another process has the file open", "IO");
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }

@@ -11,7 +11,7 @@ namespace pactline::duckdb {
 class Session {
  public:
   /// An address with no file gives a database in memory, which spills to a private folder.
-  Session(const Address& address, Intent intent, const Limits& limits);
+  Session(const Address& address, const Terms& terms);
 
   [[nodiscard]] duckdb_connection get() const { return connection_.get(); }
 
@@ -34,7 +34,7 @@ class Session {
     std::string path;
   };
 
-  void open(const Address& address, duckdb_config config, const Limits& limits);
+  void open(const Address& address, duckdb_config config, const Terms& terms);
   Prepared prepare(const sql::Statement& statement);
 
   SpillFolder spill_;

@@ -10,7 +10,8 @@ namespace {
 constexpr auto table_query = R"(
   SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm'), c.relkind IN ('v', 'f'),
          c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
-         row_security_active(c.oid)
+         row_security_active(c.oid),
+         c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
 
@@ -45,6 +46,13 @@ constexpr auto unique_query = R"(
       SELECT FROM pg_depend d
       WHERE d.classid = 'pg_class'::regclass AND d.objid = i.indexrelid
         AND d.refobjid = i.indrelid AND d.refobjsubid = a.attnum)))";
+
+constexpr auto indexes_query = R"(
+  SELECT c.relname, a.attname FROM pg_index i
+  JOIN pg_class c ON c.oid = i.indexrelid
+  CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY AS part (attnum, position)
+  JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = part.attnum
+  WHERE i.indrelid = $1 AND i.indpred IS NULL AND i.indexprs IS NULL ORDER BY 1, position)";
 
 // A key may refer to the table, or to one of its partitions.
 constexpr auto references_query = R"(
@@ -121,7 +129,8 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
   sql::StoredTable table{.id = {found[0][1], found[0][2]},
                          .is_view = found[0][3] == "t",
                          .may_vary = found[0][4] == "t",
-                         .is_filtered = found[0][6] == "t"};
+                         .is_filtered = found[0][6] == "t",
+                         .has_triggers = found[0][7] == "t"};
   // Their rows are read with its own, but its keys do not cover them.
   const bool has_heirs = found[0][5] == "t";
   for (const auto& row : session.rows(columns_query, oid)) {
@@ -138,6 +147,12 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
     if (row[2] == "t" && !has_heirs) keys[row[0]].push_back(row[1]);
   }
   for (const auto& [index, columns] : keys) table.keys.push_back(columns);
+  for (const auto& row : session.rows(indexes_query, oid)) {
+    if (table.indexes.empty() || table.indexes.back().name != row[0])
+      table.indexes.push_back({row[0]});
+    table.indexes.back().columns.push_back(row[1]);
+  }
+
   std::map<std::string, sql::ForeignKey> references;
   for (const auto& row : session.rows(references_query, oid)) {
     auto& key = references[row[0]];

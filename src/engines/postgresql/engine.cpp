@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "engines/postgresql/catalog.hpp"
 #include "engines/postgresql/dialect.hpp"
+#include "engines/postgresql/swap.hpp"
 #include "engines/postgresql/wire.hpp"
 
 namespace pactline::postgresql {
@@ -47,27 +48,31 @@ class Reader final : public BatchReader {
 
 class PostgresConnection final : public Connection {
  public:
-  PostgresConnection(const Address& address, Intent intent, const Limits& limits)
-      : session_(address),
-        dialect_(make_dialect(find_case_collation(session_))),
-        intent_(intent),
-        limits_(limits) {}
+  PostgresConnection(const Address& address, const Terms& terms)
+      : session_(address), dialect_(make_dialect(find_case_collation(session_))), terms_(terms) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
 
-  // Nothing here takes a snapshot, so the first query sees whatever a run before it committed.
-  // The settings are LOCAL, so that they do not outlive the transaction behind a pooler.
+  [[nodiscard]] std::string version() const override {
+    return fmt("PostgreSQL {}", PQparameterStatus(session_.get(), "server_version"));
+  }
+  [[nodiscard]] std::string backend_id() const override {
+    return std::to_string(PQbackendPID(session_.get()));
+  }
+  void cancel() override { session_.cancel(); }
+
+  // LOCK takes no snapshot, so the first query sees whatever a run before it committed.
   void begin(std::span<const ir::TableId> sinks) override {
-    session_.run(fmt(
-        "BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL TimeZone "
-        "= 'UTC';"
-        " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
-        "bytea_output = 'hex';"
-        " SET LOCAL IntervalStyle = 'postgres'",
-        intent_ == Intent::read ? " READ ONLY" : "",
-        std::min<std::int64_t>(limits_.lock_timeout.count(), std::numeric_limits<int>::max())));
-    for (const auto& sink : sinks) {
-      if (!lock(sink)) unlocked_.insert(sink);
+    while (true) {
+      start_transaction();
+      unlocked_.clear();
+      for (const auto& sink : sinks) {
+        if (!lock(sink)) unlocked_.insert(sink);
+      }
+      // Waiting for a name does take one. If the table has come in the meantime, that is stale.
+      for (const auto& sink : unlocked_) lock_name(sink);
+      if (std::ranges::none_of(unlocked_, [&](const auto& sink) { return lock(sink); })) return;
+      rollback();
     }
   }
 
@@ -111,6 +116,14 @@ class PostgresConnection final : public Connection {
     return finish_statement();
   }
 
+  Names obstacles_to_swap(const ir::TableId& table) override {
+    return postgresql::obstacles_to_swap(session_, dialect_->table_name(table));
+  }
+
+  void swap_table(const ir::TableId& table, const TableFiller& fill) override {
+    postgresql::swap_table(session_, *dialect_, table, fill);
+  }
+
   std::string explain(const sql::Statement& statement, bool analyze) override {
     const sql::Statement plan{(analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + statement.text,
                               statement.parameters,
@@ -122,8 +135,14 @@ class PostgresConnection final : public Connection {
 
   void read_only(const std::function<void()>& work) override {
     session_.run("SAVEPOINT reading; SET LOCAL transaction_read_only = on");
-    work();
-    session_.run("ROLLBACK TO reading; RELEASE reading");
+    const auto leave = [&] { session_.run("ROLLBACK TO reading; RELEASE reading"); };
+    try {
+      work();
+    } catch (const EngineError& error) {
+      if (error.cause != Cause::connection) leave();
+      throw;
+    }
+    leave();
   }
 
   void check_deferred() override { session_.run("SET CONSTRAINTS ALL IMMEDIATE"); }
@@ -131,17 +150,42 @@ class PostgresConnection final : public Connection {
   void rollback() override { session_.run("ROLLBACK"); }
 
  private:
+  // The settings are LOCAL, so that they do not outlive the transaction behind a pooler.
+  void start_transaction() {
+    session_.run(
+        fmt("BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL "
+            "TimeZone = 'UTC';"
+            " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
+            "bytea_output = 'hex';"
+            " SET LOCAL IntervalStyle = 'postgres'",
+            terms_.intent == Intent::read ? " READ ONLY" : "",
+            std::min<std::int64_t>(terms_.limits.lock_timeout.count(),
+                                   std::numeric_limits<int>::max())));
+    // With this, a killed run's statement ends and frees its locks. Not every platform has it.
+    attempt("SET LOCAL client_connection_check_interval = 1000", {"22023"});
+  }
+
   /// False if there is no such table to lock.
   bool lock(const ir::TableId& table) {
+    return attempt(fmt("LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE", dialect_->table_name(table)),
+                   {"42P01", "3F000", "42809"});
+  }
+
+  void lock_name(const ir::TableId& table) {
+    session_.rows(
+        "SELECT pg_advisory_xact_lock(hashtextextended(concat('pactline ', coalesce(nullif($1, "
+        "''), current_schema()), '.', $2::text), 0))",
+        {table.schema, table.name});
+  }
+
+  /// False if the statement fails with one of these states, which leaves the transaction usable.
+  bool attempt(const std::string& statement, const Names& harmless) {
     try {
-      session_.run(
-          fmt("SAVEPOINT locking; LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE; RELEASE locking",
-              dialect_->table_name(table)));
+      session_.run(fmt("SAVEPOINT trying; {}; RELEASE trying", statement));
       return true;
     } catch (const EngineError& error) {
-      const auto& state = error.diagnostics.front().backend_code;
-      if (state != "42P01" && state != "3F000" && state != "42809") throw;
-      session_.run("ROLLBACK TO locking; RELEASE locking");
+      if (!std::ranges::contains(harmless, error.diagnostics.front().backend_code)) throw;
+      session_.run("ROLLBACK TO trying; RELEASE trying");
       return false;
     }
   }
@@ -160,8 +204,7 @@ class PostgresConnection final : public Connection {
 
   Session session_;
   std::unique_ptr<sql::Dialect> dialect_;
-  Intent intent_;
-  Limits limits_;
+  Terms terms_;
   std::set<ir::TableId> unlocked_;
 };
 
@@ -172,12 +215,13 @@ class PostgresEngine final : public Engine {
 
   [[nodiscard]] Address locate(const Resource& resource,
                                const std::filesystem::path& /*folder*/) const override {
-    return {resource.user + " " + split_password(resource.url.reveal()).url, {}, resource};
+    const auto url = split_password(resource.url.reveal()).url;
+    return {resource.user + " " + url, {}, resource, place_of(url)};
   }
 
-  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
-                                                    const Limits& limits) const override {
-    return std::make_unique<PostgresConnection>(address, intent, limits);
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address,
+                                                    const Terms& terms) const override {
+    return std::make_unique<PostgresConnection>(address, terms);
   }
 
  private:

@@ -1,8 +1,10 @@
 #include "engines/postgresql/session.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
+#include "base/format.hpp"
 #include "engines/postgresql/dialect.hpp"
 
 namespace pactline::postgresql {
@@ -32,6 +34,10 @@ Cause cause_of(std::string_view state, std::string_view table) {
   if (state.starts_with("22") || state.starts_with("23") || state == "21000" || state == "54000")
     return Cause::data;
   if (state == "55P03") return Cause::lock;
+  if (state == "40001" || state == "40P01") return Cause::conflict;
+  if (state == "57014") return Cause::timeout;
+  if (state == "53100") return Cause::disk;
+  if (state == "42501" || state == "25006") return Cause::permission;
   if (state.empty() || state.starts_with("08") || state.starts_with("57P"))
     return Cause::connection;
   return Cause::other;
@@ -67,6 +73,18 @@ SplitUrl split_password(std::string_view url) {
   return {"postgresql://" + rest, password};
 }
 
+std::string place_of(const std::string& url) {
+  const Handle<PQconninfoOption, PQconninfoFree> options(PQconninfoParse(url.c_str(), nullptr));
+  std::string place;
+  for (const auto* option = options.get(); option != nullptr && option->keyword != nullptr;
+       ++option) {
+    const bool is_place = std::ranges::contains(
+        Names{"service", "host", "hostaddr", "port", "dbname"}, option->keyword);
+    if (is_place && option->val != nullptr) place += fmt("{}={} ", option->keyword, option->val);
+  }
+  return place;
+}
+
 Session::Session(const Address& address) {
   const auto& resource = address.resource;
   const auto [url, url_password] = split_password(resource.url.reveal());
@@ -80,9 +98,10 @@ Session::Session(const Address& address) {
   // A later setting wins, unless it is empty.
   const char* timeout = std::getenv("PGCONNECT_TIMEOUT") != nullptr ? "" : "15";
   const std::array keys{
-      "connect_timeout", "fallback_application_name",      "dbname", "user", "password",
-      "client_encoding", static_cast<const char*>(nullptr)};
+      "connect_timeout", "keepalives_idle", "fallback_application_name",      "dbname", "user",
+      "password",        "client_encoding", static_cast<const char*>(nullptr)};
   const std::array values{timeout,
+                          "60",
                           "pactline",
                           url.c_str(),
                           resource.user.c_str(),
@@ -92,9 +111,14 @@ Session::Session(const Address& address) {
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
   if (PQstatus(get()) != CONNECTION_OK) {
     const Secret used(PQpass(get()) != nullptr ? PQpass(get()) : "");
-    fail_to_connect(address, used.redact(url_password.redact(first_line(PQerrorMessage(get())))),
+    const auto reason = used.redact(url_password.redact(first_line(PQerrorMessage(get()))));
+    // A failure to connect has no SQLSTATE. This tells a server that is starting or stopping.
+    if (!reason.contains("timeout") && PQpingParams(keys.data(), values.data(), 1) == PQPING_REJECT)
+      throw EngineError(Cause::connection, "postgresql", reason, "57P03");
+    fail_to_connect(address, reason,
                     "check that the server is running, and the resource's URL and credentials");
   }
+  canceller_.reset(PQcancelCreate(get()));
   PQsetNoticeProcessor(get(), [](void*, const char*) {}, nullptr);
   const char* encoding = PQparameterStatus(get(), "server_encoding");
   if (PQserverVersion(get()) < 150'000 || encoding == nullptr ||
@@ -102,6 +126,11 @@ Session::Session(const Address& address) {
     fail_to_connect(address, "it is not a UTF8 database on PostgreSQL 15 or later",
                     "Pactline cannot keep the meaning of text and numbers on others");
   }
+}
+
+void Session::cancel() {
+  PQcancelBlocking(canceller_.get());
+  PQcancelReset(canceller_.get());
 }
 
 Result Session::run(const std::string& script) { return checked(PQexec(get(), script.c_str())); }

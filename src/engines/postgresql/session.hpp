@@ -16,6 +16,9 @@ class Session {
 
   [[nodiscard]] PGconn* get() const { return connection_.get(); }
 
+  /// One other thread may call it.
+  void cancel();
+
   /// Several statements, with no parameters.
   Result run(const std::string& script);
   /// One query, with text parameters and text results. Null comes back as the empty string.
@@ -33,6 +36,7 @@ class Session {
   Result checked(PGresult* result) const;
 
   Handle<PGconn, PQfinish> connection_;
+  Handle<PGcancelConn, PQcancelFinish> canceller_;
 };
 
 /// A URL as libpq takes it, and the password that it had.
@@ -41,5 +45,7 @@ struct SplitUrl {
   Secret password;
 };
 SplitUrl split_password(std::string_view url);
+/// The parts of a URL that say which database it is.
+std::string place_of(const std::string& url);
 
 }  // namespace pactline::postgresql

@@ -18,12 +18,14 @@ void add_keys(const Session& session, sql::StoredTable& table) {
     table.unique_columns = key;
   }
   for (const auto& index : session.rows(
-           "SELECT name, partial FROM pragma_index_list(?1) WHERE \"unique\"", {table.id.name})) {
+           "SELECT name, partial, \"unique\" FROM pragma_index_list(?1)", {table.id.name})) {
     const auto columns =
         map_to_vector(session.rows("SELECT name FROM pragma_index_info(?1)", {index[0]}),
                       [](const Names& row) { return row[0]; });
     // An expression has no name, and the catalog does not say which columns it or a WHERE reads.
     const bool is_plain = index[1] == "0" && !std::ranges::contains(columns, "");
+    table.indexes.push_back({index[0], is_plain ? columns : Names{}});
+    if (index[2] == "0") continue;
     if (is_plain) table.keys.push_back(columns);
     table.unique_columns.append_range(is_plain ? columns : names_of(table.columns));
   }
@@ -57,6 +59,12 @@ std::optional<sql::StoredTable> describe_table(const Session& session, const std
   if (found.empty()) return std::nullopt;
   sql::StoredTable table{.id = {"", found[0][0]}, .is_view = found[0][1] == "1"};
   table.may_vary = table.is_view;
+  table.has_triggers = !session
+                            .rows(
+                                "SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = "
+                                "?1 COLLATE NOCASE",
+                                {name})
+                            .empty();
   const bool may_collate = table.is_view || found[0][2] == "1";
   // Given null for an INTEGER PRIMARY KEY, SQLite makes a number up.
   constexpr auto columns = R"(

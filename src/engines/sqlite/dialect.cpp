@@ -102,6 +102,13 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] Sql typed(const Sql& value, const Type& /*type*/) const override { return value; }
 
+  // The parser turns `0 AND x` into 0, which would then be taken for a column's position.
+  [[nodiscard]] std::optional<Sql> comparison_key(const Sql& value,
+                                                  const Type& type) const override {
+    const bool may_fold = type.kind == Kind::boolean && value.precedence != Precedence::atom;
+    return may_fold ? std::optional(sql::cast(value, "INTEGER")) : std::nullopt;
+  }
+
   // An index serves a comparison only if their affinities agree, and a cast gives the column one.
   [[nodiscard]] Sql join_key(const Sql& value, const Type& type) const override {
     if (type.kind == Kind::integer || type.kind == Kind::boolean)
@@ -169,6 +176,10 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] bool has_one_spelling(const Type& type) const override {
     return type.kind == Kind::integer || type.kind == Kind::string || type.kind == Kind::binary;
+  }
+
+  [[nodiscard]] bool computes_as_stored(const Type& type) const override {
+    return type.kind != Kind::decimal && type.kind != Kind::interval;
   }
 
   [[nodiscard]] Sql read_as_text(const Sql& column) const override {

@@ -82,10 +82,14 @@ class Inserter {
 
 class SqliteConnection final : public Connection {
  public:
-  SqliteConnection(const Address& address, Intent intent, const Limits& limits)
-      : session_(address, intent, limits) {}
+  SqliteConnection(const Address& address, const Terms& terms) : session_(address, terms) {}
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return engine().dialect(); }
+
+  [[nodiscard]] std::string version() const override {
+    return fmt("SQLite {}", sqlite3_libversion());
+  }
+  void cancel() override { sqlite3_interrupt(session_.get()); }
 
   void begin(std::span<const ir::TableId> sinks) override {
     session_.run({sinks.empty() ? "BEGIN" : "BEGIN IMMEDIATE"});
@@ -123,6 +127,28 @@ class SqliteConnection final : public Connection {
     return count;
   } catch (const InexactDecimal& error) {
     raise(inexact_decimal_error, error.what());
+  }
+
+  Names obstacles_to_swap(const ir::TableId& table) override {
+    Names found;
+    for (const auto& row :
+         session_.rows("SELECT type, name, sql FROM sqlite_master WHERE type = 'view'", {})) {
+      if (mentions_name(row[2], table.name)) found.push_back(row[0] + " " + row[1]);
+    }
+    return found;
+  }
+
+  // A rename would rewrite whatever names the table, and readers wait for the commit either way.
+  void swap_table(const ir::TableId& table, const TableFiller& fill) override {
+    const auto definition = session_.rows(
+        "SELECT sql FROM sqlite_master WHERE tbl_name = ?1 COLLATE NOCASE AND sql IS NOT NULL "
+        "ORDER BY type <> 'table'",
+        {table.name});
+    session_.run({"DROP TABLE " + dialect().table_name(table)});
+    session_.run({definition.front()[0]});
+    fill(table);
+    for (const auto& index_or_trigger : std::span(definition).subspan(1))
+      session_.run({index_or_trigger[0]});
   }
 
   // SQLite has no ANALYZE of a statement, so that only counts and times its rows.
@@ -174,9 +200,9 @@ class SqliteEngine final : public Engine {
     return locate_file(resource, folder);
   }
 
-  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address, Intent intent,
-                                                    const Limits& limits) const override {
-    return std::make_unique<SqliteConnection>(address, intent, limits);
+  [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address,
+                                                    const Terms& terms) const override {
+    return std::make_unique<SqliteConnection>(address, terms);
   }
 
  private:

@@ -67,8 +67,9 @@ void define_reader(sqlite3* database, Kind kind) {
 Native read_any(Values args, Scratch& scratch) {
   const auto [cell, is_blob] = native_of(args[0]);
   if (is_null(cell)) return {};
-  return {scratch.value =
-              is_blob ? "x'" + to_text(cell, Kind::binary) + "'" : to_text(cell, Kind::integer)};
+  const auto text =
+      is_blob ? "x'" + to_text(cell, Kind::binary) + "'" : to_text(cell, Kind::integer);
+  return {scratch.value = is_text(text) ? text : printable(text)};
 }
 
 Native decimal_literal(Values args, Scratch& scratch) {

@@ -2,38 +2,57 @@
 
 #include <algorithm>
 #include <limits>
+#include <thread>
 
 #include "engines/sqlite/functions.hpp"
 #include "engines/sqlite/values.hpp"
 
 namespace pactline::sqlite {
 
+namespace {
+
+Cause cause_of(int result) {
+  switch (result & 0xFF) {
+    case SQLITE_CONSTRAINT:
+    case value_error: return Cause::data;
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+    case SQLITE_PROTOCOL: return Cause::conflict;
+    case SQLITE_FULL:
+    case SQLITE_IOERR: return Cause::disk;
+    case SQLITE_READONLY:
+    case SQLITE_PERM: return Cause::permission;
+    default: return Cause::other;
+  }
+}
+
+}  // namespace
+
 void raise(int result, const std::string& message) {
-  const int primary = result & 0xFF;
-  const auto cause = primary == SQLITE_CONSTRAINT || primary == value_error ? Cause::data
-                     : primary == SQLITE_BUSY                               ? Cause::lock
-                                                                            : Cause::other;
   if (result == inexact_decimal_error) {
     throw Error(Diagnostic{.code = code::inexact_decimal,
                            .message = message,
                            .hint = "set `decimals: text` on the asset, or round the value",
                            .dialect = "sqlite"});
   }
-  throw EngineError(cause, "sqlite", message, std::to_string(result));
+  throw EngineError(cause_of(result), "sqlite", message, std::to_string(result));
 }
 
-Session::Session(const Address& address, Intent intent, const Limits& limits) {
+Session::Session(const Address& address, const Terms& terms) : terms_(terms) {
   // Even a reader opens the file for writing where it may, to undo what a killed writer left.
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-                    (intent == Intent::write ? SQLITE_OPEN_CREATE : 0);
+                    (terms.intent == Intent::write ? SQLITE_OPEN_CREATE : 0);
   sqlite3* database = nullptr;
   int result = sqlite3_open_v2(address.file.c_str(), &database, flags, nullptr);
   database_.reset(database);
   if (result == SQLITE_OK) {
     sqlite3_extended_result_codes(database, 1);
-    sqlite3_busy_timeout(database,
-                         static_cast<int>(std::min<std::int64_t>(limits.lock_timeout.count(),
-                                                                 std::numeric_limits<int>::max())));
+    sqlite3_busy_handler(
+        database,
+        [](void* self, int tries) {
+          return static_cast<Session*>(self)->wait_for_lock(tries) ? 1 : 0;
+        },
+        this);
     result =
         sqlite3_exec(database, "SELECT count(*) FROM sqlite_master", nullptr, nullptr, nullptr);
   }
@@ -47,8 +66,17 @@ Session::Session(const Address& address, Intent intent, const Limits& limits) {
   }
   run({"PRAGMA foreign_keys = ON"});
   run({"PRAGMA cache_size = -16000"});
-  if (intent == Intent::read) run({"PRAGMA query_only = ON"});
+  if (terms.intent == Intent::read) run({"PRAGMA query_only = ON"});
   register_functions(database);
+}
+
+bool Session::wait_for_lock(int tries) {
+  const auto now = std::chrono::steady_clock::now();
+  if (tries == 0) deadline_ = now + terms_.limits.lock_timeout;
+  has_waited_out_ = now >= deadline_ || terms_.stop.stop_requested();
+  if (!has_waited_out_)
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::min(tries + 1, 20)));
+  return !has_waited_out_;
 }
 
 Prepared Session::prepare(const sql::Statement& statement) const {
@@ -90,6 +118,9 @@ std::vector<Names> Session::rows(const std::string& query, const Names& paramete
 }
 
 void Session::check(int result) const {
+  // SQLite also says that it is busy at once, where waiting could be a deadlock.
+  if ((result & 0xFF) == SQLITE_BUSY && has_waited_out_)
+    throw EngineError(Cause::lock, "sqlite", sqlite3_errmsg(get()), std::to_string(result));
   if (result != SQLITE_OK) raise(result, sqlite3_errmsg(get()));
 }
 

@@ -12,7 +12,10 @@ using Prepared = Handle<sqlite3_stmt, sqlite3_finalize>;
 /// A SQLite connection that throws.
 class Session {
  public:
-  Session(const Address& address, Intent intent, const Limits& limits);
+  Session(const Address& address, const Terms& terms);
+
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
 
   [[nodiscard]] sqlite3* get() const { return database_.get(); }
 
@@ -25,6 +28,11 @@ class Session {
   void check(int result) const;
 
  private:
+  bool wait_for_lock(int tries);
+
+  Terms terms_;
+  std::chrono::steady_clock::time_point deadline_;
+  bool has_waited_out_ = false;
   Handle<sqlite3, sqlite3_close_v2> database_;
 };
 

@@ -1,0 +1,62 @@
+#include "bind/references.hpp"
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+
+namespace pactline {
+namespace {
+
+std::vector<std::size_t> positions_of(const std::vector<Reference>& names, const Dataset& dataset) {
+  const auto& row = dataset.contract.row;
+  return map_to_vector(names, [&](const Reference& wanted) -> std::size_t {
+    if (const auto* column = find_named(row, wanted.name)) return column - row.data();
+    fail(code::unknown_name, wanted.span, fmt("`{}` has no column `{}`", dataset.name, wanted.name),
+         suggest(wanted.name, names_of(row), "columns"));
+  });
+}
+
+}  // namespace
+
+Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::size_t child,
+                    std::size_t parent) {
+  const auto& own = datasets[child];
+  const auto& other = datasets[parent];
+  if (child == parent && own.invalid_rows.action != OnInvalid::fail) {
+    fail(code::bad_rule, spec.to.span,
+         "a node that drops rows cannot refer to itself, since each could orphan another",
+         "put `references` on a later step that has `on_invalid: fail`");
+  }
+  const auto key = map_to_vector(other.contract.spec.key,
+                                 [&](const auto& name) { return Reference{name, spec.to.span}; });
+  const auto columns = positions_of(spec.columns, own);
+  const auto to_columns = positions_of(spec.to_columns.empty() ? key : spec.to_columns, other);
+  if (columns.empty() || columns.size() != to_columns.size()) {
+    fail(code::bad_rule, spec.to.span,
+         fmt("this compares {} with {} of `{}`", counted(std::ssize(columns), "column"),
+             to_columns.size(), other.name),
+         "list as many under `to_columns`, which by default is that node's key");
+  }
+
+  const auto rows = read_dataset(datasets, parent, other.name);
+  Names names;
+  ir::NamedExprs keys;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const auto& from = own.contract.row[columns[at]];
+    const auto& to = rows->columns[to_columns[at]];
+    if (!same_family(from.type, to.type) || !can_be_key(to.type.kind)) {
+      fail(code::type_mismatch, spec.columns[at].span,
+           fmt("`{}` is {}, and cannot refer to `{}`, which is {}", from.name, describe(from.type),
+               to.name, describe(to.type)),
+           "give both one type that a key can have");
+    }
+    names.push_back(from.name);
+    keys.push_back({to.name, ir::ref(to)});
+  }
+  return {.kind = Rule::Kind::reference,
+          .name = fmt("{}.references.{}", join(names, "+"), other.name),
+          .requirement = fmt("must be in `{}`", other.name),
+          .columns = columns,
+          .parents = ir::aggregate(rows, keys, {})};
+}
+
+}  // namespace pactline

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <csignal>
+#include <functional>
+#include <thread>
+
+namespace pactline::cli {
+
+/// While it lives, SIGINT and SIGTERM ask for a stop. Make it before any other thread starts.
+class SignalWatcher {
+ public:
+  /// If a stop takes too long, `last_words` runs on another thread, and the process ends.
+  explicit SignalWatcher(std::function<void()> last_words);
+
+  [[nodiscard]] std::stop_token token() const { return stop_.get_token(); }
+  /// What a shell expects of a process that the signal ended.
+  [[nodiscard]] int exit_code() const { return 128 + signal_; }
+
+ private:
+  void watch(const std::stop_token& done);
+
+  std::function<void()> last_words_;
+  sigset_t signals_{};
+  std::stop_source stop_;
+  std::atomic<int> signal_ = SIGINT;
+  std::jthread watcher_;
+};
+
+}  // namespace pactline::cli

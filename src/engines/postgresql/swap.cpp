@@ -1,0 +1,89 @@
+#include "engines/postgresql/swap.hpp"
+
+#include "base/format.hpp"
+
+namespace pactline::postgresql {
+namespace {
+
+// All that depends on the table or its row type, less what a twin gets.
+constexpr auto obstacles_query = R"(
+  SELECT pg_describe_object(d.classid, d.objid, 0)
+  FROM pg_class t
+  JOIN pg_depend d ON (d.refclassid, d.refobjid) IN (('pg_class'::regclass, t.oid), ('pg_type'::regclass, t.reltype))
+  LEFT JOIN pg_class c ON d.classid = 'pg_class'::regclass AND c.oid = d.objid
+  LEFT JOIN pg_constraint k ON d.classid = 'pg_constraint'::regclass AND k.oid = d.objid
+  WHERE t.oid = $1::regclass AND NOT coalesce(c.relkind IN ('i', 't') OR k.conrelid = t.oid AND k.confrelid <> t.oid, false)
+    AND d.classid NOT IN ('pg_attrdef'::regclass, 'pg_statistic_ext'::regclass)
+    AND NOT (d.classid = 'pg_type'::regclass AND d.deptype = 'i')
+  UNION SELECT 'partitioning, inheritance or row security' FROM pg_class
+  WHERE oid = $1::regclass AND (relkind <> 'r' OR relrowsecurity OR oid IN (SELECT inhrelid FROM pg_inherits))
+  UNION SELECT 'publication ' || pubname FROM pg_publication_tables WHERE to_regclass(format('%I.%I', schemaname, tablename)) = $1::regclass
+  ORDER BY 1)";
+
+// Each gives statements. $1 is the table, and $2 its twin.
+constexpr auto create_query = R"(
+  SELECT format('CREATE %s TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES) %s %s',
+                CASE relpersistence WHEN 'u' THEN 'UNLOGGED' END, $2::text, oid::regclass,
+                'WITH (' || array_to_string(reloptions, ', ') || ')',
+                (SELECT format('TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = reltablespace))
+  FROM pg_class WHERE oid = $1::regclass)";
+
+// An index's name is taken until the old table goes, so each is built under a passing one.
+constexpr auto indexes_query = R"(
+  SELECT CASE WHEN k.oid IS NOT NULL
+           THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', $2::text, passing, pg_get_constraintdef(k.oid))
+           ELSE format('CREATE %s INDEX %I ON %s %s', CASE WHEN i.indisunique THEN 'UNIQUE' END, passing, $2::text,
+                       substr(definition, strpos(definition, head) + length(head))) END,
+         format('ALTER INDEX %I.%I RENAME TO %I', n.nspname, passing, c.relname)
+  FROM pg_index i
+  JOIN pg_class c ON c.oid = i.indexrelid
+  JOIN pg_class t ON t.oid = i.indrelid
+  JOIN pg_namespace n ON n.oid = t.relnamespace
+  LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.conrelid = t.oid AND k.contype IN ('p', 'u', 'x'),
+  LATERAL (SELECT '_pactline_index_' || c.oid, pg_get_indexdef(c.oid), format(' ON %I.%I ', n.nspname, t.relname)) AS own (passing, definition, head)
+  WHERE t.oid = $1::regclass)";
+
+constexpr auto ownership_query = R"(
+  SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s', $2::text, conname, pg_get_constraintdef(oid))
+  FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'f'
+  UNION ALL SELECT format('COMMENT ON TABLE %s IS %L', $2::text, obj_description($1::regclass, 'pg_class'))
+  UNION ALL SELECT format('ALTER TABLE %s OWNER TO %s', $2::text, relowner::regrole) FROM pg_class WHERE oid = $1::regclass)";
+
+// The twin starts with the default privileges, which may be wider than the table's.
+constexpr auto grants_query = R"(
+  WITH granted AS (
+    SELECT oid, '' AS columns, coalesce(relacl, acldefault('r', relowner)) AS list FROM pg_class WHERE oid IN ($1::regclass, $2::text::regclass)
+    UNION ALL SELECT attrelid, format('(%I)', attname), attacl FROM pg_attribute WHERE attrelid = $1::regclass AND NOT attisdropped)
+  SELECT CASE WHEN oid = $1::regclass
+           THEN format('GRANT %s %s ON %s TO %s %s', privilege_type, columns, $2::text, who, CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
+           ELSE format('REVOKE %s ON %s FROM %s', privilege_type, $2::text, who) END
+  FROM granted, aclexplode(list), LATERAL (SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END) AS role (who)
+  ORDER BY oid = $1::regclass)";
+
+}  // namespace
+
+Names obstacles_to_swap(Session& session, const std::string& quoted_name) {
+  return map_to_vector(session.rows(obstacles_query, {quoted_name}), [](const Names& row) {
+    return replace_all(row[0], "rule _RETURN on ", "");
+  });
+}
+
+void swap_table(Session& session, const sql::Dialect& dialect, const ir::TableId& table,
+                const TableFiller& fill) {
+  const ir::TableId twin{table.schema, "_pactline_stage_" + digest(table.name)};
+  const Names names{dialect.table_name(table), dialect.table_name(twin)};
+  const auto run_each = [&](const std::vector<Names>& rows, std::size_t column = 0) {
+    for (const auto& row : rows) session.run(row[column]);
+  };
+  run_each(session.rows(create_query, names));
+  fill(twin);
+  const auto indexes = session.rows(indexes_query, names);
+  run_each(indexes);
+  run_each(session.rows(ownership_query, names));
+  run_each(session.rows(grants_query, names));
+  session.run(fmt("SET CONSTRAINTS ALL IMMEDIATE; DROP TABLE {}; ALTER TABLE {} RENAME TO {}",
+                  names[0], names[1], dialect.quote(table.name)));
+  run_each(indexes, 1);
+}
+
+}  // namespace pactline::postgresql

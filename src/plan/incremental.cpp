@@ -1,0 +1,232 @@
+#include "plan/incremental.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "types/convert.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::Fn;
+
+constexpr auto merge_first =
+    "`merge` the new rows into a table, and do this in a pipeline that reads all of that table; or "
+    "remove `cursor`";
+
+const ir::Column& cursor_column(const Dataset& extract, const Reference& wanted) {
+  const auto& row = extract.contract.row;
+  const auto* column = find_named(row, wanted.name);
+  if (column == nullptr) {
+    fail(code::unknown_name, wanted.span,
+         fmt("contract {} has no column `{}`", extract.contract.spec.name, wanted.name),
+         suggest(wanted.name, names_of(row), "columns"));
+  }
+  const Kind kind = column->type.kind;
+  if (!is_exact_number(kind) && !is_point_in_time(kind) && kind != Kind::string) {
+    fail(code::bad_value, wanted.span,
+         fmt("`{}` is {}, which cannot be a cursor", column->name, describe(column->type)),
+         "use a timestamp, a date, an integer, a decimal or a string");
+  }
+  if (column->nullable) {
+    fail(code::partial_input, wanted.span,
+         fmt("the cursor `{}` is nullable, and a null would never be past it", column->name),
+         "remove `nullable` from the column, or fill it in with `query`");
+  }
+  return *column;
+}
+
+Value read_lookback(const Reference& written, const Type& cursor) {
+  const bool is_time = is_point_in_time(cursor.kind);
+  // A bare number would be seconds, which few would mean.
+  const auto amount = parse_value(written.name, is_time ? Kind::interval : cursor);
+  if (!amount || cursor.kind == Kind::string || written.name.contains('-') ||
+      written.name.contains("ago") || (is_time && parse_numeral(written.name))) {
+    fail(code::bad_value, written.span,
+         fmt("`{}` is not a distance for a cursor that is {}", written.name, describe(cursor)),
+         is_time                  ? "write it like `30 minutes` or `2 days`"
+         : is_number(cursor.kind) ? "write a number that is not negative"
+                                  : "remove `lookback`");
+  }
+  return *amount;
+}
+
+/// The values of the parameters that these datasets read, but for the clock and the cursor.
+std::string parameters_in(const Datasets& datasets, const std::set<std::size_t>& indexes) {
+  std::set<std::string> found;
+  const auto note = [&](const ir::ExprPtr& expr) {
+    ir::contains(expr, [&](const ir::Expr& part) {
+      const auto* parameter = std::get_if<ir::Parameter>(&part.node);
+      if (parameter != nullptr && parameter->value && parameter->name != "now") {
+        const auto& value = *parameter->value;
+        found.insert(fmt("{} {}", parameter->name.substr(parameter->name.find('.') + 1),
+                         is_null(value) ? "" : digest(to_text(view(value), part.type.kind))));
+      }
+      return false;
+    });
+  };
+  for (const auto index : indexes) {
+    const auto& dataset = datasets[index];
+    if (dataset.selection) note(dataset.selection);
+    for (const auto& native : dataset.native) std::ranges::for_each(native.parameters, note);
+    if (dataset.query)
+      ir::walk(dataset.query,
+               [&](const ir::Rel& rel) { std::ranges::for_each(ir::exprs_of(rel), note); });
+  }
+  return join(Names(found.begin(), found.end()), "\n");
+}
+
+std::string harm_of(const ir::Rel& rel) {
+  if (ir::is_any_of<ir::Aggregate>(rel))
+    return "groups or counts them, and would give partial totals";
+  if (ir::is_any_of<ir::Windowed>(rel)) return "ranks or compares them, and would miss the others";
+  if (ir::is_any_of<ir::Limit>(rel))
+    return "takes only some of them, and the rest would never be read";
+  return "combines them with other rows";
+}
+
+}  // namespace
+
+Increments::Increments(Draft& draft, Datasets& datasets, const std::set<std::size_t>& needed)
+    : draft_(draft), datasets_(datasets) {
+  for (const auto index : needed) draft.mistakes.attempt([&] { follow(index); });
+}
+
+void Increments::follow(std::size_t index) {
+  const auto& dataset = datasets_[index];
+  const auto* table =
+      dataset.asset ? std::get_if<TableAsset>(&draft_.asset(*dataset.asset).place) : nullptr;
+  if (table != nullptr && table->cursor) add_cursor(index, *table);
+  if (const auto source = source_among(dataset.parents)) {
+    refuse(*source, dataset.node, dataset.span,
+           "refers to them, and would take the children of older rows for orphans",
+           "refer to an extract of the whole table");
+  }
+  const auto raw_source = source_among(map_to_vector(dataset.ports, &NamedDataset::dataset));
+  if (raw_source && (draft_.profile.allow_raw_sql || !dataset.query)) {
+    refuse(*raw_source, dataset.node, dataset.span,
+           "reads them with raw SQL, which may need all the rows", "use portable SQL in this step");
+  }
+  if (const auto source = dataset.query ? source_of(dataset.query, dataset) : std::nullopt)
+    sources_[index] = *source;
+  if (!sources_.contains(index)) return;
+  if (dataset.contract.spec.min_rows > 0) {
+    refuse(sources_.at(index), dataset.node, dataset.span,
+           "has `min_rows`, which a quiet day would break",
+           "remove `min_rows` from its contract, or remove `cursor`");
+  }
+  if (dataset.references.size() > dataset.parents.size()) {
+    refuse(sources_.at(index), dataset.node, dataset.span,
+           "refers to itself, and would take the children of older rows for orphans",
+           "refer to an extract of the whole table");
+  }
+}
+
+void Increments::add_cursor(std::size_t index, const TableAsset& table) {
+  auto& extract = datasets_[index];
+  const auto& spec = *table.cursor;
+  const auto& column = cursor_column(extract, spec.column);
+  const auto& cursor = draft_.plan.cursors.emplace_back(
+      extract.node, spec.column.span, Field{column.name, column.type},
+      spec.lookback ? read_lookback(*spec.lookback, column.type) : Value{});
+  // A row whose cursor is null is read too, so that it breaks the contract and is not just missed.
+  const auto value = ir::ref(column);
+  const auto start = late_value(cursor.parameter(), column.type);
+  auto terms = ir::conjuncts(extract.selection);
+  terms.push_back(
+      ir::any_of({ir::call(Fn::greater_or_equal, {value, start}), ir::call(Fn::is_null, {value})}));
+  extract.selection = ir::all_of(terms);
+  sources_[index] = index;
+}
+
+Increments::Source Increments::source_of(const ir::RelPtr& rel, const Dataset& step) const {
+  const auto source = source_among(inputs_in(rel));
+  if (!source || ir::is_any_of<ir::Input>(*rel)) return source;
+  const auto refuse_step = [&](const std::string& harm) {
+    refuse(*source, step.node, step.span, harm);
+  };
+  ir::map_subqueries(rel, [&](const ir::RelPtr& query) {
+    if (source_among(inputs_in(query)))
+      refuse_step("searches them in a subquery, and would miss the others");
+    if (!inputs_in(query).empty()) require_opt_in(*source, step);
+    return query;
+  });
+  if (const auto* join = std::get_if<ir::Join>(&rel->node)) {
+    const auto right = source_of(join->right, step);
+    if (right && source_of(join->left, step))
+      refuse_step("joins them with other new rows, and would miss older partners");
+    if (join->kind == ir::JoinKind::full || (right && join->kind == ir::JoinKind::left))
+      refuse_step("would write nulls where their older rows belong");
+    if (!right) std::ignore = source_of(join->left, step);
+    require_opt_in(*source, step);
+    return source;
+  }
+  if (!ir::is_any_of<ir::Project, ir::Filter, ir::Named, ir::Sort>(*rel))
+    refuse_step(harm_of(*rel));
+  return source_of(ir::inputs_of(*rel).front(), step);
+}
+
+Increments::Source Increments::source_among(const std::vector<std::size_t>& datasets) const {
+  const auto found =
+      std::ranges::find_if(datasets, [&](auto index) { return sources_.contains(index); });
+  return found == datasets.end() ? Source() : sources_.at(*found);
+}
+
+void Increments::require_opt_in(std::size_t source, const Dataset& step) const {
+  if (table_of(source).cursor->allows_stale_joins) return;
+  refuse(source, step.node, step.span, "joins them with other rows, whose changes would go unseen",
+         fmt("to accept that, set `allow_stale_joins: true` on the asset `{}`",
+             datasets_[source].asset->name));
+}
+
+void Increments::attach(Write& write, std::size_t dataset) const {
+  if (!sources_.contains(dataset)) return;
+  const auto source = sources_.at(dataset);
+  const bool appends_safely =
+      write.mode == WriteMode::append && (write.is_quarantine || !write.target.key.empty());
+  if (write.mode != WriteMode::merge && write.mode != WriteMode::update && !appends_safely) {
+    refuse(source, write.node, write.span,
+           write.mode == WriteMode::append
+               ? "appends them with no key, and would repeat the rows at the cursor"
+               : fmt("writes them with `{}`, which takes them for all the rows",
+                     to_string(write.mode)),
+           "use `merge`, `update`, or `append` with a key; or remove `cursor`");
+  }
+  const auto& table = table_of(source);
+  const auto& cursors = draft_.plan.cursors;
+  const auto cursor = std::ranges::find(cursors, datasets_[source].node, &Cursor::node);
+  const auto& database = draft_.database(draft_.database_of(table));
+  const auto text_of = [](const std::optional<SourceText>& sql) {
+    return sql ? std::string(strip(sql->text)) : "";
+  };
+  const auto ancestors = with_ancestors(datasets_, {dataset});
+  Names steps;
+  for (const auto index : ancestors) steps.push_back(digest(strip(datasets_[index].text)));
+  std::ranges::sort(steps);
+  write.cursor = cursor - cursors.begin();
+  write.fingerprint = {
+      .source = digest(join(Names{database.engine_name(), database.address.place, table.schema,
+                                  table.table, text_of(table.query), fold(cursor->column.name),
+                                  to_string(cursor->column.type.kind)},
+                            "\n")),
+      .selection = digest(text_of(table.where)),
+      .parameters = digest(parameters_in(datasets_, ancestors)),
+      .steps = digest(join(steps, "\n"))};
+}
+
+void Increments::refuse(std::size_t source, const std::string& node, const Span& span,
+                        const std::string& harm, std::string hint) const {
+  throw Error(Diagnostic{.code = code::partial_input,
+                         .message = fmt("`{}` reads only the rows past its cursor, but `{}` {}",
+                                        datasets_[source].node, node, harm),
+                         .hint = hint.empty() ? merge_first : std::move(hint),
+                         .span = span,
+                         .node = node});
+}
+
+const TableAsset& Increments::table_of(std::size_t extract) const {
+  return draft_.table(*datasets_[extract].asset);
+}
+
+}  // namespace pactline

@@ -1,0 +1,79 @@
+/// The part of Placer for invalid rows, and for the rules that a dataset's own check leaves out.
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "plan/checks.hpp"
+#include "plan/placer.hpp"
+
+namespace pactline {
+
+void Placer::finish_checks(std::size_t index, Check check) {
+  const auto& dataset = datasets_[index];
+  const auto home = check.database;
+  const auto& dialect = draft_.dialect(home);
+  auto remaining = supported_by(check.contract, dialect, false);
+  if (const auto unsupported = unsupported_rule(check.contract, dialect)) {
+    draft_.note_fallback(dataset, fmt("{} cannot keep the meaning of {} in one of its checks",
+                                      dialect.name(), *unsupported));
+  }
+  check.contract = dataset.drops_rows() ? supported_by(check.contract, dialect, true)
+                                        : without_rules(check.contract);
+  for (const auto& rule : dataset.references) {
+    const auto parent = inputs_in(rule.parents).front();
+    const bool reaches = placed_[parent].database == home || draft_.database(home).is_writable();
+    if (!reaches)
+      draft_.note_fallback(
+          dataset, fmt("it refers to `{}`, which is in another system", datasets_[parent].name));
+    const auto where = reaches ? home : draft_.local();
+    (reaches ? check.contract : remaining).rules.emplace_back(rule).parents =
+        parents_in(rule, where);
+  }
+  add_check(index, std::move(check));
+  if (!has_work(remaining)) return;
+  auto local = check_of(dataset, draft_.local(), placed_in(index, draft_.local()).rows);
+  local.contract = std::move(remaining);
+  add_check(index, std::move(local));
+}
+
+// Only the keys are copied.
+ir::RelPtr Placer::parents_in(const Rule& rule, DatabaseId database) {
+  const auto parent = inputs_in(rule.parents).front();
+  Placed keys{placed_[parent].database};
+  const auto rows = link(rule.parents, keys);
+  return keys.database == database ? rows
+                                   : draft_.fill(datasets_[parent], keys.database, database, rows);
+}
+
+void Placer::add_check(std::size_t index, Check check) {
+  const auto& dataset = datasets_[index];
+  if (!dataset.drops_rows()) {
+    if (has_work(check.contract)) draft_.plan.tasks.emplace_back(std::move(check));
+    return;
+  }
+  const CheckQueries queries(check);
+  const auto valid = queries.valid_rows();
+  const auto columns = ir::refs({valid->columns.begin(), valid->columns.end() - 1});
+  placed_[index] = ordered_[index] = {check.database, ir::project(valid, columns)};
+  ordered_[index].rows = ir::project(ir::sort(valid, {{ir::ref(valid->columns.back())}}), columns);
+  if (dataset.invalid_rows.quarantine)
+    invalid_[index].push_back({check.database, queries.invalid_rows()});
+  std::erase_if(copies_, [&](const auto& copy) { return copy.first.first == index; });
+  const auto database = check.database;
+  draft_.plan.tasks.emplace_back(Screen{dataset.name, std::move(check), dataset.invalid_rows});
+  if (readers_[index] > 1 && draft_.database(database).is_writable()) {
+    placed_[index].rows = draft_.fill(dataset, database, database, placed_[index].rows);
+  }
+}
+
+Placer::Placed Placer::invalid_rows(std::size_t index) {
+  const auto& parts = invalid_.at(index);
+  if (parts.size() == 1) return parts.front();
+  const auto local = draft_.local();
+  return {local, ir::union_all(map_to_vector(parts, [&](const Placed& part) {
+            return part.database == local
+                       ? part.rows
+                       : draft_.fill(datasets_[index], part.database, local, part.rows);
+          }))};
+}
+
+}  // namespace pactline

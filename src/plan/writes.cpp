@@ -1,0 +1,125 @@
+#include "plan/writes.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "plan/checks.hpp"
+#include "plan/sinks.hpp"
+
+namespace pactline {
+namespace {
+
+/// All of a write but its rows.
+Write start_write(const std::string& node, const Reference& asset, sql::TableDefinition target,
+                  Draft& draft) {
+  const auto& table = draft.table(asset);
+  const auto to = draft.database_of(table);
+  const auto& state_schema = find_named(draft.profile.resources, table.resource.name)->state_schema;
+  Write write{.node = node,
+              .span = draft.asset(asset).span,
+              .mode = table.write_mode.value_or(WriteMode::append),
+              .target = std::move(target),
+              .changes = table.changes,
+              .state_schema = state_schema ? state_schema->name : table.schema};
+  draft.mistakes.attempt([&] { check_storable(write.target, draft.dialect(to), write.span); });
+  auto stage = draft.new_stage(to, write.target.fields);
+  stage.id.schema = write.state_schema;
+  stage.decimals = table.decimals;
+  write.fill = {.node = node, .span = write.span, .to = to, .table = std::move(stage)};
+  draft.note_node(node, PlannedNode::Kind::load, to);
+  return write;
+}
+
+ir::RelPtr scan_stage(const Write& write, const Contract& contract, const std::string& alias) {
+  return ir::scan(write.fill.table.id, alias, ir::new_columns(all_nullable(contract.fields())));
+}
+
+/// Adds the columns that tell the versions of a row apart.
+ir::RelPtr with_versions(const ir::RelPtr& rows, const Write& write) {
+  const auto time = late_value(write.time_parameter(), Kind::timestamptz);
+  const auto added = map_to_vector(version_fields(write.mode), [&](const Field& field) {
+    return ir::NamedExpr{field.name, field.nullable ? ir::null_of(field.type) : time};
+  });
+  return added.empty() ? rows : ir::extend(rows, added);
+}
+
+}  // namespace
+
+void claim_sink(const Reference& asset, const Span& blamed, Draft& draft) {
+  const auto& table = draft.table(asset);
+  draft.plan.unset.append_range(draft.asset(asset).unset);
+  auto& database = draft.plan.databases[draft.database_of(table)];
+  const auto& capabilities = database.engine->dialect().capabilities();
+  const ir::TableId id{table.schema, table.table};
+  for (const auto& other : database.sinks) {
+    if (capabilities.case_sensitive_names ? other != id
+                                          : !same_name(to_string(other), to_string(id)))
+      continue;
+    fail(code::conflicting_loads, blamed, fmt("two loads write to the table `{}`", to_string(id)),
+         "give each its own table, or combine their rows with UNION ALL in a step");
+  }
+  const auto& state_schema = find_named(draft.profile.resources, table.resource.name)->state_schema;
+  if (state_schema && !capabilities.schemas) {
+    fail(code::missing_capability, state_schema->span,
+         fmt("{} has no schemas", database.engine_name()),
+         "remove `state_schema`, or clear an inherited one with `state_schema: null`");
+  }
+  database.sinks.insert(std::ranges::upper_bound(database.sinks, id), id);
+  database.stage_schema = state_schema ? state_schema->name : database.sinks.front().schema;
+}
+
+Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, const Placer& placer,
+                bool is_fused, Draft& draft) {
+  const auto& dataset = datasets[index];
+  const auto& table = draft.table(load.asset);
+  const auto& span = draft.asset(load.asset).span;
+  auto write = start_write(
+      load.name, load.asset,
+      define_target(dataset.contract, datasets[load.dataset].contract, table, span), draft);
+  write.match = matched_columns(dataset.contract.spec, table, span);
+  for (const auto ancestor : with_ancestors(datasets, {index})) {
+    if (datasets[ancestor].drops_rows()) write.screens.push_back(datasets[ancestor].name);
+  }
+  write.check =
+      check_of(dataset, write.fill.to, scan_stage(write, dataset.contract.spec, dataset.name));
+
+  auto [from, rows, repeatable, depth] = is_fused ? placer.computed(index) : placer.checked(index);
+  if (is_fused) {
+    const auto step = ir::named(dataset.name, dataset.name, rows);
+    rows = narrow(step, dataset.contract);
+    write.fill.node = dataset.node;
+    write.check.contract = without(dataset.contract, {Rule::Kind::type});
+    if (dataset.needs_checks()) write.explanation = check_of(dataset, from, step);
+    draft.note_rules(dataset, write.fill.to, true);
+  } else {
+    write.check.contract = without_rules(dataset.contract);
+  }
+  write.fill.span = is_fused ? dataset.span : load.span;
+  write.fill.from = from;
+  write.fill.query = with_versions(rows, write);
+  draft.note_transfer(dataset.node, from, write.fill.to);
+  return write;
+}
+
+Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& placer, Draft& draft) {
+  const auto& dataset = datasets[index];
+  const auto& asset = *dataset.invalid_rows.quarantine;
+  const auto contract = bind_contract(quarantine_contract(dataset.contract.spec, asset.span));
+  const auto invalid = placer.invalid_rows(index);
+  auto write =
+      start_write(dataset.node + ".quarantine", asset,
+                  define_target(contract, contract, draft.table(asset), asset.span), draft);
+  write.is_quarantine = true;
+  write.changes.adds_columns = true;  // A contract can grow, and its rejects must still fit.
+  write.screens = {dataset.name};
+  write.check = {write.fill.to, write.node, write.span, without_rules(contract),
+                 scan_stage(write, contract.spec, "quarantine")};
+  write.fill.from = invalid.database;
+  write.fill.query =
+      ir::extend(invalid.rows, {{"_run_id", late_value(run_id_parameter, Kind::string)}});
+  draft.note_transfer(write.node, invalid.database, write.fill.to);
+  return write;
+}
+
+}  // namespace pactline

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bind/pipeline.hpp"
+#include "plan/placer.hpp"
+
+namespace pactline {
+
+/// Notes that the run writes an asset's table. Throws if another load does too.
+void claim_sink(const Reference& asset, const Span& blamed, Draft& draft);
+
+/// `index` is the load's dataset with the sink's key. If `is_fused`, the write does its checks.
+Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, const Placer& placer,
+                bool is_fused, Draft& draft);
+Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& placer, Draft& draft);
+
+}  // namespace pactline

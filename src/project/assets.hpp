@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/profile.hpp"
+#include "project/reading.hpp"
+
+namespace pactline {
+
+/// Checks only the keys.
+yaml::Section open_asset(const yaml::Entry& entry);
+Asset read_asset(const yaml::Entry& entry, const UnsetVariables& unset,
+                 const std::filesystem::path& folder);
+
+}  // namespace pactline

@@ -1,0 +1,160 @@
+#include "run/ledger.hpp"
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "plan/draft.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::Fn;
+
+constexpr std::int64_t format_version = 1;
+
+/// Every column is NOT NULL. The format's version comes first, and then the three of the key.
+sql::TableDefinition own_table(ir::TableId id, const std::string& third_of_key, Fields more) {
+  more.insert(more.begin(), {{"format_version", Kind::integer},
+                             {"pipeline", Kind::string},
+                             {"sink", Kind::string},
+                             {third_of_key, Kind::string}});
+  for (auto& field : more) field.nullable = false;
+  return {
+      std::move(id), std::move(more), DecimalStorage::numeric, {"pipeline", "sink", third_of_key}};
+}
+
+ir::ExprPtr bound(const Field& field, const Value& value) {
+  return ir::make_expr(ir::Parameter{field.name, value}, field.type, false, {});
+}
+
+ir::ExprPtr column(const ir::RelPtr& rows, std::string_view name) {
+  return ir::ref(*find_named(rows->columns, name));
+}
+
+}  // namespace
+
+Ledger::Ledger(Workspace& workspace, std::string pipeline, const Write& write)
+    : workspace_(workspace),
+      write_(write),
+      pipeline_(std::move(pipeline)),
+      sink_(to_string(write.target.id)) {
+  if (!workspace.dialect().capabilities().case_sensitive_names) sink_ = fold(sink_);
+}
+
+sql::TableDefinition Ledger::runs_table(const std::string& schema) {
+  return own_table({schema, "_pactline_runs"}, "run_id",
+                   {{"node", Kind::string},
+                    {"write_mode", Kind::string},
+                    {"row_count", Kind::integer},
+                    {"published_at", Kind::timestamptz}});
+}
+
+sql::TableDefinition Ledger::state_table(const std::string& schema) {
+  Fields fields;
+  for (const auto* name : {"cursor_value", "source_digest", "where_digest", "parameters_digest",
+                           "steps_digest", "cursor_column", "run_id"}) {
+    fields.push_back({name, Kind::string});
+  }
+  return own_table({schema, "_pactline_state"}, "extract_node", fields);
+}
+
+Ledger::Past Ledger::read(const std::string& run_id) const {
+  const auto table = runs_table(write_.state_schema);
+  const auto rows = rows_of(table, {pipeline_, sink_});
+  if (!rows) return {};
+  const auto is_this_run =
+      ir::call(Fn::equal, {column(rows, "run_id"), bound({"run_id", Kind::string}, run_id)});
+  const auto found =
+      workspace_
+          .fetch(ir::aggregate(
+              rows, {},
+              {{"format_version", ir::call(Fn::max, {column(rows, "format_version")})},
+               {"runs", ir::call({.function = Fn::count, .filter = is_this_run}, {})},
+               {"last_time", ir::call(Fn::max, {column(rows, "published_at")})}}))
+          .at(0);
+  require_known_format(table, found[0]);
+  return {std::get<std::int64_t>(found[1]) > 0,
+          is_null(found[2]) ? std::nullopt : std::optional(std::get<std::int64_t>(found[2]))};
+}
+
+void Ledger::record(const std::string& run_id, std::int64_t rows, std::int64_t time) const {
+  insert(runs_table(write_.state_schema), {format_version, pipeline_, sink_, run_id, write_.node,
+                                           to_string(write_.mode), rows, time});
+}
+
+std::optional<Ledger::StoredCursor> Ledger::read_cursor(const Cursor& cursor) const {
+  const auto table = state_table(write_.state_schema);
+  const auto rows = rows_of(table, {pipeline_, sink_, fold(cursor.node)});
+  const auto found = rows ? workspace_.fetch(rows) : std::vector<Row>{};
+  if (found.empty() || is_null(found[0][0])) return std::nullopt;
+  require_known_format(table, found[0][0]);
+  const auto text = [&](std::size_t at) { return to_text(view(found[0][at]), Kind::string); };
+  return StoredCursor{text(4), {text(5), text(6), text(7), text(8)}};
+}
+
+void Ledger::save_cursor(const Cursor& cursor, const Value& value,
+                         const std::string& run_id) const {
+  const auto table = state_table(write_.state_schema);
+  const auto extract = fold(cursor.node);
+  if (workspace_.inspect(table.id) != nullptr) {
+    workspace_.execute(
+        workspace_.statements().delete_where(table.id, {{"pipeline", Kind::string, pipeline_},
+                                                        {"sink", Kind::string, sink_},
+                                                        {"extract_node", Kind::string, extract}}));
+  }
+  if (is_null(value)) return;
+  const auto& [source, selection, parameters, steps] = write_.fingerprint;
+  insert(table,
+         {format_version, pipeline_, sink_, extract, to_text(view(value), cursor.column.type.kind),
+          source, selection, parameters, steps, cursor.column.name, run_id});
+}
+
+// `key` has values for the first columns of the table's.
+ir::RelPtr Ledger::rows_of(const sql::TableDefinition& table, const Names& key) const {
+  const auto* stored = workspace_.inspect(table.id);
+  if (stored == nullptr) return nullptr;
+  for (const auto& field : table.fields) {
+    const auto* found = stored->find(field.name);
+    if (found != nullptr && workspace_.dialect().can_read(*found, field.type)) continue;
+    fail(code::unreadable_state, write_.span,
+         fmt("table `{}` has no column `{}` that is {}", to_string(table.id), field.name,
+             describe(field.type)),
+         "docs/guarantees.md has its format");
+  }
+  const auto rows = ir::scan(table.id, "ledger", ir::new_columns(all_nullable(table.fields)));
+  ir::Exprs terms;
+  for (std::size_t at = 0; at < key.size(); ++at) {
+    terms.push_back(ir::call(
+        Fn::equal, {column(rows, table.key[at]), bound({table.key[at], Kind::string}, key[at])}));
+  }
+  return ir::filter(rows, ir::all_of(terms));
+}
+
+void Ledger::insert(const sql::TableDefinition& table, const Row& values) const {
+  if (workspace_.inspect(table.id) == nullptr) {
+    try {
+      workspace_.create(table);
+    } catch (EngineError& error) {
+      if (error.cause != Cause::permission) throw;
+      auto& refusal = error.diagnostics.front();
+      refusal.message = fmt("cannot create `{}`: {}", to_string(table.id), refusal.message);
+      refusal.hint =
+          "set the resource's `state_schema` to a schema in which this user can create tables";
+      throw;
+    }
+  }
+  ir::NamedExprs row;
+  for (std::size_t at = 0; at < values.size(); ++at)
+    row.push_back({table.fields[at].name, bound(table.fields[at], values[at])});
+  workspace_.execute(
+      workspace_.statements().insert(table, ir::project(ir::make_rel(ir::OneRow{}, {}), row)));
+}
+
+void Ledger::require_known_format(const sql::TableDefinition& table, const Value& version) const {
+  if (is_null(version) || std::get<std::int64_t>(version) <= format_version) return;
+  fail(code::unreadable_state, write_.span,
+       fmt("`{}` has rows in format {}, and this Pactline reads format {}", to_string(table.id),
+           std::get<std::int64_t>(version), format_version),
+       "upgrade Pactline");
+}
+
+}  // namespace pactline

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "run/workspace.hpp"
+
+namespace pactline {
+
+/// One sink's rows in Pactline's own two tables, `_pactline_runs` and `_pactline_state`. They are
+/// written in the transaction of its data. docs/guarantees.md has their format.
+class Ledger {
+ public:
+  struct Past {
+    bool has_run = false;
+    std::optional<std::int64_t> last_time;
+  };
+
+  struct StoredCursor {
+    std::string value;
+    Fingerprint fingerprint;
+  };
+
+  Ledger(Workspace& workspace, std::string pipeline, const Write& write);
+
+  static sql::TableDefinition runs_table(const std::string& schema);
+  static sql::TableDefinition state_table(const std::string& schema);
+
+  [[nodiscard]] Past read(const std::string& run_id) const;
+  void record(const std::string& run_id, std::int64_t rows, std::int64_t time) const;
+
+  [[nodiscard]] std::optional<StoredCursor> read_cursor(const Cursor& cursor) const;
+  /// A null `value` forgets it.
+  void save_cursor(const Cursor& cursor, const Value& value, const std::string& run_id) const;
+
+ private:
+  /// Null if there is no such table yet.
+  [[nodiscard]] ir::RelPtr rows_of(const sql::TableDefinition& table, const Names& key) const;
+  void insert(const sql::TableDefinition& table, const Row& values) const;
+  void require_known_format(const sql::TableDefinition& table, const Value& version) const;
+
+  Workspace& workspace_;
+  const Write& write_;
+  std::string pipeline_;
+  std::string sink_;
+};
+
+}  // namespace pactline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "sql/dialect.hpp"
+#include "sql/statement.hpp"
+
+namespace pactline::sql {
+
+/// How the rows of a staging table meet those of a table that exists.
+struct Publication {
+  ir::TableId stage;
+  TableDefinition target;
+  /// A live row matches a staged one that has the same values here.
+  Names key;
+  /// A live row is stale unless a staged one has the same `key` and the same values here too.
+  Names fixed;
+  /// If there is one, only the live rows in which it is null take part.
+  std::string closing_column;
+  /// Values that another client spelt in its own way match too.
+  bool by_value = true;
+};
+
+/// Which live rows a statement removes.
+enum class Removal { stale, matching };
+
+/// Prints the statements that publish one staging table.
+class Changes {
+ public:
+  Changes(const Dialect& dialect, const Catalog& catalog, Publication publication);
+
+  /// What the engine needs before the others, to run them well.
+  [[nodiscard]] std::vector<Statement> prepare() const;
+
+  /// With no key, every row is stale. A null in the key matches a null.
+  [[nodiscard]] std::vector<Statement> remove(Removal removal) const;
+  /// Counts the rows of another table that refer to rows which `remove` would delete.
+  [[nodiscard]] Statement count_orphans(Removal removal, const ForeignKey& key) const;
+  /// Sets the closing column of stale rows.
+  [[nodiscard]] Statement close_stale(const BoundParameter& time) const;
+  /// Deletes matched rows whose values in `unique` another staged row takes.
+  [[nodiscard]] Statement remove_displaced(const Names& unique) const;
+  /// Deletes the staged rows that are live already, in all the `fixed` columns.
+  [[nodiscard]] Statement unstage_unchanged() const;
+
+  /// Nothing if no column can be updated.
+  [[nodiscard]] std::optional<Statement> update_changed() const;
+  [[nodiscard]] Statement insert_all(const ir::TableId& into) const;
+  /// The staged rows that match no live one.
+  [[nodiscard]] Statement insert_missing() const;
+  [[nodiscard]] Statement count_missing() const;
+
+ private:
+  [[nodiscard]] std::string live_table(std::string_view alias) const;
+  [[nodiscard]] std::string staged_table() const;
+  [[nodiscard]] Sql staged_value(const std::string& name) const;
+  [[nodiscard]] Sql live_column(std::string_view alias, const std::string& name) const;
+  [[nodiscard]] Names compare(const Names& names, std::string_view op,
+                              std::string_view alias) const;
+  [[nodiscard]] Names is_open() const;
+  [[nodiscard]] std::string is_staged(const Names& terms) const;
+  [[nodiscard]] std::string is_removed(Removal removal, std::string_view alias) const;
+  [[nodiscard]] std::string is_among_matches(const Names& more) const;
+  [[nodiscard]] std::string is_missing() const;
+
+  const Dialect& dialect_;
+  const StoredTable& live_;
+  const StoredTable& stage_;
+  Publication change_;
+};
+
+}  // namespace pactline::sql

@@ -1,0 +1,63 @@
+#include "sql/constraints.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "ir/build.hpp"
+#include "ir/catalog.hpp"
+#include "sql/query_printer.hpp"
+#include "sql/support.hpp"
+#include "types/convert.hpp"
+
+namespace pactline::sql {
+namespace {
+
+/// Any stored number can be compared with a whole one as it is. Null for other conditions.
+ir::ExprPtr as_whole_bound(const ir::Expr& condition) {
+  const auto* call = std::get_if<ir::Call>(&condition.node);
+  if (call == nullptr || call->function < ir::Fn::less || call->function > ir::Fn::greater_or_equal)
+    return nullptr;
+  const auto* bound = std::get_if<Decimal>(ir::as_literal(*call->args[1]));
+  const auto whole =
+      bound != nullptr ? fit_number(*bound, Kind::integer, Rounding::exact) : std::nullopt;
+  if (!whole || ir::as_column(*call->args[0]) == nullptr) return nullptr;
+  return ir::call(call->function, {ir::make_expr(call->args[0]->node, Kind::integer, true, {}),
+                                   ir::literal(own(*whole), Kind::integer)});
+}
+
+bool stands_alone(const ir::ExprPtr& condition, const Dialect& dialect) {
+  const auto depends_on_more = [&](const ir::Expr& part) {
+    const auto* call = std::get_if<ir::Call>(&part.node);
+    const bool needs_zone =
+        call != nullptr && (call->function < ir::Fn::is_null || call->function > ir::Fn::in_list) &&
+        (part.type.kind == Kind::timestamptz ||
+         std::ranges::any_of(call->args,
+                             [](const auto& arg) { return arg->type.kind == Kind::timestamptz; }));
+    return needs_zone || std::holds_alternative<ir::Parameter>(part.node) ||
+           !dialect.computes_as_stored(part.type);
+  };
+  return !ir::contains(condition, depends_on_more) && !ir::has_subquery(condition) &&
+         !ir::is_partial(condition) && !find_unsupported(condition, dialect);
+}
+
+}  // namespace
+
+Names check_clauses(const TableDefinition& table, const Dialect& dialect) {
+  ColumnTexts columns;
+  for (const auto& column : table.row) columns[column.id] = {dialect.quote(column.name)};
+  NamePool names;
+  Names clauses;
+  for (auto [name, condition] : table.checks) {
+    const bool may_be_whole =
+        !stands_alone(condition, dialect) && table.decimals == DecimalStorage::numeric;
+    if (may_be_whole) condition = as_whole_bound(*condition);
+    if (!condition || !stands_alone(condition, dialect)) continue;
+    const auto text = ExpressionPrinter(dialect, nullptr).print(*condition, columns).text;
+    if (text.contains(routine_prefix)) continue;
+    clauses.push_back(
+        fmt("CONSTRAINT {} CHECK ({})", dialect.quote(names.take("pactline_" + name)), text));
+  }
+  return clauses;
+}
+
+}  // namespace pactline::sql
