@@ -35,7 +35,8 @@ class Database:
         return [value for (value,) in self.query(sql)]
 
     def tables(self):
-        return sorted(self.column(self.table_names))
+        """All but the ledger and the cursors."""
+        return sorted(set(self.column(self.table_names)) - {"_pactline_runs", "_pactline_state"})
 
     def dump(self, table):
         """The rows in order, as in `1:a 2:b`."""
