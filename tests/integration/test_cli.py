@@ -50,7 +50,7 @@ def test_a_broken_contract_as_people_read_it(project, sqlite):
         "  in.csv:3  id = 0      must be greater than 0\n"
         '  in.csv:4  id = "x12"  is not an integer\n'
         "  rules: id.gt (1 row), id.type (1 row)\n"
-        "  help: fix the file, or change the contract\n"
+        "  help: fix the file, or set `on_invalid: quarantine` on `raw`\n"
         "Nothing was published.\n",
     )
 
