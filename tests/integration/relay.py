@@ -1,0 +1,69 @@
+"""A loopback TCP relay to PostgreSQL that breaks the connection at the first COMMIT."""
+
+import select
+import socket
+import socketserver
+import threading
+from contextlib import suppress
+
+COMMIT = b"Q\0\0\0\x0bCOMMIT\0"
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """`fate` is what happens to that commit:
+
+    - `reply_lost`: the server commits, and the client hears nothing.
+    - `never_arrives`: the server sees only that the client has gone.
+    - `late`: the client is cut off, and the server gets the commit once `deliver` is set.
+
+    With `goes_down`, later clients are turned away until `is_down` is cleared.
+    """
+
+    daemon_threads = True
+
+    def __init__(self, postgres, fate, goes_down=False):
+        super().__init__(("127.0.0.1", 0), Link)
+        self.target = ("127.0.0.1", postgres.port)
+        self.url = f"postgresql://postgres@127.0.0.1:{self.server_address[1]}/{postgres.name}"
+        self.fate = fate
+        self.goes_down = goes_down
+        self.is_down = False
+        self.has_cut = False
+        self.deliver = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.deliver.set()
+        self.shutdown()
+        self.server_close()
+
+
+class Link(socketserver.BaseRequestHandler):
+    def handle(self):
+        relay, client = self.server, self.request
+        if relay.is_down:
+            return None
+        with suppress(ConnectionError), socket.create_connection(relay.target) as server:
+            for end in client, server:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            while True:
+                sender = select.select([client, server], [], [])[0][0]
+                data = sender.recv(1 << 16)
+                if not data:
+                    return None
+                if data == COMMIT and not relay.has_cut:
+                    return self.cut(server)
+                (server if sender is client else client).sendall(data)
+
+    def cut(self, server):
+        relay = self.server
+        relay.has_cut, relay.is_down = True, relay.goes_down
+        if relay.fate == "late":
+            self.request.shutdown(socket.SHUT_RDWR)
+            relay.deliver.wait()
+        if relay.fate != "never_arrives":
+            server.sendall(COMMIT)
+            server.recv(1 << 16)
