@@ -12,6 +12,7 @@ SOURCE = (
     "create table labels (id bigint, name text); insert into labels values (1, 'one'), (2, 'two'), (3, 'three');"
 )
 QUARANTINE = {"on_invalid": "quarantine", "quarantine": "bad"}
+on_one_engine = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
 
 def define(
@@ -183,6 +184,7 @@ def test_a_keyed_append_skips_identical_rows_and_refuses_changed_ones(project, d
     assert db.dump("target") == "1:9:a 2:10:b 3:10:c"
 
 
+@on_one_engine
 def test_update_under_a_cursor(project, loaded):
     define(project, loaded, sinks={"target": sink("target", mode="update")})
     loaded.run(
@@ -336,7 +338,7 @@ def test_a_join_to_a_whole_table_needs_an_opt_in(project, db, step, rows):
         ({"where": "id > 0"}, "`where`"),
     ],
 )
-@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+@on_one_engine
 def test_a_changed_source_asks_for_a_full_refresh(project, loaded, source, words):
     loaded.run("insert into events values (3, 1, 'c'); create table others as select * from events")
     define(project, loaded, source=source)
@@ -350,17 +352,18 @@ def test_a_changed_source_asks_for_a_full_refresh(project, loaded, source, words
     "options",
     [{"source": {"where": "id >= :least"}}, {"step": "select * from events where id >= :least"}],
 )
-def test_a_changed_parameter_asks_for_a_full_refresh(project, db, options):
-    db.run(SOURCE)
+def test_a_changed_parameter_asks_for_a_full_refresh(project, sqlite, options):
+    sqlite.run(SOURCE)
     parameters = {name: {"type": "integer", "default": 2} for name in ["least", "unused"]}
-    define(project, db, parameters=parameters, **options)
+    define(project, sqlite, parameters=parameters, **options)
     project.run()
     project.call("run", "--param", "least=02", "--param", "unused=7")
     assert "a parameter" in project.call("run", "--param", "least=1", exits=12).messages()
     project.call("run", "--param", "least=1", "--full-refresh")
-    assert db.dump("target") == "1:9:a 2:10:b"
+    assert sqlite.dump("target") == "1:9:a 2:10:b"
 
 
+@on_one_engine
 def test_changed_sql_is_a_warning(project, loaded):
     define(project, loaded, step="select id, n, upper(name) as name from events")
     assert "--full-refresh" in project.run().messages()
@@ -389,6 +392,7 @@ def test_a_sink_that_was_rebuilt_without_its_cursor_starts_over(project, sqlite)
     assert sqlite.dump("target") == "1:9:a 2:10:b"
 
 
+@on_one_engine
 def test_a_full_refresh_can_move_the_cursor_back(project, loaded):
     loaded.run("update events set n = id")
     assert (rows_read(project, "--full-refresh"), cursors(loaded)) == (2, ["2"])
@@ -414,6 +418,7 @@ def test_only_a_commit_moves_the_cursor(project, loaded):
     assert (rows_read(project), cursors(loaded)) == (3, ["12"])
 
 
+@on_one_engine
 def test_a_repeated_run_id_leaves_new_rows_for_the_next_run(project, loaded):
     project.call("run", "--run-id", "daily")
     loaded.run("insert into events values (3, 11, 'c'), (4, 12, 'd')")

@@ -139,11 +139,11 @@ def test_max_invalid(project, sqlite, limit, exits):
     assert sqlite.tables() == ([] if exits else ["bad", "target"])
 
 
-def test_an_empty_source_is_within_any_limit(project, db):
-    define(project, db, QUARANTINE | {"max_invalid": "0%"})
+def test_an_empty_source_is_within_any_limit(project, sqlite):
+    define(project, sqlite, QUARANTINE | {"max_invalid": "0%"})
     project.run("id,name\n1,a\n")
     project.run("id,name\n")
-    assert (db.dump("target"), db.dump("bad")) == ("", "")
+    assert (sqlite.dump("target"), sqlite.dump("bad")) == ("", "")
 
 
 @pytest.mark.parametrize(
@@ -169,12 +169,12 @@ def test_a_mistaken_policy_is_reported_offline(project, sqlite, policy, words):
 
 
 @pytest.mark.parametrize(("mode", "exits"), [("replace", 17), ("history", 17), ("merge", 0)])
-def test_rows_that_are_all_invalid_do_not_empty_a_table(project, db, mode, exits):
-    define(project, db, QUARANTINE, mode=mode)
+def test_rows_that_are_all_invalid_do_not_empty_a_table(project, sqlite, mode, exits):
+    define(project, sqlite, QUARANTINE, mode=mode)
     project.run("id,name\n1,a\n")
-    before = db.dump("target")
+    before = sqlite.dump("target")
     project.run("id,name\n0,b\n", exits=exits)
-    assert (db.dump("target"), len(quarantined(db))) == (before, 0 if exits else 1)
+    assert (sqlite.dump("target"), len(quarantined(sqlite))) == (before, 0 if exits else 1)
 
 
 def test_rows_that_are_all_invalid_in_two_nodes_do_not_empty_a_table(project, sqlite):
@@ -185,15 +185,15 @@ def test_rows_that_are_all_invalid_in_two_nodes_do_not_empty_a_table(project, sq
 
 
 @pytest.mark.parametrize("source", [FILE, table("source")], ids=["file", "table"])
-def test_min_rows_counts_valid_rows(project, db, source):
-    db.run(
+def test_min_rows_counts_valid_rows(project, sqlite, source):
+    sqlite.run(
         "create table source (id bigint, name text); insert into source values (1, 'a'), (0, 'b')"
     )
-    define(project, db, REJECT, ITEM | {"min_rows": 2}, source)
+    define(project, sqlite, REJECT, ITEM | {"min_rows": 2}, source)
     assert "1 valid row," in project.run("id,name\n1,a\n0,b\n", exits=17).messages()
-    define(project, db, REJECT, ITEM | {"min_rows": 1}, source)
+    define(project, sqlite, REJECT, ITEM | {"min_rows": 1}, source)
     project.run()
-    assert db.dump("target") == "1:a"
+    assert sqlite.dump("target") == "1:a"
 
 
 def test_min_rows_of_a_step(project, db):

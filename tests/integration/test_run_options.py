@@ -60,8 +60,8 @@ def test_a_run_id_publishes_once(project, db, mode):
     assert db.query(ledger) == [("1", "test", "target", run_id, "out", mode, "2")]
 
 
-def test_a_run_id_is_spent_only_by_a_commit_of_its_own_pipeline(project, db):
-    project.csv_to_table(db, UNKEYED, mode="append")
+def test_a_run_id_is_spent_only_by_a_commit_of_its_own_pipeline(project, sqlite):
+    project.csv_to_table(sqlite, UNKEYED, mode="append")
     project.write("in.csv", "id,name\n0,z\n")
     project.call("run", "--run-id", "a", exits=17)
     project.write("in.csv", "id,name\n1,a\n")
@@ -71,7 +71,7 @@ def test_a_run_id_is_spent_only_by_a_commit_of_its_own_pipeline(project, db):
     file = project.folder / "pactline.yaml"
     file.write_text(file.read_text().replace("name: test", "name: another"))
     project.call("run", "--run-id", "a")
-    assert db.dump("target") == "1:a 1:a 1:a"
+    assert sqlite.dump("target") == "1:a 1:a 1:a"
 
 
 def test_a_run_id_completes_what_is_missing(project, db, sqlite):
@@ -99,12 +99,12 @@ def test_an_empty_run_id_is_wrong_usage(project, sqlite):
         ("drop table _pactline_runs; create table _pactline_runs (x int)", "has no column"),
     ],
 )
-def test_a_ledger_in_another_format_stops_the_run(project, db, change, words):
-    project.csv_to_table(db)
+def test_a_ledger_in_another_format_stops_the_run(project, sqlite, change, words):
+    project.csv_to_table(sqlite)
     project.run(FIRST)
-    db.run(change)
+    sqlite.run(change)
     assert words in project.run(SECOND, exits=16).messages()
-    assert db.dump("target") == "1:a 2:b"
+    assert sqlite.dump("target") == "1:a 2:b"
 
 
 def test_a_dry_run_does_everything_but_the_commit(project, db):

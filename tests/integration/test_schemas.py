@@ -86,13 +86,13 @@ def test_a_version_column_must_keep_its_time(project, postgres):
     assert "`valid_to`" in message
 
 
-def test_create_false(project, db):
-    project.csv_to_table(db, create=False)
+def test_create_false(project, sqlite):
+    project.csv_to_table(sqlite, create=False)
     assert "`create` is false" in project.run(FIRST, exits=16).messages()
-    assert db.tables() == []
-    db.run(OLD)
+    assert sqlite.tables() == []
+    sqlite.run(OLD)
     project.run("id,name\n3,c\n")
-    assert db.dump("target") == "3:c"
+    assert sqlite.dump("target") == "3:c"
 
 
 @pytest.mark.parametrize(

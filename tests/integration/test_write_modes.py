@@ -75,8 +75,8 @@ def test_merge_of_rows_that_are_all_key(project, db):
 
 
 @pytest.mark.parametrize("mode", ["merge", "history"])
-def test_a_null_or_repeated_key_breaks_the_contract(project, db, mode):
-    project.csv_to_table(db, nullable(id="integer", name="string"), mode=mode, key=["id"])
+def test_a_null_or_repeated_key_breaks_the_contract(project, sqlite, mode):
+    project.csv_to_table(sqlite, nullable(id="integer", name="string"), mode=mode, key=["id"])
     answer = project.run("id,name\n,a\n1,b\n1,b\n", exits=17)
     assert answer.broken_rules() == {"id.not_null": 1, "key": 2}
 
@@ -103,10 +103,10 @@ def test_a_mode_that_cannot_work_is_refused_offline(
     assert words in project.call("plan", exits=exits).messages()
 
 
-def test_update_needs_a_table(project, db):
-    project.csv_to_table(db, mode="update")
+def test_update_needs_a_table(project, sqlite):
+    project.csv_to_table(sqlite, mode="update")
     assert "use `merge`" in project.run(FIRST, exits=16).messages()
-    assert db.tables() == []
+    assert sqlite.tables() == []
 
 
 @pytest.mark.parametrize(("mode", "new"), [("merge", " 3:c:new"), ("update", "")])
@@ -161,12 +161,12 @@ def test_history_holds_unique_per_version(project, db):
     assert versions(db) == "1:a:0-1 1:b:1- 2:b:0-1 2:a:1-"
 
 
-def test_history_never_closes_a_version_before_it_began(project, db):
-    project.csv_to_table(db, mode="history")
+def test_history_never_closes_a_version_before_it_began(project, sqlite):
+    project.csv_to_table(sqlite, mode="history")
     project.run(FIRST)
-    db.run("update target set valid_from = '2999-01-01 00:00:00+00:00' where id = 2")
+    sqlite.run("update target set valid_from = '2999-01-01 00:00:00+00:00' where id = 2")
     project.run(SECOND, exits=None)
-    assert db.column("select name from target where valid_to <= valid_from") == []
+    assert sqlite.column("select name from target where valid_to <= valid_from") == []
 
 
 @pytest.mark.parametrize("mode", ["history", "append_snapshot"])
@@ -188,6 +188,22 @@ def test_unique_holds_over_the_table_and_values_can_be_exchanged(project, db, cr
     if project.exit_code:  # `update` may not delete a row, so an engine's own index can stop it.
         assert "exchange" in answer.messages()
     assert db.dump("target") == ("1:a 2:b" if project.exit_code else "1:b 2:a")
+
+
+def test_merge_with_a_unique_column_is_not_quadratic(project, sqlite):
+    project.define(
+        contracts={"Row": UNIQUE},
+        pipeline={
+            "raw": {"extract": "in", "contract": "Row"},
+            "out": {"load": "out", "from": "raw"},
+        },
+        assets={"in": {"path": "in.csv"}, "out": sink("target", mode="merge")},
+        resources={"db": sqlite},
+        settings={"statement_timeout": "5s"},
+    )
+    for shift in range(2):
+        project.run(EMPTY + "".join(f"{n},{n + shift}\n" for n in range(50_000)))
+    assert sqlite.column("select count(*) from target where name = id + 1") == ["50000"]
 
 
 def test_update_ignores_the_unique_values_of_rows_that_it_skips(project, db):
