@@ -21,6 +21,7 @@ std::string Secret::redact(std::string_view message) const {
 std::string mask_passwords(std::string_view line, std::string_view before) {
   static const RE2 open_key(R"re((\w+)["']?\s*:\s*[|>+-]*\s*$)re");
   static const RE2 in_url(R"(:/+[^\s:/]*:(.*)@)");
+  static const RE2 in_bare_url(R"([^\s:/]:([^\s/"']\S*)@)");
   static const RE2 key(R"re((\w+)["']?\s*[:= ]\s*)re");
   std::string masked(line);
   const auto star = [&](std::string_view part) {
@@ -33,7 +34,8 @@ std::string mask_passwords(std::string_view line, std::string_view before) {
                         &found) &&
       names_a_password(found))
     star(strip(line));
-  if (RE2::PartialMatch(line, in_url, &found)) star(found);
+  if (RE2::PartialMatch(line, in_url, &found) || RE2::PartialMatch(line, in_bare_url, &found))
+    star(found);
   // A value that does not parse has no known end, so the rest of the line goes.
   for (auto rest = line; RE2::FindAndConsume(&rest, key, &found);) {
     if (names_a_password(found)) star(rest);

@@ -191,7 +191,8 @@ int run_command(std::span<char*> words, const Engines& engines) {
       only_help = arguments.verb == Verb::none;
       std::optional<SignalWatcher> signals;
       if (auto& run = arguments.run; arguments.verb == Verb::run) {
-        if (run.run_id.empty()) run.run_id = new_run_id();
+        run.may_repeat = !run.run_id.empty();
+        if (!run.may_repeat) run.run_id = new_run_id();
         run.stop = signals.emplace([&] { report_abandoned(run.run_id, *output); }).token();
       }
       Command(arguments, engines, *output, diagnostics).execute();

@@ -209,6 +209,24 @@ std::vector<RelPtr> inputs_of(const Rel& rel) {
   return inputs;
 }
 
+RelPtr with_position(const RelPtr& rows) {
+  if (const auto* projection = std::get_if<Project>(&rows->node)) {
+    const auto input = with_position(projection->input);
+    if (!input) return nullptr;
+    Project more{input, projection->exprs};
+    more.exprs.push_back(ref(input->columns.back()));
+    auto columns = rows->columns;
+    columns.push_back(new_column("_pactline_position", Kind::integer, false));
+    return make_rel(std::move(more), std::move(columns));
+  }
+  const auto* order =
+      std::get_if<Sort>(&(is_any_of<Limit>(*rows) ? inputs_of(*rows).front() : rows)->node);
+  if (order == nullptr) return nullptr;
+  return windowed(
+      rows, {{"_pactline_position",
+              call({.function = Fn::row_number, .window = Window{.order = order->keys}}, {})}});
+}
+
 bool is_lateral(const Join& join) {
   return std::ranges::any_of(join.left->columns, [&](const Column& column) {
     return join.right->free.contains(column.id);

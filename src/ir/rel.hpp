@@ -161,6 +161,9 @@ RelPtr union_all(std::vector<RelPtr> inputs, const Span& span = {});
 /// A reference to each column, under its name.
 NamedExprs refs(const Columns& columns);
 
+/// The rows with one more column, their position in the order of the query. Null if it has none.
+RelPtr with_position(const RelPtr& rows);
+
 bool is_lateral(const Join& join);
 
 /// The relations directly under this one, and the expressions in it.

@@ -85,6 +85,9 @@ CheckQueries::CheckQueries(const Check& check)
   check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
   if (check.selection) select(check.selection);
   line_ = ir::null_of(Kind::integer);
+  const bool has_position =
+      check.form != Check::Rows::stored && rows_->columns.size() > row_.size();
+  position_ = has_position ? ir::ref(rows_->columns[row_.size()]) : line_;
   if (check.form == Check::Rows::file) open_file();
   for (const auto& rule : rules_) {
     if (rule.kind == Rule::Kind::reference) join_parents(rule);
@@ -278,7 +281,7 @@ ir::RelPtr CheckQueries::valid_rows() const {
   ir::NamedExprs outputs;
   for (std::size_t at = 0; at < row_.size(); ++at)
     outputs.push_back({row_[at].name, safe_value(at)});
-  outputs.push_back({"line", line_});
+  outputs.push_back({"position", position_});
   return ir::project(ir::filter(flagged.rows, call(Fn::negation, {flagged.is_invalid})), outputs);
 }
 
@@ -325,7 +328,8 @@ ir::RelPtr CheckQueries::samples(std::size_t rule, const std::vector<std::size_t
 
 ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract) {
   auto outputs = ir::refs(query->columns);
-  bool changed = false;
+  bool changed = outputs.size() > contract.row.size();
+  outputs.resize(contract.row.size());
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     changed |= outputs[at].expr->type != contract.row[at].type;
     outputs[at].expr = ir::cast(outputs[at].expr, contract.row[at].type);

@@ -15,7 +15,7 @@ class CheckQueries {
   /// One scan, and one row: the number of rows, and whether they all pass.
   [[nodiscard]] ir::RelPtr verdict() const;
 
-  /// The rows that break no rule, with the contract's types, and then their line or null.
+  /// The rows that break no rule, with the contract's types, and then their position or null.
   [[nodiscard]] ir::RelPtr valid_rows() const;
   /// The others: the text of each column, the names of the rules that they break, and their line.
   [[nodiscard]] ir::RelPtr invalid_rows() const;
@@ -62,6 +62,7 @@ class CheckQueries {
   ir::RelPtr rows_;
   std::vector<Column> columns_;
   ir::ExprPtr line_;
+  ir::ExprPtr position_;
   ir::ExprPtr
       unreadable_;  // The rules that the reader of a file found broken, if it kept such rows.
   std::map<std::string, ir::ExprPtr> orphans_;

@@ -60,7 +60,7 @@ std::string parameters_in(const Datasets& datasets, const std::set<std::size_t>&
       const auto* parameter = std::get_if<ir::Parameter>(&part.node);
       if (parameter != nullptr && parameter->value && parameter->name != "now") {
         const auto& value = *parameter->value;
-        found.insert(fmt("{} {}", parameter->name.substr(parameter->name.find('.') + 1),
+        found.insert(fmt("{} {}", fold(parameter->name),
                          is_null(value) ? "" : digest(to_text(view(value), part.type.kind))));
       }
       return false;
@@ -75,6 +75,18 @@ std::string parameters_in(const Datasets& datasets, const std::set<std::size_t>&
                [&](const ir::Rel& rel) { std::ranges::for_each(ir::exprs_of(rel), note); });
   }
   return join(Names(found.begin(), found.end()), "\n");
+}
+
+/// What decides which rows a dataset passes on, and in what form.
+std::string logic_of(const Dataset& dataset) {
+  Names parts{std::string(strip(dataset.text))};
+  for (const auto& column : dataset.contract.row) parts.push_back(fold(column.name));
+  if (!dataset.drops_rows()) return join(parts, "\n");
+  for (const auto& rule : dataset.contract.rules)
+    parts.push_back(rule.name + " " + rule.requirement);
+  for (const auto& check : dataset.contract.spec.checks) parts.push_back(check.condition.text);
+  parts.append_range(names_of(dataset.references));
+  return join(parts, "\n");
 }
 
 std::string harm_of(const ir::Rel& rel) {
@@ -202,7 +214,7 @@ void Increments::attach(Write& write, std::size_t dataset) const {
   };
   const auto ancestors = with_ancestors(datasets_, {dataset});
   Names steps;
-  for (const auto index : ancestors) steps.push_back(digest(strip(datasets_[index].text)));
+  for (const auto index : ancestors) steps.push_back(digest(logic_of(datasets_[index])));
   std::ranges::sort(steps);
   write.cursor = cursor - cursors.begin();
   write.fingerprint = {

@@ -123,6 +123,11 @@ void Placer::place_step(std::size_t index) {
         "docs/language.md says what to write instead");
   }
   step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
+  // To leave rows out takes joins, after which only a column can tell `show` their order.
+  if (auto numbered = draft_.plan.writes_nothing && dataset.drops_rows()
+                          ? ir::with_position(step.rows)
+                          : nullptr)
+    step.rows = std::move(numbered);
   draft_.plan.is_heavy_locally |=
       is_local &&
       ir::has_any_of<ir::Join, ir::Aggregate, ir::Windowed, ir::Sort, ir::Recursive>(dataset.query);

@@ -32,7 +32,7 @@ struct Database {
 /// Checks rows against the rules of a contract that have no proof, in one scan.
 struct Check {
   enum class Rows {
-    computed,  // Of the contract's types, or of wider numbers.
+    computed,  // Of the contract's types, or of wider numbers. Their position may follow.
     stored,    // A scan of someone else's table, which may hold anything.
     file,      // In the columns of `file_fields`.
   };

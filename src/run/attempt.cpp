@@ -55,9 +55,15 @@ Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunRe
 }
 
 void Attempt::prepare() {
-  open();
+  announce("begin");
+  // Files come first, so that a missing one leaves no new database behind. But the files of a run
+  // that has landed may have been moved away since.
+  const auto unreadable = open_files();
+  if (!options_.may_repeat) unreadable.throw_if_errors();
+  begin();
   read_ledger();
   if (writes_.empty() && !plan_.writes.empty()) return;
+  unreadable.throw_if_errors();
   inspect();
   read_cursors();
   read_sources();
@@ -73,9 +79,7 @@ void Attempt::explain() {
   prepare();
 }
 
-// Files come first, so that a missing one leaves no new database behind.
-void Attempt::open() {
-  announce("begin");
+Diagnostics Attempt::open_files() {
   Diagnostics mistakes;
   for (const auto& source : plan_.sources) {
     const auto* file = std::get_if<ReadFile>(&source);
@@ -83,7 +87,10 @@ void Attempt::open() {
       mistakes.attempt(
           [&] { on_behalf_of(file->check.node, {}, [&] { files_[file] = world_.open(*file); }); });
   }
-  mistakes.throw_if_errors();
+  return mistakes;
+}
+
+void Attempt::begin() {
   // Every run locks in the same order, so two cannot each wait for the other. Readers go first.
   std::vector<DatabaseId> order(plan_.databases.size());
   std::iota(order.begin(), order.end(), 0);

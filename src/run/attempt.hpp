@@ -19,7 +19,8 @@ struct World {
 };
 
 struct RunOptions {
-  std::string run_id;  // A new one, if it is empty.
+  std::string run_id;       // A new one, if it is empty.
+  bool may_repeat = false;  // An earlier run may have had that id.
   bool dry_run = false;
   bool full_refresh = false;
   std::stop_token stop;
@@ -51,7 +52,8 @@ class Attempt {
   };
 
   // attempt.cpp
-  void open();
+  Diagnostics open_files();
+  void begin();
   void connect(DatabaseId id);
   void inspect();
   void inspect_source(const ReadTable& source, Diagnostics& mistakes);
@@ -115,6 +117,7 @@ class Attempt {
   std::map<std::string, Tally> tallies_;          // By dataset.
   std::vector<const Write*> writes_;              // Those that this run's id has not yet published.
   std::map<const Write*, Check> existing_sinks_;  // With the check on their staged rows.
+  std::set<const Write*> emptied_sinks_;
   Cursors cursors_;
   double tasks_done_ = -1;
   double task_count_;

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "ir/build.hpp"
 #include "plan/checks.hpp"
+#include "plan/sinks.hpp"
 #include "run/attempt.hpp"
 #include "run/monitor.hpp"
 #include "run/publishing.hpp"
@@ -22,6 +23,25 @@ bool has_rows(const Workspace& workspace, const ir::TableId& table) {
   const auto first = ir::limit(ir::scan(table, "live", {}), ir::integer(1));
   return workspace.count(workspace.statements().select(
              ir::aggregate(first, {}, {{"rows", ir::call(ir::Fn::count, {})}}))) > 0;
+}
+
+std::string hint_for_refusal(const Write& write) {
+  const bool may_exchange = !write.target.uniques.empty() &&
+                            (write.mode == WriteMode::merge || write.mode == WriteMode::update);
+  return fmt(
+      "the table refuses what the contract allows: mend the row, or drop the constraint if an "
+      "older contract made it{}",
+      may_exchange ? "; rows that exchange unique values need two runs" : "");
+}
+
+std::optional<std::int64_t> latest_version(const Workspace& workspace, const Write& write) {
+  const auto rows =
+      ir::scan(write.target.id, "live", ir::new_columns({version_fields(write.mode).front()}));
+  const auto time = ir::ref(rows->columns.front());
+  const auto found =
+      workspace.fetch(ir::aggregate(rows, {}, {{"latest", ir::call(ir::Fn::max, {time})}}))
+          .at(0)[0];
+  return is_null(found) ? std::nullopt : std::optional(std::get<std::int64_t>(found));
 }
 
 std::string hint_for_repeated_key(const Write& write) {
@@ -120,6 +140,7 @@ void Attempt::resume(const Write& write, Diagnostics& warnings) {
   const bool is_intact =
       write.is_quarantine ||
       (existing_sinks_.contains(&write) && has_rows(workspace(write.fill.to), write.target.id));
+  if (!is_intact) emptied_sinks_.insert(&write);
   if (!stored || !is_intact || options_.full_refresh) return cursors_.start_over(write);
   if (auto warning = cursors_.resume(write, *stored)) warnings.add(std::move(*warning));
 }
@@ -134,9 +155,16 @@ void Attempt::load(const Write& write) {
 
   auto& there = workspace(write.fill.to);
   const bool constrains_later = !exists && there.dialect().capabilities().keys_after_load;
+  if (exists && write.mode == WriteMode::history) {
+    // Another tool may have written it, so the ledger does not know how late a version began.
+    auto& time = std::get<std::int64_t>(late_values_.at(write.time_parameter()));
+    on_behalf_of(write,
+                 [&] { time = std::max(time, latest_version(there, write).value_or(0) + 1); });
+  }
   auto rows = write.fill;
-  if (write.is_quarantine && world_.has_rows && tallies_.at(write.screens.front()).invalid == 0)
-    rows.query = ir::limit(rows.query, ir::integer(0));
+  const bool is_known_empty = write.is_quarantine && world_.has_rows && !sources_may_vary_ &&
+                              tallies_.at(write.screens.front()).invalid == 0;
+  if (is_known_empty) rows.query = ir::limit(rows.query, ir::integer(0));
   report.rows = fill(rows, exists ? rows.table : write.target, !constrains_later);
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
   if (report.rows == 0) refuse_to_empty(write);
@@ -155,8 +183,7 @@ void Attempt::finish_new_table(const Write& write, bool adds_constraints) {
   auto& there = workspace(write.fill.to);
   const auto constraints = there.statements().add_constraints(write.target);
   if (adds_constraints && constraints) there.execute(*constraints);
-  for (const auto& index : write.target.indexes)
-    there.execute(there.statements().create_index(write.target.id, index));
+  there.complete(write.target);
   there.stand_in(write.fill.table.id, write.target.id);
 }
 
@@ -203,10 +230,7 @@ void Attempt::publish_in(DatabaseId id) {
     try {
       on_behalf_of(write, work);
     } catch (EngineError& error) {
-      if (error.cause == Cause::data)
-        error.diagnostics.front().hint =
-            "the table refuses a row that the contract allows: mend the row, or drop the table's "
-            "constraint if an older contract made it";
+      if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
       throw;
     }
   };
@@ -217,6 +241,9 @@ void Attempt::publish_in(DatabaseId id) {
     on_behalf_of(*write, [&] {
       ledger(*write).record(report_.run_id, load_report(*write).rows,
                             std::get<std::int64_t>(late_values_.at(write->time_parameter())));
+      const bool starts_anew = write->mode == WriteMode::replace ||
+                               !existing_sinks_.contains(write) || emptied_sinks_.contains(write);
+      if (starts_anew && !write->is_quarantine) ledger(*write).forget_cursors();
       if (write->cursor)
         ledger(*write).save_cursor(plan_.cursors[*write->cursor], cursors_.position_of(*write),
                                    report_.run_id);

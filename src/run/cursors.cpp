@@ -51,8 +51,8 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
   Diagnostic found{.code = code::needs_full_refresh,
                    .message = fmt("{} of `{}` has changed since `{}` was last loaded, and older "
                                   "rows would not be read again",
-                                  change != nullptr ? change : "the SQL downstream", cursor.node,
-                                  to_string(write.target.id)),
+                                  change != nullptr ? change : "the SQL or a contract downstream",
+                                  cursor.node, to_string(write.target.id)),
                    .hint = change != nullptr
                                ? "run with `--full-refresh`, or undo the change"
                                : "if the change concerns them, run with `--full-refresh`",

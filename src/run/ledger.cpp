@@ -59,7 +59,7 @@ sql::TableDefinition Ledger::state_table(const std::string& schema) {
 
 Ledger::Past Ledger::read(const std::string& run_id) const {
   const auto table = runs_table(write_.state_schema);
-  const auto rows = rows_of(table, {pipeline_, sink_});
+  const auto rows = rows_of(table, key_of(nullptr));
   if (!rows) return {};
   const auto is_this_run =
       ir::call(Fn::equal, {column(rows, "run_id"), bound({"run_id", Kind::string}, run_id)});
@@ -83,7 +83,7 @@ void Ledger::record(const std::string& run_id, std::int64_t rows, std::int64_t t
 
 std::optional<Ledger::StoredCursor> Ledger::read_cursor(const Cursor& cursor) const {
   const auto table = state_table(write_.state_schema);
-  const auto rows = rows_of(table, {pipeline_, sink_, fold(cursor.node)});
+  const auto rows = rows_of(table, key_of(&cursor));
   const auto found = rows ? workspace_.fetch(rows) : std::vector<Row>{};
   if (found.empty() || is_null(found[0][0])) return std::nullopt;
   require_known_format(table, found[0][0]);
@@ -96,10 +96,7 @@ void Ledger::save_cursor(const Cursor& cursor, const Value& value,
   const auto table = state_table(write_.state_schema);
   const auto extract = fold(cursor.node);
   if (workspace_.inspect(table.id) != nullptr) {
-    workspace_.execute(
-        workspace_.statements().delete_where(table.id, {{"pipeline", Kind::string, pipeline_},
-                                                        {"sink", Kind::string, sink_},
-                                                        {"extract_node", Kind::string, extract}}));
+    workspace_.execute(workspace_.statements().delete_where(table.id, key_of(&cursor)));
   }
   if (is_null(value)) return;
   const auto& [source, selection, parameters, steps] = write_.fingerprint;
@@ -108,8 +105,21 @@ void Ledger::save_cursor(const Cursor& cursor, const Value& value,
           source, selection, parameters, steps, cursor.column.name, run_id});
 }
 
-// `key` has values for the first columns of the table's.
-ir::RelPtr Ledger::rows_of(const sql::TableDefinition& table, const Names& key) const {
+void Ledger::forget_cursors() const {
+  const auto table = state_table(write_.state_schema);
+  const auto rows = rows_of(table, {{"sink", Kind::string, sink_}});
+  if (!rows || workspace_.fetch(rows).empty()) return;
+  workspace_.execute(
+      workspace_.statements().delete_where(table.id, {{"sink", Kind::string, sink_}}));
+}
+
+Ledger::Key Ledger::key_of(const Cursor* cursor) const {
+  Key key{{"pipeline", Kind::string, pipeline_}, {"sink", Kind::string, sink_}};
+  if (cursor != nullptr) key.push_back({"extract_node", Kind::string, fold(cursor->node)});
+  return key;
+}
+
+ir::RelPtr Ledger::rows_of(const sql::TableDefinition& table, const Key& key) const {
   const auto* stored = workspace_.inspect(table.id);
   if (stored == nullptr) return nullptr;
   for (const auto& field : table.fields) {
@@ -122,26 +132,13 @@ ir::RelPtr Ledger::rows_of(const sql::TableDefinition& table, const Names& key) 
   }
   const auto rows = ir::scan(table.id, "ledger", ir::new_columns(all_nullable(table.fields)));
   ir::Exprs terms;
-  for (std::size_t at = 0; at < key.size(); ++at) {
-    terms.push_back(ir::call(
-        Fn::equal, {column(rows, table.key[at]), bound({table.key[at], Kind::string}, key[at])}));
-  }
+  for (const auto& [name, type, value] : key)
+    terms.push_back(ir::call(Fn::equal, {column(rows, name), bound({name, type}, *value)}));
   return ir::filter(rows, ir::all_of(terms));
 }
 
 void Ledger::insert(const sql::TableDefinition& table, const Row& values) const {
-  if (workspace_.inspect(table.id) == nullptr) {
-    try {
-      workspace_.create(table);
-    } catch (EngineError& error) {
-      if (error.cause != Cause::permission) throw;
-      auto& refusal = error.diagnostics.front();
-      refusal.message = fmt("cannot create `{}`: {}", to_string(table.id), refusal.message);
-      refusal.hint =
-          "set the resource's `state_schema` to a schema in which this user can create tables";
-      throw;
-    }
-  }
+  if (workspace_.inspect(table.id) == nullptr) workspace_.create(table);
   ir::NamedExprs row;
   for (std::size_t at = 0; at < values.size(); ++at)
     row.push_back({table.fields[at].name, bound(table.fields[at], values[at])});

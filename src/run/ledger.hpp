@@ -31,9 +31,15 @@ class Ledger {
   /// A null `value` forgets it.
   void save_cursor(const Cursor& cursor, const Value& value, const std::string& run_id) const;
 
+  /// Those of every pipeline, for a sink that has lost its rows.
+  void forget_cursors() const;
+
  private:
+  using Key = std::vector<sql::BoundParameter>;
+
+  [[nodiscard]] Key key_of(const Cursor* cursor) const;
   /// Null if there is no such table yet.
-  [[nodiscard]] ir::RelPtr rows_of(const sql::TableDefinition& table, const Names& key) const;
+  [[nodiscard]] ir::RelPtr rows_of(const sql::TableDefinition& table, const Key& key) const;
   void insert(const sql::TableDefinition& table, const Row& values) const;
   void require_known_format(const sql::TableDefinition& table, const Value& version) const;
 

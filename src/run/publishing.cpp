@@ -88,8 +88,11 @@ class Publisher {
     const auto removal = removal_of(write);
     if (!removal) return;
     refuse_orphans(write, false);
-    for (const auto& statement : changes(write).remove(*removal))
+    const auto change = changes(write);
+    for (const auto& statement : change.remove(*removal))
       report.deleted += workspace_.execute(statement);
+    if (stored(write).has_triggers)
+      refuse_skipped(write, workspace_.count(change.count_removed(*removal)));
   }
 
   void write_rows(const Write& write, LoadReport& report) {
@@ -108,7 +111,7 @@ class Publisher {
       return;
     }
     report.inserted = workspace_.execute(change.insert_all(stored(write).id));
-    confirm(write, report.rows, report.inserted + unchanged);
+    refuse_skipped(write, report.rows - report.inserted - unchanged);
   }
 
   void replace_rows(const Write& write, LoadReport& report) {
@@ -122,11 +125,10 @@ class Publisher {
     } else if (publication(write).key.empty()) {
       fill(stored(write).id);
     } else {
-      if (const auto statement = change.update_changed())
-        report.updated = workspace_.execute(*statement);
+      update_rows(write, report);
       report.inserted = workspace_.execute(change.insert_missing());
     }
-    confirm(write, report.rows, count_live(write));
+    refuse_skipped(write, report.rows - count_live(write));
   }
 
   void match_rows(const Write& write, LoadReport& report) {
@@ -140,14 +142,29 @@ class Publisher {
          may_reinsert ? std::span(write.target.uniques) : std::span<const Names>()) {
       report.deleted += workspace_.execute(change.remove_displaced(unique));
     }
-    const auto statement = write.mode == WriteMode::history
-                               ? change.close_stale({write.time_parameter(), Kind::timestamptz})
-                               : change.update_changed();
-    if (statement) report.updated = workspace_.execute(*statement);
+    write.mode == WriteMode::history ? close_versions(write, report) : update_rows(write, report);
     if (write.mode == WriteMode::update) return;
     report.inserted = workspace_.execute(change.insert_missing());
-    if (table.has_triggers)
-      confirm(write, report.rows, report.rows - workspace_.count(change.count_missing()));
+    if (table.has_triggers) refuse_skipped(write, workspace_.count(change.count_missing()));
+  }
+
+  void update_rows(const Write& write, LoadReport& report) {
+    const auto change = changes(write);
+    const auto statement = change.update_changed();
+    if (!statement) return;
+    const auto due = stored(write).has_triggers
+                         ? std::optional(workspace_.count(change.count_changed()))
+                         : std::nullopt;
+    report.updated = workspace_.execute(*statement);
+    if (due) refuse_skipped(write, *due - report.updated);
+  }
+
+  void close_versions(const Write& write, LoadReport& report) {
+    const auto change = changes(write);
+    report.updated =
+        workspace_.execute(change.close_stale({write.time_parameter(), Kind::timestamptz}));
+    if (stored(write).has_triggers)
+      refuse_skipped(write, workspace_.count(change.count_removed(Removal::stale)));
   }
 
   [[nodiscard]] const sql::StoredTable& stored(const Write& write) const {
@@ -201,11 +218,11 @@ class Publisher {
   }
 
   /// A trigger can skip or keep a row without any error.
-  static void confirm(const Write& write, std::int64_t given, std::int64_t landed) {
-    if (landed == given) return;
+  static void refuse_skipped(const Write& write, std::int64_t rows) {
+    if (rows == 0) return;
     fail(code::statement_failed, write.span,
-         fmt("`{}` was given {}, but took {}", to_string(write.target.id), counted(given, "row"),
-             with_commas(landed)),
+         fmt("`{}` did not take the change to {}", to_string(write.target.id),
+             counted(std::abs(rows), "row")),
          "look for a trigger or a rule on the table that skips rows");
   }
 

@@ -43,8 +43,10 @@ class NoteTaker final : public Connection {
   }
 
   std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
-    return tables_.contains(table) ? std::optional(dialect_.as_stored(tables_.at(table)))
-                                   : std::nullopt;
+    if (!tables_.contains(table)) return std::nullopt;
+    auto stored = dialect_.as_stored(tables_.at(table));
+    stored.indexes = tables_.at(table).indexes;
+    return stored;
   }
   // Native queries are described in the order of the plan.
   std::vector<sql::StoredColumn> describe(const sql::Statement& /*query*/) override {

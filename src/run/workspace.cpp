@@ -32,7 +32,19 @@ sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool w
     stages_.push_back(table.id);
   }
   catalog_[table.id] = dialect().as_stored(real);
-  execute(statements().create_table(table, with_constraints));
+  try {
+    execute(statements().create_table(table, with_constraints));
+  } catch (EngineError& error) {
+    if (error.cause != Cause::permission || !real.id.name.starts_with("_pactline") ||
+        !dialect().capabilities().schemas)
+      throw;
+    auto& refusal = error.diagnostics.front();
+    refusal.message = fmt("cannot create {}: {}",
+                          table.id.stage != 0 ? "a staging table" : real.id.name, refusal.message);
+    refusal.hint =
+        "set the resource's `state_schema` to a schema in which this user can create tables";
+    throw;
+  }
   return real;
 }
 
@@ -47,11 +59,13 @@ void Workspace::complete(const sql::TableDefinition& table) {
   }
   for (const auto& index : table.indexes) {
     const auto serves = [&](const sql::Index& other) {
-      return same_name(other.name, index.name) ||
+      return other.name.starts_with(index.name) ||
              std::ranges::equal(other.columns, index.columns, same_name);
     };
-    if (std::ranges::none_of(stored.indexes, serves))
-      execute(statements().create_index(table.id, index));
+    if (std::ranges::any_of(stored.indexes, serves)) continue;
+    // A table that was renamed keeps its indexes' names, so the name also has a part of its own.
+    execute(statements().create_index(
+        table.id, stored.indexes.emplace_back(index.name + token_.substr(0, 4), index.columns)));
   }
 }
 

@@ -35,7 +35,7 @@ class Workspace {
 
   /// Creates a table, and returns it under its real name.
   sql::TableDefinition create(const sql::TableDefinition& table, bool with_constraints = true);
-  /// Gives a table that exists the columns and the indexes that it lacks.
+  /// Gives a table the columns and the indexes that it lacks.
   void complete(const sql::TableDefinition& table);
   /// Makes queries of `stage` read `table`.
   void stand_in(const ir::TableId& stage, const ir::TableId& table) {

@@ -21,6 +21,11 @@ Names operator+(Names first, const Names& more) {
 
 std::string where(const Names& terms) { return clause("WHERE", terms, " AND"); }
 
+Statement count(const std::string& from, const Names& terms) {
+  return statement({"SELECT count(*)", "FROM " + from, where(terms)},
+                   {{"count", Kind::integer, false}});
+}
+
 std::string exists(const std::string& table, const Names& terms) {
   return "EXISTS " + bracketed(lines(Names{"SELECT 1 FROM " + table, where(terms)}));
 }
@@ -48,14 +53,21 @@ std::vector<Statement> Changes::remove(Removal removal) const {
 
   // Only an equality joins in linear time, so rows with a null get a statement of their own.
   std::vector statements{statement({from, where({is_staged(compare(change_.key, "=", live))})})};
-  Names nulls;
-  for (const auto& name : change_.key) {
-    if (find_named(change_.target.fields, name)->nullable)
-      nulls.push_back(postfix(live_column(live, name), "IS NULL").text);
-  }
-  if (!nulls.empty())
+  const auto nullable = nullable_keys();
+  const auto has_null = [&](const auto& value_of) {
+    return "(" +
+           join(map_to_vector(
+                    nullable,
+                    [&](const auto& name) { return postfix(value_of(name), "IS NULL").text; }),
+                " OR ") +
+           ")";
+  };
+  if (!nullable.empty()) {
+    const auto staged_too = has_null([&](const auto& name) { return staged_value(name); });
     statements.push_back(
-        statement({from, where({"(" + join(nulls, " OR ") + ")", is_removed(removal, live)})}));
+        statement({from, where({has_null([&](const auto& name) { return live_column(live, name); }),
+                                is_staged(same_partition(live) + Names{staged_too})})}));
+  }
   return statements;
 }
 
@@ -86,10 +98,14 @@ Statement Changes::close_stale(const BoundParameter& time) const {
 }
 
 Statement Changes::remove_displaced(const Names& unique) const {
-  const auto is_other = "(" + join(compare(change_.key, "<>", live), " OR ") + ")";
-  return statement({"DELETE FROM " + live_table(live),
-                    where({is_staged(compare(change_.key, "=", live)),
-                           is_staged(compare(unique, "=", live) + Names{is_other})})});
+  const auto differs = "(" + join(compare(unique, "IS DISTINCT FROM", live), " OR ") + ")";
+  const auto own = map_to_vector(unique, [&](const auto& name) { return live_key(live, name); });
+  const auto wanted = map_to_vector(unique, [&](const auto& name) { return staged_key(name); });
+  const auto is_wanted =
+      fmt("({}) IN (SELECT {} FROM {})", list(own), list(wanted), staged_table());
+  return statement(
+      {"DELETE FROM " + live_table(live),
+       where({is_wanted, is_staged(compare(change_.key, "=", live) + Names{differs})})});
 }
 
 Statement Changes::unstage_unchanged() const {
@@ -98,20 +114,12 @@ Statement Changes::unstage_unchanged() const {
 }
 
 std::optional<Statement> Changes::update_changed() const {
-  Names assignments;
-  Names differences;
-  for (const auto& name : names_of(change_.target.fields)) {
-    if (std::ranges::contains(change_.key, name) || std::ranges::contains(change_.fixed, name))
-      continue;
-    assignments.push_back(
-        fmt("{} = {}", dialect_.quote(live_.find(name)->name), staged_value(name).text));
-    differences.push_back(fmt("WHEN {} THEN 1", compare({name}, "IS DISTINCT FROM", live).front()));
-  }
+  const auto assignments = map_to_vector(updated_columns(), [&](const auto& name) {
+    return fmt("{} = {}", dialect_.quote(live_.find(name)->name), staged_value(name).text);
+  });
   if (change_.key.empty() || assignments.empty()) return std::nullopt;
-  const auto differs = fmt("CASE{}{}END = 1", indented(lines(differences)), line_break);
   return statement({fmt("{} {}", dialect_.phrases().update, live_table(live)),
-                    clause("SET", assignments), "FROM " + staged_table(),
-                    where(compare(change_.key, "=", live) + Names{differs})});
+                    clause("SET", assignments), "FROM " + staged_table(), where(is_changed())});
 }
 
 Statement Changes::insert_all(const ir::TableId& into) const {
@@ -129,10 +137,16 @@ Statement Changes::insert_missing() const {
   return statement({insert_all(live_.id).text, where({is_missing()})});
 }
 
-Statement Changes::count_missing() const {
-  return statement({"SELECT count(*)", "FROM " + staged_table(), where({is_missing()})},
-                   {{"count", Kind::integer, false}});
+Statement Changes::count_removed(Removal removal) const {
+  return count(live_table(live),
+               change_.key.empty() ? Names{"1 = 1"} : is_open() + Names{is_removed(removal, live)});
 }
+
+Statement Changes::count_changed() const {
+  return count(live_table(live) + ", " + staged_table(), is_changed());
+}
+
+Statement Changes::count_missing() const { return count(staged_table(), {is_missing()}); }
 
 std::string Changes::live_table(std::string_view alias) const {
   return fmt("{} AS {}", dialect_.table_name(live_.id), alias);
@@ -148,18 +162,54 @@ Sql Changes::live_column(std::string_view alias, const std::string& name) const 
   return {fmt("{}.{}", alias, dialect_.quote(live_.find(name)->name))};
 }
 
+Sql Changes::live_key(std::string_view alias, const std::string& name) const {
+  const auto& stored = *live_.find(name);
+  const auto& type = find_named(change_.target.fields, name)->type;
+  auto value = live_column(alias, name);
+  if (change_.by_value && !dialect_.has_one_spelling(type)) {
+    value = dialect_.store(dialect_.read(value, stored, type).value, type, change_.target.decimals);
+  }
+  return dialect_.exactly(value, stored);
+}
+
+Sql Changes::staged_key(const std::string& name) const {
+  return dialect_.exactly(staged_value(name), *live_.find(name));
+}
+
 Names Changes::compare(const Names& names, std::string_view op, std::string_view alias) const {
-  return map_to_vector(names, [&](const std::string& name) {
-    const auto& stored = *live_.find(name);
-    const auto& type = find_named(change_.target.fields, name)->type;
-    auto value = live_column(alias, name);
-    if (change_.by_value && !dialect_.has_one_spelling(type)) {
-      value =
-          dialect_.store(dialect_.read(value, stored, type).value, type, change_.target.decimals);
-    }
-    return compared(dialect_.exactly(value, stored), op,
-                    dialect_.exactly(staged_value(name), stored))
-        .text;
+  return map_to_vector(names, [&](const auto& name) {
+    return compared(live_key(alias, name), op, staged_key(name)).text;
+  });
+}
+
+Names Changes::updated_columns() const {
+  auto names = names_of(change_.target.fields);
+  std::erase_if(names, [&](const auto& name) {
+    return std::ranges::contains(change_.key + change_.fixed, name);
+  });
+  return names;
+}
+
+// Engines limit the depth of a chain of ORs, but not the length of a CASE.
+Names Changes::is_changed() const {
+  const auto differences =
+      map_to_vector(compare(updated_columns(), "IS DISTINCT FROM", live),
+                    [](const auto& test) { return fmt("WHEN {} THEN 1", test); });
+  return compare(change_.key, "=", live) +
+         Names{fmt("CASE{}{}END = 1", indented(lines(differences)), line_break)};
+}
+
+Names Changes::nullable_keys() const {
+  auto names = change_.key;
+  std::erase_if(
+      names, [&](const auto& name) { return !find_named(change_.target.fields, name)->nullable; });
+  return names;
+}
+
+Names Changes::same_partition(std::string_view alias) const {
+  const auto nullable = nullable_keys();
+  return map_to_vector(change_.key, [&](const auto& name) {
+    return compare({name}, std::ranges::contains(nullable, name) ? same : "=", alias).front();
   });
 }
 
@@ -171,7 +221,7 @@ Names Changes::is_open() const {
 std::string Changes::is_staged(const Names& terms) const { return exists(staged_table(), terms); }
 
 std::string Changes::is_removed(Removal removal, std::string_view alias) const {
-  if (removal == Removal::matching) return is_staged(compare(change_.key, same, alias));
+  if (removal == Removal::matching) return is_staged(same_partition(alias));
   return "NOT " + is_staged(compare(change_.key, "=", alias) + compare(change_.fixed, same, alias));
 }
 
@@ -189,8 +239,9 @@ std::string Changes::is_among_matches(const Names& more) const {
 }
 
 std::string Changes::is_missing() const {
+  // NOT IN would search all the matches for a null, at each miss.
   if (!dialect_.capabilities().hash_joins && change_.by_value)
-    return fmt("NOT ({})", is_among_matches({}));
+    return fmt("CASE WHEN {} THEN 1 END IS NULL", is_among_matches({}));
   return "NOT " + exists(live_table(live), compare(change_.key, "=", live) + is_open());
 }
 

@@ -46,6 +46,10 @@ class Changes {
   [[nodiscard]] Statement insert_all(const ir::TableId& into) const;
   /// The staged rows that match no live one.
   [[nodiscard]] Statement insert_missing() const;
+
+  // Each counts the rows that a statement above is to change.
+  [[nodiscard]] Statement count_removed(Removal removal) const;
+  [[nodiscard]] Statement count_changed() const;
   [[nodiscard]] Statement count_missing() const;
 
  private:
@@ -53,8 +57,15 @@ class Changes {
   [[nodiscard]] std::string staged_table() const;
   [[nodiscard]] Sql staged_value(const std::string& name) const;
   [[nodiscard]] Sql live_column(std::string_view alias, const std::string& name) const;
+  /// Each side of a comparison.
+  [[nodiscard]] Sql live_key(std::string_view alias, const std::string& name) const;
+  [[nodiscard]] Sql staged_key(const std::string& name) const;
   [[nodiscard]] Names compare(const Names& names, std::string_view op,
                               std::string_view alias) const;
+  [[nodiscard]] Names updated_columns() const;
+  [[nodiscard]] Names is_changed() const;
+  [[nodiscard]] Names nullable_keys() const;
+  [[nodiscard]] Names same_partition(std::string_view alias) const;
   [[nodiscard]] Names is_open() const;
   [[nodiscard]] std::string is_staged(const Names& terms) const;
   [[nodiscard]] std::string is_removed(Removal removal, std::string_view alias) const;

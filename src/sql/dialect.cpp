@@ -21,7 +21,7 @@ Sql Dialect::sortable(const Sql& value, const Type& /*type*/) const { return val
 Sql Dialect::join_key(const Sql& value, const Type& /*type*/) const { return value; }
 
 StoredTable Dialect::as_stored(const TableDefinition& table) const {
-  StoredTable stored{.id = table.id, .keys = table.uniques, .indexes = table.indexes};
+  StoredTable stored{.id = table.id, .keys = table.uniques};
   for (const auto& field : table.fields) {
     stored.columns.push_back({.name = field.name,
                               .declared = map_type(field.type, table.decimals).declared,

@@ -129,6 +129,8 @@ void raise(duckdb_error_type type, std::string_view message) {
   const bool is_data = type == DUCKDB_ERROR_CONSTRAINT || type == DUCKDB_ERROR_CONVERSION ||
                        type == DUCKDB_ERROR_OUT_OF_RANGE || type == DUCKDB_ERROR_INVALID_INPUT ||
                        type == DUCKDB_ERROR_DECIMAL;
+  // A commit that cannot write gives the type of the transaction, and only its text tells.
+  if (message.contains("Could not write file")) type = DUCKDB_ERROR_IO;
   const auto cause = is_data                              ? Cause::data
                      : type == DUCKDB_ERROR_OUT_OF_MEMORY ? Cause::memory
                      : type == DUCKDB_ERROR_IO            ? Cause::disk

@@ -22,7 +22,7 @@ constexpr auto obstacles_query = R"(
 
 // Each gives statements. $1 is the table, and $2 its twin.
 constexpr auto create_query = R"(
-  SELECT format('CREATE %s TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES) %s %s',
+  SELECT format('CREATE %s TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS) %s %s',
                 CASE relpersistence WHEN 'u' THEN 'UNLOGGED' END, $2::text, oid::regclass,
                 'WITH (' || array_to_string(reloptions, ', ') || ')',
                 (SELECT format('TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = reltablespace))
@@ -48,6 +48,20 @@ constexpr auto ownership_query = R"(
   FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'f'
   UNION ALL SELECT format('COMMENT ON TABLE %s IS %L', $2::text, obj_description($1::regclass, 'pg_class'))
   UNION ALL SELECT format('ALTER TABLE %s OWNER TO %s', $2::text, relowner::regrole) FROM pg_class WHERE oid = $1::regclass)";
+
+// These name the table and its parts as they will be named again.
+constexpr auto afterwards_query = R"(
+  SELECT format('ALTER TABLE %s REPLICA IDENTITY %s', oid::regclass, CASE relreplident WHEN 'f' THEN 'FULL' ELSE 'NOTHING' END)
+  FROM pg_class WHERE oid = $1::regclass AND relreplident IN ('f', 'n')
+  UNION ALL SELECT format('ALTER TABLE %s %s %I', indrelid::regclass, use, relname)
+  FROM pg_index JOIN pg_class ON oid = indexrelid,
+  LATERAL (VALUES (indisreplident, 'REPLICA IDENTITY USING INDEX'), (indisclustered, 'CLUSTER ON')) AS mark (applies, use)
+  WHERE indrelid = $1::regclass AND applies
+  UNION ALL SELECT format('COMMENT ON INDEX %s IS %L', indexrelid::regclass, obj_description(indexrelid, 'pg_class'))
+  FROM pg_index WHERE indrelid = $1::regclass
+  UNION ALL SELECT format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, conrelid::regclass, obj_description(oid, 'pg_constraint'))
+  FROM pg_constraint WHERE conrelid = $1::regclass AND contype IN ('p', 'u', 'x', 'f')
+  UNION ALL SELECT pg_get_statisticsobjdef(oid) FROM pg_statistic_ext WHERE stxrelid = $1::regclass)";
 
 // The twin starts with the default privileges, which may be wider than the table's.
 constexpr auto grants_query = R"(
@@ -81,9 +95,11 @@ void swap_table(Session& session, const sql::Dialect& dialect, const ir::TableId
   run_each(indexes);
   run_each(session.rows(ownership_query, names));
   run_each(session.rows(grants_query, names));
+  const auto afterwards = session.rows(afterwards_query, {names[0]});
   session.run(fmt("SET CONSTRAINTS ALL IMMEDIATE; DROP TABLE {}; ALTER TABLE {} RENAME TO {}",
                   names[0], names[1], dialect.quote(table.name)));
   run_each(indexes, 1);
+  run_each(afterwards);
 }
 
 }  // namespace pactline::postgresql

@@ -144,8 +144,16 @@ class SqliteConnection final : public Connection {
         "SELECT sql FROM sqlite_master WHERE tbl_name = ?1 COLLATE NOCASE AND sql IS NOT NULL "
         "ORDER BY type <> 'table'",
         {table.name});
+    const auto counter =
+        mentions_name(definition.front()[0], "autoincrement") &&
+                describe(ir::TableId{"", "sqlite_sequence"})
+            ? session_.rows("SELECT seq FROM sqlite_sequence WHERE name = ?1", {table.name})
+            : std::vector<Names>();
     session_.run({"DROP TABLE " + dialect().table_name(table)});
     session_.run({definition.front()[0]});
+    for (const auto& last : counter)
+      std::ignore = session_.rows("INSERT INTO sqlite_sequence VALUES (?1, CAST(?2 AS INTEGER))",
+                                  {table.name, last[0]});
     fill(table);
     for (const auto& index_or_trigger : std::span(definition).subspan(1))
       session_.run({index_or_trigger[0]});
