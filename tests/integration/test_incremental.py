@@ -424,3 +424,20 @@ def test_a_repeated_run_id_leaves_new_rows_for_the_next_run(project, loaded):
     loaded.run("insert into events values (3, 11, 'c'), (4, 12, 'd')")
     project.call("run", "--run-id", "daily")
     assert (cursors(loaded), rows_read(project)) == (["10"], 3)
+
+
+@on_one_engine
+def test_raw_sql_over_the_rows_past_a_cursor_is_refused(project, db):
+    raw = {
+        "inputs": {"events": "Event"},
+        "outputs": {"result": "Event"},
+        "raw_sql": {"sqlite": "select * from events"},
+    }
+    define(
+        project,
+        db,
+        step={"step": "Raw"},
+        transformations={"Raw": raw},
+        settings={"allow_raw_sql": True},
+    )
+    assert "PMPLAN104" in project.call("plan", exits=12).messages()

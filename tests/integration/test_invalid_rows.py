@@ -423,3 +423,16 @@ def test_a_unit_test_of_a_node_sees_its_valid_rows(project, db):
     project.write("pactline.yaml", yaml.safe_dump(document))
     assert [result["passed"] for result in project.call("test")["tests"]] == [True]
     assert db.tables() == []
+
+
+def test_show_keeps_the_order_of_a_step_that_drops_rows(project, db):
+    db.run(
+        "create table t (id bigint, name text); insert into t values (2, 'b'), (1, 'z'), (3, 'c'), (4, 'a')"
+    )
+    step = {
+        "sql": "select id - 1 as id, name from t order by name desc",
+        "contract": "Item",
+        "on_invalid": "reject",
+    }
+    project.steps_over(db, {"t": ITEM}, {"x": step}, results={"Item": ITEM})
+    assert project.show("x") == [("2", "c"), ("1", "b"), ("3", "a")]

@@ -319,3 +319,12 @@ def test_a_sink_cannot_be_the_ledger(project, sqlite):
     file = project.folder / "pactline.yaml"
     file.write_text(file.read_text().replace("table: target", "table: _pactline_runs"))
     assert "reserved" in project.call("plan", exits=10).messages()
+
+
+def test_a_run_that_has_landed_needs_its_file_no_more(project, sqlite):
+    project.csv_to_table(sqlite)
+    project.write("in.csv", "id,name\n1,a\n")
+    project.call("run", "--run-id", "monday")
+    (project.folder / "in.csv").unlink()
+    assert project.call("run", "--run-id", "monday")["loads"]["out"]["outcome"] == "skipped"
+    project.call("run", "--run-id", "tuesday", exits=16)

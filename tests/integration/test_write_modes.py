@@ -382,7 +382,13 @@ def test_merge_fires_triggers_only_for_real_changes(project, sqlite):
 
 @pytest.mark.parametrize(
     ("mode", "event"),
-    [("merge", "insert"), ("delete_insert", "insert"), ("delete_insert", "delete")],
+    [
+        ("merge", "insert"),
+        ("merge", "update"),
+        ("update", "update"),
+        ("delete_insert", "insert"),
+        ("delete_insert", "delete"),
+    ],
 )
 def test_a_change_that_a_trigger_skips_fails_the_run(project, postgres, mode, event):
     postgres.run(
