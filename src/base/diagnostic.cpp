@@ -19,7 +19,7 @@ void fail_internally(std::string message) {
 void Diagnostics::add(Diagnostic diagnostic) {
   const auto repeats = [&](const Diagnostic& other) {
     return other.span.begin == diagnostic.span.begin && other.span.file == diagnostic.span.file &&
-           other.message == diagnostic.message;
+           other.message == diagnostic.message && other.rules == diagnostic.rules;
   };
   if (std::ranges::none_of(found_, repeats)) found_.push_back(std::move(diagnostic));
 }

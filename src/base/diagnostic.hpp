@@ -17,6 +17,8 @@ std::string to_string(Severity severity);
 struct RuleCount {
   std::string rule;
   std::int64_t rows = 0;
+
+  bool operator==(const RuleCount&) const = default;
 };
 
 /// One row that broke one rule.

@@ -34,6 +34,7 @@ struct Dataset {
   std::vector<NativeSql> native;
   std::vector<NamedDataset> ports;
   ir::ExprPtr selection;  // The `where` of an extract's asset, over the contract's row.
+  ir::ExprPtr increment;  // The rows past its cursor, in the same way.
   std::string text;       // Of its portable query.
   InvalidRows invalid_rows;
   std::vector<Rule> references;

@@ -14,10 +14,11 @@ std::string format_time(Seconds time) {
 }
 
 std::string describe_outcome(const LoadReport& load) {
-  return fmt(
-      "{}: {} {} in {}",
-      load.was_published ? "published before" : replace_all(to_string(load.outcome), "_", " "),
-      to_string(load.mode), load.table, load.database);
+  return fmt("{}: {} {} in {}",
+             load.was_published && load.outcome == Outcome::skipped
+                 ? "published before"
+                 : replace_all(to_string(load.outcome), "_", " "),
+             to_string(load.mode), load.table, load.database);
 }
 
 std::string describe_result(const NodeReport& node, const RunReport& report) {

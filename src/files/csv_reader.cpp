@@ -91,7 +91,7 @@ class CsvReader final : public FileReader {
         batch.columns[at].append(Null{});
     }
     batch.columns[width].append(record_.line);
-    if (!broken_.empty() && (action_ == OnInvalid::fail || may_hide_rows())) {
+    if (!broken_.empty() && (action_ == OnInvalid::fail || (!has_cells && spoils_other_rows()))) {
       for (auto& column : batch.columns) column.truncate(size);
       return false;
     }
@@ -103,13 +103,17 @@ class CsvReader final : public FileReader {
     return true;
   }
 
-  /// A stray quote can swallow the lines after it, and to drop those as one row would lose them.
-  [[nodiscard]] bool may_hide_rows() const {
+  /// For a row of the wrong shape. A stray quote can swallow the lines after it, and a row as wide
+  /// as the header shows that the first one was the odd one.
+  [[nodiscard]] bool spoils_other_rows() const {
     const auto has_lines = [](const CsvCell& cell) {
       return strip(cell.text).find_first_of("\r\n") != std::string_view::npos;
     };
-    return record_.problem != nullptr &&
-           (record_.cells.empty() || std::ranges::any_of(record_.cells, has_lines));
+    const auto width = record_.cells.size();
+    const bool fits_header =
+        record_.problem == nullptr && width >= header_.named_width && width <= header_.width;
+    return width == 0 || (fits_header && first_width_ > header_.width) ||
+           std::ranges::any_of(record_.cells, has_lines);
   }
 
   /// In a row of the wrong shape, the last of the contract's cells takes all that follow it.

@@ -47,6 +47,8 @@ struct Named {
   std::string alias;
   RelPtr query;
   bool materialized = false;  // The engine must compute it apart from its reader.
+  /// It keeps its query's ids, and stands apart only if it reads a table that may vary.
+  bool only_pins = false;
 };
 
 /// One row with no columns.

@@ -46,6 +46,18 @@ void check_use(const Reference& wanted, Role role, const Profile& profile) {
   }
 }
 
+void require_reader(const Asset& asset, const TableAsset& table, const Project& project) {
+  const auto reads_it = [&](const Node& node) {
+    const auto* extract = std::get_if<ExtractNode>(&node.body);
+    return extract != nullptr && same_name(extract->asset.name, asset.name);
+  };
+  if (!table.cursor || !table.write_mode || !project.broken.nodes.empty() ||
+      std::ranges::any_of(project.nodes, reads_it))
+    return;
+  fail(code::bad_value, table.cursor->column.span, "`cursor` does not apply to a sink",
+       "move it to the asset that the extract reads");
+}
+
 void check_resource_name(const TableAsset& table, const Profile& profile) {
   const auto& [name, span] = table.resource;
   if (find_named(profile.resources, name) != nullptr ||
@@ -78,7 +90,10 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
   }
   for (const auto& asset : profile.assets) {
     if (const auto* table = std::get_if<TableAsset>(&asset.place))
-      diagnostics.attempt([&] { check_resource_name(*table, profile); });
+      diagnostics.attempt([&] {
+        check_resource_name(*table, profile);
+        require_reader(asset, *table, project);
+      });
   }
   for (const auto& transformation : project.transformations)
     check_dialects(transformation, engines, diagnostics);

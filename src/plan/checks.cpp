@@ -84,6 +84,13 @@ CheckQueries::CheckQueries(const Check& check)
   std::ranges::stable_sort(rules_, {}, &Rule::kind);
   check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
   if (check.selection) select(check.selection);
+  // A view may give other values each time that one is read, and a row must pass as it was judged.
+  if (check.drops_rows)
+    rows_ = ir::make_rel(ir::Named{"screened", "screened", rows_, true, true}, rows_->columns);
+  // Otherwise one of two rows that were dropped for their key would pass once the cursor is past
+  // the other.
+  if (check.drops_rows && check.increment) all_rows_ = rows_;
+  if (check.increment) select(check.increment);
   line_ = ir::null_of(Kind::integer);
   const bool has_position =
       check.form != Check::Rows::stored && rows_->columns.size() > row_.size();
@@ -206,6 +213,11 @@ ExprPtr CheckQueries::breaks_any_row_rule(bool with_checks) const {
 // Uniqueness of one column is a count of distinct values. A key of several needs GROUP BY; then
 // each group is one row or the check has failed, so the other counts can be taken over the groups.
 ir::RelPtr CheckQueries::verdict() const {
+  if (all_rows_) {
+    const auto totals = count_invalid();
+    return ir::project(totals, {{"rows", ir::ref(totals->columns[1])},
+                                {"passed", equal(ir::ref(totals->columns[0]), ir::integer(0))}});
+  }
   ir::Exprs group_by;
   ir::Exprs unique_values;
   for (const auto& rule : rules_) {
@@ -245,13 +257,22 @@ ir::RelPtr CheckQueries::verdict() const {
   return ir::project(totals.rows(), {{"rows", count}, {"passed", ir::all_of(passes)}});
 }
 
+// Under a cursor, older rows too.
+ir::RelPtr CheckQueries::rows_sharing(const ir::Exprs& values) const {
+  if (!all_rows_) return rows_;
+  const Totals keys(rows_, values);
+  ir::Exprs on;
+  for (std::size_t at = 0; at < values.size(); ++at) on.push_back(equal(keys.key(at), values[at]));
+  return ir::join(ir::JoinKind::inner, all_rows_, keys.rows(), ir::all_of(on));
+}
+
 CheckQueries::Flagged CheckQueries::flag() const {
   Flagged flagged{rows_};
   const auto has_bad_column = breaks_any_row_rule(false);
   for (const auto& rule : rules_) {
     if (rule.kind == Rule::Kind::unique) {
       const auto values = map_to_vector(rule.columns, [&](auto at) { return safe_value(at); });
-      Totals groups(rows_, values);
+      Totals groups(rows_sharing(values), values);
       const auto size = groups.add("rows", count_where(nullptr));
       ir::Exprs on;
       for (std::size_t at = 0; at < values.size(); ++at)

@@ -55,11 +55,13 @@ class CheckQueries {
   [[nodiscard]] ir::ExprPtr breaks(const Rule& rule) const;
   [[nodiscard]] ir::ExprPtr safe_value(std::size_t column) const;
   [[nodiscard]] ir::ExprPtr breaks_any_row_rule(bool with_checks) const;
+  [[nodiscard]] ir::RelPtr rows_sharing(const ir::Exprs& values) const;
   [[nodiscard]] Flagged flag() const;
 
   std::vector<Rule> rules_;
   ir::Columns row_;
   ir::RelPtr rows_;
+  ir::RelPtr all_rows_;  // Those before a cursor too, if repeats are sought among them.
   std::vector<Column> columns_;
   ir::ExprPtr line_;
   ir::ExprPtr position_;

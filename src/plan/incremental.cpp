@@ -52,7 +52,7 @@ Value read_lookback(const Reference& written, const Type& cursor) {
   return *amount;
 }
 
-/// The values of the parameters that these datasets read, but for the clock and the cursor.
+/// The values of the parameters that these datasets read, but for the clock.
 std::string parameters_in(const Datasets& datasets, const std::set<std::size_t>& indexes) {
   std::set<std::string> found;
   const auto note = [&](const ir::ExprPtr& expr) {
@@ -75,6 +75,14 @@ std::string parameters_in(const Datasets& datasets, const std::set<std::size_t>&
                [&](const ir::Rel& rel) { std::ranges::for_each(ir::exprs_of(rel), note); });
   }
   return join(Names(found.begin(), found.end()), "\n");
+}
+
+std::string text_of(const std::optional<SourceText>& sql) {
+  return sql ? std::string(strip(sql->text)) : "";
+}
+
+std::string rows_named_by(const TableAsset& table) {
+  return join(Names{table.schema, table.table, text_of(table.query)}, "\n");
 }
 
 /// What decides which rows a dataset passes on, and in what form.
@@ -145,10 +153,8 @@ void Increments::add_cursor(std::size_t index, const TableAsset& table) {
   // A row whose cursor is null is read too, so that it breaks the contract and is not just missed.
   const auto value = ir::ref(column);
   const auto start = late_value(cursor.parameter(), column.type);
-  auto terms = ir::conjuncts(extract.selection);
-  terms.push_back(
-      ir::any_of({ir::call(Fn::greater_or_equal, {value, start}), ir::call(Fn::is_null, {value})}));
-  extract.selection = ir::all_of(terms);
+  extract.increment =
+      ir::any_of({ir::call(Fn::greater_or_equal, {value, start}), ir::call(Fn::is_null, {value})});
   sources_[index] = index;
 }
 
@@ -209,22 +215,30 @@ void Increments::attach(Write& write, std::size_t dataset) const {
   const auto& cursors = draft_.plan.cursors;
   const auto cursor = std::ranges::find(cursors, datasets_[source].node, &Cursor::node);
   const auto& database = draft_.database(draft_.database_of(table));
-  const auto text_of = [](const std::optional<SourceText>& sql) {
-    return sql ? std::string(strip(sql->text)) : "";
-  };
   const auto ancestors = with_ancestors(datasets_, {dataset});
   Names steps;
-  for (const auto index : ancestors) steps.push_back(digest(logic_of(datasets_[index])));
+  for (const auto index : ancestors) {
+    const auto& asset = datasets_[index].asset;
+    const auto* other =
+        asset && index != source ? std::get_if<TableAsset>(&draft_.asset(*asset).place) : nullptr;
+    steps.push_back(
+        digest(logic_of(datasets_[index]) +
+               (other != nullptr ? rows_named_by(*other) + text_of(other->where) : "")));
+  }
   std::ranges::sort(steps);
   write.cursor = cursor - cursors.begin();
   write.fingerprint = {
-      .source = digest(join(Names{database.engine_name(), database.address.place, table.schema,
-                                  table.table, text_of(table.query), fold(cursor->column.name),
-                                  to_string(cursor->column.type.kind)},
-                            "\n")),
+      .source =
+          digest(join(Names{database.engine_name(), database.address.place, rows_named_by(table),
+
+                            fold(cursor->column.name), to_string(cursor->column.type.kind)},
+                      "\n")),
       .selection = digest(text_of(table.where)),
       .parameters = digest(parameters_in(datasets_, ancestors)),
       .steps = digest(join(steps, "\n"))};
+  // It passes over new keys, so it can go on from where another mode stopped, but none can go on
+  // from it.
+  if (write.mode == WriteMode::update) write.fingerprint.source += " update";
 }
 
 void Increments::refuse(std::size_t source, const std::string& node, const Span& span,

@@ -96,6 +96,8 @@ void Placer::place_table(std::size_t index, DatabaseId database, const ir::Table
   check.contract = unproved(dataset.contract);
   check.form = Check::Rows::stored;
   check.selection = dataset.selection;
+  check.increment = dataset.increment;
+  check.drops_rows = dataset.drops_rows();
   if (dataset.selection) {
     if (const auto unsupported = sql::find_unsupported(dataset.selection, dialect)) {
       draft_.mistakes.error(
@@ -103,8 +105,11 @@ void Placer::place_table(std::size_t index, DatabaseId database, const ir::Table
           fmt("{} cannot keep the meaning of {} in this `where`", dialect.name(), *unsupported),
           "filter in a step, or use `query`");
     }
-    rows = ir::filter(ir::scan(table, dataset.name, dataset.contract.row), dataset.selection);
   }
+  auto terms = ir::conjuncts(dataset.selection);
+  terms.append_range(ir::conjuncts(dataset.increment));
+  if (!terms.empty())
+    rows = ir::filter(ir::scan(table, dataset.name, dataset.contract.row), ir::all_of(terms));
   placed_[index] = {database, rows};
   ReadTable read{table, std::move(query), span, check};
   read.check.contract = dataset.drops_rows() ? without_rules(check.contract)

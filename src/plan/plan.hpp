@@ -45,6 +45,8 @@ struct Check {
   Rows form = Rows::computed;
   std::string file;       // As messages show it.
   ir::ExprPtr selection;  // Over the contract's row. Stored rows that it rejects are not checked.
+  ir::ExprPtr increment;  // The same, for a cursor.
+  bool drops_rows = false;
   bool computes_all = false;  // Every value is computed, so that one that cannot be fails.
 };
 

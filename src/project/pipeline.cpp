@@ -157,6 +157,10 @@ Node read_node(const Entry& entry, const Folder& folder) {
   const auto& body = *entry.value;
   const auto& entries = yaml::as_map(body);
   const auto has = [&](std::string_view key) { return body.find(key) != nullptr; };
+  if (const auto* cursor = body.find("cursor")) {
+    fail(code::unknown_key, cursor->key_span, fmt("node `{}` has no key `cursor`", entry.key),
+         "put it on the extract's asset, in the profile");
+  }
   if (has("extract")) return read_extract(entry);
   if (has("step")) return read_step(entry);
   if (has("load")) return {entry.key, entry.key_span, read_load(entry)};

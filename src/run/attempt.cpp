@@ -180,7 +180,9 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
     enforce(source.check, reader.unreadable());
   } else if (unreadable_[node] = reader.unreadable(); reader.unreadable().rows > 0) {
     auto failure = describe_violations(source.check, reader.unreadable());
-    failure.hint = "fix the quotes: the row spans several lines, so to drop it could lose others";
+    failure.hint =
+        "fix the quotes or the delimiters: it is not clear which rows are wrong, so to drop some "
+        "could lose good ones";
     throw Error(failure);
   }
 }
@@ -224,12 +226,24 @@ void Attempt::run_task(const Task& task) {
         mistakes.throw_if_errors();
         read_table(raw);
       },
-      [&](const FindNewest& work) {
-        announce(work.node + ": find the next cursor");
-        on_behalf_of(work.node, {}, [&] {
-          cursors_.advance(work.node, workspace(work.database).fetch(work.query).at(0)[0]);
-        });
-      });
+      [&](const FindNewest& work) { advance_cursor(work); });
+}
+
+void Attempt::advance_cursor(const FindNewest& task) {
+  announce(task.node + ": find the next cursor");
+  on_behalf_of(task.node, {}, [&] {
+    cursors_.advance(task.node, workspace(task.database).fetch(task.query).at(0)[0]);
+  });
+
+  // Invalid rows at or past it come again in the next run, where they must not count twice.
+  const auto screen = first_screens_.find(task.node);
+  if (screen == first_screens_.end() || tallies_.at(task.node).invalid == 0)
+    return cursors_.set_known_invalid(task.node, 0);
+  const auto& cursor = *std::ranges::find(plan_.cursors, task.node, &Cursor::node);
+  auto& start = late_values_.at(cursor.parameter());
+  const auto present = std::exchange(start, cursors_.start_of(cursor));
+  cursors_.set_known_invalid(task.node, measure(*screen->second).violations.rows);
+  start = present;
 }
 
 // A dataset has a second screen if some of its rules must be checked locally.
@@ -245,9 +259,12 @@ void Attempt::screen(const Screen& screen) {
   node.invalid += violations.rows;
 
   auto found = describe_violations(check, violations);
-  if (policy.limit && is_past(*policy.limit, tally.invalid, tally.rows)) {
+  first_screens_.try_emplace(dataset, &check);
+  const auto known = std::min(cursors_.known_invalid(dataset), tally.invalid);
+  if (policy.limit && is_past(*policy.limit, tally.invalid - known, tally.rows - known)) {
     found.hint = fmt("{} of {} is more than `max_invalid: {}`: fix the rows, or raise it",
-                     with_commas(tally.invalid), with_commas(tally.rows), policy.limit->text);
+                     with_commas(tally.invalid - known), with_commas(tally.rows - known),
+                     policy.limit->text);
     throw Error(found);
   }
   if (violations.rows > 0) {

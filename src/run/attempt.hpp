@@ -63,6 +63,7 @@ class Attempt {
   void write_given(const GivenRows& source);
   void run_task(const Task& task);
   void screen(const Screen& screen);
+  void advance_cursor(const FindNewest& task);
   void preview(const Preview& preview);
   std::int64_t fill(const Fill& task, const sql::TableDefinition& table,
                     bool with_constraints = true);
@@ -76,11 +77,17 @@ class Attempt {
   void resume(const Write& write, Diagnostics& warnings);
   void load(const Write& write);
   void finish_new_table(const Write& write, bool adds_constraints);
+  void require_same_rejects(const Write& write);
   void refuse_to_empty(const Write& write) const;
   /// A load's check, with nothing taken on trust if a source may have changed since its own.
   [[nodiscard]] Check final_check(Check check) const;
+
+  // attempt_commits.cpp
   void publish_all();
   void publish_in(DatabaseId id);
+  bool waits_for_twin(DatabaseId id);
+  /// Writes the ledger and the cursors.
+  void record(DatabaseId id);
   void check_keys(const Write& write);
   /// What became of a commit that gave no clear answer.
   Outcome settle(DatabaseId id);
@@ -113,11 +120,13 @@ class Attempt {
   std::map<const ReadFile*, std::unique_ptr<FileReader>> files_;
   std::vector<std::optional<Workspace>> workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
-  std::map<std::string, Violations> unreadable_;  // By node, until its screen takes them.
-  std::map<std::string, Tally> tallies_;          // By dataset.
+  std::map<std::string, Violations> unreadable_;       // By node, until its screen takes them.
+  std::map<std::string, Tally> tallies_;               // By dataset.
+  std::map<std::string, const Check*> first_screens_;  // The same.
   std::vector<const Write*> writes_;              // Those that this run's id has not yet published.
   std::map<const Write*, Check> existing_sinks_;  // With the check on their staged rows.
   std::set<const Write*> emptied_sinks_;
+  std::set<DatabaseId> recorded_;
   Cursors cursors_;
   double tasks_done_ = -1;
   double task_count_;

@@ -1,14 +1,13 @@
-/// The part of Attempt that writes: from the ledger and the sinks' shapes, to the commits.
+/// The part of Attempt that reads the ledger, inspects the sinks, and stages the loads.
+
+#include <algorithm>
 
 #include "base/format.hpp"
 #include "ir/build.hpp"
 #include "plan/checks.hpp"
 #include "plan/sinks.hpp"
 #include "run/attempt.hpp"
-#include "run/monitor.hpp"
-#include "run/publishing.hpp"
 #include "run/shapes.hpp"
-#include "run/table_keys.hpp"
 
 namespace pactline {
 namespace {
@@ -25,15 +24,6 @@ bool has_rows(const Workspace& workspace, const ir::TableId& table) {
              ir::aggregate(first, {}, {{"rows", ir::call(ir::Fn::count, {})}}))) > 0;
 }
 
-std::string hint_for_refusal(const Write& write) {
-  const bool may_exchange = !write.target.uniques.empty() &&
-                            (write.mode == WriteMode::merge || write.mode == WriteMode::update);
-  return fmt(
-      "the table refuses what the contract allows: mend the row, or drop the constraint if an "
-      "older contract made it{}",
-      may_exchange ? "; rows that exchange unique values need two runs" : "");
-}
-
 std::optional<std::int64_t> latest_version(const Workspace& workspace, const Write& write) {
   const auto rows =
       ir::scan(write.target.id, "live", ir::new_columns({version_fields(write.mode).front()}));
@@ -42,17 +32,6 @@ std::optional<std::int64_t> latest_version(const Workspace& workspace, const Wri
       workspace.fetch(ir::aggregate(rows, {}, {{"latest", ir::call(ir::Fn::max, {time})}}))
           .at(0)[0];
   return is_null(found) ? std::nullopt : std::optional(std::get<std::int64_t>(found));
-}
-
-std::string hint_for_repeated_key(const Write& write) {
-  if (write.cursor && write.mode == WriteMode::append)
-    return "a row has changed since it was appended: use `merge` to take such changes";
-  if (write.check.contract.spec.name.empty() && write.mode == WriteMode::append) {
-    return "the key was inferred from the query, and holds over the whole table: to allow repeats, "
-           "set `key: []` on the asset before its table is made";
-  }
-  return "a key holds over the whole table, so its old rows count too: mend those or the new ones, "
-         "or use another `write_mode`";
 }
 
 }  // namespace
@@ -66,8 +45,13 @@ void Attempt::read_ledger() {
     // Versions stay in order, even if this clock is behind that of the run before.
     late_values_[write.time_parameter()] = std::max(now, past.last_time.value_or(0) + 1);
     auto& load = load_report(write);
-    if (!past.has_run) {
+    // A quarantine comes after its loads, and takes what the ones that remain now leave out.
+    const auto shares_screen = [&](const Write* other) {
+      return std::ranges::contains(other->screens, write.screens.front());
+    };
+    if (!past.has_run || (write.is_quarantine && std::ranges::any_of(writes_, shares_screen))) {
       writes_.push_back(&write);
+      load.was_published = past.has_run;
     } else if (load.outcome != Outcome::committed) {
       load.was_published = true;
       report_.diagnostics.push_back(
@@ -112,6 +96,14 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
            "combine their rows with UNION ALL in a step, and load that");
   }
   existing_sinks_.emplace(&write, match_sink(write, *stored, there.dialect(), mistakes));
+  const bool lacks_index = !std::ranges::all_of(
+      write.target.indexes, [&](const auto& index) { return stored->has_index(index); });
+  // A rehearsal does neither, so the engine would not say so.
+  if (!world_.has_rows && !stored->is_owned && (write.changes.swaps || lacks_index)) {
+    report(code::statement_failed,
+           fmt("only the owner of `{}` can {}", name, lacks_index ? "index it" : "swap it"),
+           "load as its owner, or remove `indexes` and `replace_strategy`");
+  }
   if (!write.changes.swaps || stored->is_view) return;
   auto obstacles = there.connection().obstacles_to_swap(stored->id);
   if (obstacles.empty())
@@ -168,6 +160,7 @@ void Attempt::load(const Write& write) {
   report.rows = fill(rows, exists ? rows.table : write.target, !constrains_later);
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
   if (report.rows == 0) refuse_to_empty(write);
+  if (write.is_quarantine && world_.has_rows) require_same_rejects(write);
 
   auto check = final_check(exists ? existing_sinks_.at(&write) : write.check);
   if (!exists) {
@@ -202,6 +195,14 @@ void Attempt::refuse_to_empty(const Write& write) const {
   }
 }
 
+void Attempt::require_same_rejects(const Write& write) {
+  if (load_report(write).rows == tallies_.at(write.screens.front()).invalid) return;
+  fail(code::statement_failed, write.span,
+       fmt("`{}` gave other rows when it was read again, so its quarantine would be wrong",
+           write.screens.front()),
+       "load it into a table first, or take `random()` and the like out of it");
+}
+
 Check Attempt::final_check(Check check) const {
   if (!sources_may_vary_) return check;
   for (auto& rule : check.contract.rules) rule.proof.clear();
@@ -209,109 +210,6 @@ Check Attempt::final_check(Check check) const {
       without(supported_by(check.contract, workspaces_[check.database]->dialect(), true),
               {Rule::Kind::type});
   return check;
-}
-
-void Attempt::publish_all() {
-  announce("publish");
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    if (writes_in(id).empty()) workspaces_[id].reset();  // A reader's lock could hold up a commit.
-  }
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    if (workspaces_[id]) publish_in(id);
-  }
-}
-
-void Attempt::publish_in(DatabaseId id) {
-  std::vector<StagedLoad> staged;
-  for (const auto* write : writes_in(id)) {
-    if (existing_sinks_.contains(write)) staged.push_back({write, &load_report(*write)});
-  }
-  const auto on_behalf_of_load = [&](const Write& write, const std::function<void()>& work) {
-    try {
-      on_behalf_of(write, work);
-    } catch (EngineError& error) {
-      if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
-      throw;
-    }
-  };
-  publish(staged, workspace(id),
-          {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
-
-  for (const auto* write : writes_in(id)) {
-    on_behalf_of(*write, [&] {
-      ledger(*write).record(report_.run_id, load_report(*write).rows,
-                            std::get<std::int64_t>(late_values_.at(write->time_parameter())));
-      const bool starts_anew = write->mode == WriteMode::replace ||
-                               !existing_sinks_.contains(write) || emptied_sinks_.contains(write);
-      if (starts_anew && !write->is_quarantine) ledger(*write).forget_cursors();
-      if (write->cursor)
-        ledger(*write).save_cursor(plan_.cursors[*write->cursor], cursors_.position_of(*write),
-                                   report_.run_id);
-    });
-  }
-  on_behalf_of(id, [&] {
-    workspace(id).connection().check_deferred();
-    workspace(id).drop_stages();
-  });
-}
-
-void Attempt::check_keys(const Write& write) try {
-  for (const auto& check : checks_over_table(write, workspace(write.fill.to), is_thorough_)) {
-    const auto result = run_check(check, workspace(write.fill.to));
-    if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));
-  }
-} catch (Error& error) {
-  if (auto& first = error.diagnostics.front(); first.code == code::broken_contract)
-    first.hint = hint_for_repeated_key(write);
-  throw;
-}
-
-// Once the first has begun, a stop would only leave the run partial, so it is not heeded.
-void Attempt::commit() {
-  throw_if_stopped(options_.stop);
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    const auto record = [&](Outcome outcome) {
-      for (const auto* write : writes_in(id)) load_report(*write).outcome = outcome;
-    };
-    if (writes_in(id).empty()) continue;
-    try {
-      on_behalf_of(id, [&] { workspace(id).connection().commit(); });
-    } catch (const EngineError& error) {
-      const bool was_refused = error.cause == Cause::data || error.cause == Cause::conflict ||
-                               error.cause == Cause::lock;
-      const auto outcome = was_refused ? Outcome::rolled_back : settle(id);
-      record(outcome);
-      if (outcome != Outcome::committed) throw;
-    }
-    record(Outcome::committed);
-    workspaces_[id].reset();
-  }
-}
-
-// The commit may still be on its way. It holds the sinks' locks until it has ended, one way or the
-// other.
-Outcome Attempt::settle(DatabaseId id) {
-  const auto& database = plan_.databases[id];
-  constexpr std::int64_t least_tries = 3;
-  for (std::int64_t waits = 0;; ++waits) {
-    try {
-      workspaces_[id].reset();
-      connect(id);
-      workspace(id).connection().begin(database.sinks);
-      const bool has_landed = ledger(*writes_in(id).front()).read(report_.run_id).has_run;
-      return has_landed ? Outcome::committed : Outcome::rolled_back;
-    } catch (const Error& error) {
-      const bool gives_up = error.diagnostics.front().code == code::lock_timeout ||
-                            waits >= std::max(plan_.limits.retries, least_tries);
-      if (gives_up || !wait_for(backoff(waits), options_.stop)) return Outcome::unknown;
-    }
-  }
-}
-
-std::vector<const Write*> Attempt::writes_in(DatabaseId id) const {
-  auto found = writes_;
-  std::erase_if(found, [&](const Write* write) { return write->fill.to != id; });
-  return found;
 }
 
 }  // namespace pactline

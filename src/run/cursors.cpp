@@ -39,12 +39,12 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
   const auto& cursor = cursor_of(write);
   const auto& now = write.fingerprint;
   const auto value = parse_value(stored.value, cursor.column.type);
-  const auto* change = !value || stored.fingerprint.source != now.source
-                           ? "the source or the cursor"
+  const auto* change = !value || !now.source.starts_with(stored.fingerprint.source)
+                           ? "the source, the cursor or the write mode"
                        : stored.fingerprint.selection != now.selection   ? "the `where`"
                        : stored.fingerprint.parameters != now.parameters ? "a parameter"
                                                                          : nullptr;
-  positions_[&write] = change == nullptr ? *value : Value{};
+  positions_[&write] = change == nullptr ? Position{*value, stored.invalid} : Position{};
   if (write.is_quarantine || (change == nullptr && stored.fingerprint.steps == now.steps))
     return std::nullopt;
 
@@ -65,7 +65,8 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
 
 Value Cursors::start_of(const Cursor& cursor) const {
   Value start;
-  for (const auto& [write, position] : positions_) {
+  for (const auto& [write, known] : positions_) {
+    const auto& position = known.value;
     if (&cursor_of(*write) != &cursor) continue;
     if (is_null(position)) return least_of(cursor.column.type);
     if (is_null(start) || compare(view(position), view(start)) < 0) start = position;
@@ -75,9 +76,25 @@ Value Cursors::start_of(const Cursor& cursor) const {
 }
 
 void Cursors::advance(const std::string& extract, const Value& newest) {
-  for (auto& [write, position] : positions_) {
+  for (auto& [write, known] : positions_) {
+    auto& position = known.value;
     if (cursor_of(*write).node != extract || is_null(newest)) continue;
     if (is_null(position) || compare(view(position), view(newest)) < 0) position = newest;
+  }
+}
+
+std::int64_t Cursors::known_invalid(const std::string& extract) const {
+  std::optional<std::int64_t> least;
+  for (const auto& [write, position] : positions_) {
+    if (cursor_of(*write).node == extract)
+      least = std::min(least.value_or(position.invalid), position.invalid);
+  }
+  return least.value_or(0);
+}
+
+void Cursors::set_known_invalid(const std::string& extract, std::int64_t rows) {
+  for (auto& [write, position] : positions_) {
+    if (cursor_of(*write).node == extract) position.invalid = rows;
   }
 }
 

@@ -54,7 +54,16 @@ sql::TableDefinition Ledger::state_table(const std::string& schema) {
                            "steps_digest", "cursor_column", "run_id"}) {
     fields.push_back({name, Kind::string});
   }
+  fields.push_back({"invalid_rows", Kind::integer});
   return own_table({schema, "_pactline_state"}, "extract_node", fields);
+}
+
+bool Ledger::has_tables() const {
+  const auto exists = [&](const sql::TableDefinition& table) {
+    return workspace_.inspect(table.id) != nullptr;
+  };
+  return exists(runs_table(write_.state_schema)) &&
+         (!write_.cursor || exists(state_table(write_.state_schema)));
 }
 
 Ledger::Past Ledger::read(const std::string& run_id) const {
@@ -88,10 +97,12 @@ std::optional<Ledger::StoredCursor> Ledger::read_cursor(const Cursor& cursor) co
   if (found.empty() || is_null(found[0][0])) return std::nullopt;
   require_known_format(table, found[0][0]);
   const auto text = [&](std::size_t at) { return to_text(view(found[0][at]), Kind::string); };
-  return StoredCursor{text(4), {text(5), text(6), text(7), text(8)}};
+  return StoredCursor{text(4),
+                      {text(5), text(6), text(7), text(8)},
+                      is_null(found[0][11]) ? 0 : std::get<std::int64_t>(found[0][11])};
 }
 
-void Ledger::save_cursor(const Cursor& cursor, const Value& value,
+void Ledger::save_cursor(const Cursor& cursor, const Value& value, std::int64_t invalid,
                          const std::string& run_id) const {
   const auto table = state_table(write_.state_schema);
   const auto extract = fold(cursor.node);
@@ -102,7 +113,7 @@ void Ledger::save_cursor(const Cursor& cursor, const Value& value,
   const auto& [source, selection, parameters, steps] = write_.fingerprint;
   insert(table,
          {format_version, pipeline_, sink_, extract, to_text(view(value), cursor.column.type.kind),
-          source, selection, parameters, steps, cursor.column.name, run_id});
+          source, selection, parameters, steps, cursor.column.name, run_id, invalid});
 }
 
 void Ledger::forget_cursors() const {

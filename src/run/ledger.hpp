@@ -17,6 +17,7 @@ class Ledger {
   struct StoredCursor {
     std::string value;
     Fingerprint fingerprint;
+    std::int64_t invalid = 0;  // The invalid rows that will be read again from here.
   };
 
   Ledger(Workspace& workspace, std::string pipeline, const Write& write);
@@ -24,12 +25,16 @@ class Ledger {
   static sql::TableDefinition runs_table(const std::string& schema);
   static sql::TableDefinition state_table(const std::string& schema);
 
+  /// Whether those that this sink needs exist.
+  [[nodiscard]] bool has_tables() const;
+
   [[nodiscard]] Past read(const std::string& run_id) const;
   void record(const std::string& run_id, std::int64_t rows, std::int64_t time) const;
 
   [[nodiscard]] std::optional<StoredCursor> read_cursor(const Cursor& cursor) const;
   /// A null `value` forgets it.
-  void save_cursor(const Cursor& cursor, const Value& value, const std::string& run_id) const;
+  void save_cursor(const Cursor& cursor, const Value& value, std::int64_t invalid,
+                   const std::string& run_id) const;
 
   /// Those of every pipeline, for a sink that has lost its rows.
   void forget_cursors() const;

@@ -24,7 +24,8 @@ std::optional<Removal> removal_of(const Write& write) {
                                                                   : std::nullopt;
 }
 
-/// The staged rows of a quarantine that an earlier run has not put there.
+/// The staged rows of a quarantine that it lacks: from any run under a cursor, or else from this
+/// one.
 ir::RelPtr unseen_rejects(const Write& write) {
   const auto side = [&](const ir::TableId& table, bool is_live) {
     const auto rows = ir::scan(table, is_live ? "live" : "staged",
@@ -35,8 +36,9 @@ ir::RelPtr unseen_rejects(const Write& write) {
   auto outputs = ir::refs(both->columns);
   const auto is_live = outputs.back().expr;
   outputs.pop_back();
-  const ir::Window alike{.partition = map_to_vector(std::span(outputs).first(outputs.size() - 1),
-                                                    &ir::NamedExpr::expr)};
+  const ir::Window alike{
+      .partition = map_to_vector(std::span(outputs).first(outputs.size() - (write.cursor ? 1 : 0)),
+                                 &ir::NamedExpr::expr)};
   const auto marked = ir::windowed(
       both,
       {{"was_seen", ir::call({.function = Fn::bool_or, .args = {is_live}, .window = alike}, {})}});
@@ -105,7 +107,7 @@ class Publisher {
     if (write.mode == WriteMode::merge || write.mode == WriteMode::update ||
         write.mode == WriteMode::history)
       return match_rows(write, report);
-    if (write.is_quarantine && write.cursor) {
+    if (write.is_quarantine && (write.cursor || report.was_published)) {
       report.inserted =
           workspace_.execute(workspace_.statements().insert(write.target, unseen_rejects(write)));
       return;

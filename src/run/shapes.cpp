@@ -109,7 +109,9 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
     if (write.changes.adds_columns && stored.find(given.name) == nullptr) {
       if (!given.nullable && write.mode != WriteMode::replace) {
         report(fmt("has no column `{}`, and its rows would have no value for it", given.name),
-               "make it `nullable` in the contract, or add it to the table and fill it yourself");
+               write.is_quarantine ? "give the quarantine a table of its own"
+                                   : "make it `nullable` in the contract, or add it to the table "
+                                     "and fill it yourself");
       }
       continue;
     }

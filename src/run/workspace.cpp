@@ -58,11 +58,7 @@ void Workspace::complete(const sql::TableDefinition& table) {
                                  .columns.front());
   }
   for (const auto& index : table.indexes) {
-    const auto serves = [&](const sql::Index& other) {
-      return other.name.starts_with(index.name) ||
-             std::ranges::equal(other.columns, index.columns, same_name);
-    };
-    if (std::ranges::any_of(stored.indexes, serves)) continue;
+    if (stored.has_index(index)) continue;
     // A table that was renamed keeps its indexes' names, so the name also has a part of its own.
     execute(statements().create_index(
         table.id, stored.indexes.emplace_back(index.name + token_.substr(0, 4), index.columns)));

@@ -42,6 +42,7 @@ Statement QueryPrinter::with_definitions(std::string text, Fields result) {
 }
 
 QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::Columns& columns) {
+  if (named.only_pins && !may_vary(named.query)) return build(named.query);
   // One that reads an outer query cannot move to the top of the statement.
   if (!named.query->free.empty()) {
     return select_from(bracketed(unordered_text(named.query)), named.alias, columns,
@@ -54,6 +55,15 @@ QueryPrinter::Block QueryPrinter::build_named(const ir::Named& named, const ir::
   }
   const auto& cte = ctes_.at(named.query);
   return select_from(cte.name, named.alias, columns, cte.columns);
+}
+
+bool QueryPrinter::may_vary(const ir::RelPtr& query) const {
+  bool found = false;
+  ir::walk(query, [&](const ir::Rel& rel) {
+    const auto* scan = std::get_if<ir::Scan>(&rel.node);
+    found |= scan != nullptr && catalog_.at(scan->table).may_vary;
+  });
+  return found;
 }
 
 QueryPrinter::Cte QueryPrinter::define(const ir::Named& named) {

@@ -82,6 +82,7 @@ class QueryPrinter {
 
   // cte_printer.cpp
   void reserve_words_of(const NativeQuery& query);
+  [[nodiscard]] bool may_vary(const ir::RelPtr& query) const;
   Cte define(const ir::Named& named);
   std::string recursion_text(const ir::Recursive& recursive, const Names& names);
   std::string native_text(const NativeQuery& query);

@@ -109,7 +109,7 @@ class ChainBreaker {
       if (breaks)
         result =
             ir::make_rel(ir::Named{named->name, named->alias, named->query, true}, rel->columns);
-      if (breaks || named->materialized) growth = {};
+      if (breaks || (named->materialized && !named->only_pins)) growth = {};
     }
     known_[result] = growth;
     return result;

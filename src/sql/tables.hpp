@@ -63,6 +63,8 @@ struct StoredTable {
   bool may_vary = false;
   /// Some of its rows are hidden from this user.
   bool is_filtered = false;
+  /// This user may alter it, index it and drop it.
+  bool is_owned = true;
   /// Something of its own may skip a row that is written to it.
   bool has_triggers = false;
   std::optional<NativeQuery> definition;
@@ -76,6 +78,7 @@ struct StoredTable {
 
   /// Prefers the exact spelling, since some engines tell names apart by case. Null if absent.
   [[nodiscard]] const StoredColumn* find(const std::string& name) const;
+  [[nodiscard]] bool has_index(const Index& wanted) const;
   /// Whether the engine keeps these columns unique.
   [[nodiscard]] bool enforces_unique(const Names& names) const;
 };

@@ -67,8 +67,8 @@ Decimal spread(const Sums& sums, bool takes_root, int scale) {
   const auto above = work.apply(mpd_qsub, work.apply(mpd_qmul, work.of(sums.count), squares),
                                 work.apply(mpd_qmul, total, total));
   auto variance = work.apply(mpd_qdiv, above, work.of(sums.divisor));
-  return Calculation::rounded(takes_root ? work.apply(mpd_qsqrt, variance) : std::move(variance),
-                              scale);
+  if (takes_root) variance = work.apply(mpd_qsqrt, variance);
+  return Calculation::rounded(variance, scale);
 }
 
 Decimal square_root(Decimal x, int scale) { return of_one(mpd_qsqrt, x, scale); }

@@ -36,7 +36,7 @@ std::optional<NumberFormat> NumberFormat::parse(std::string_view text) {
 }
 
 std::string NumberFormat::format(Decimal number) const {
-  const auto rounded = *rescale(number, std::min<int>(number.scale, std::ssize(fraction)),
+  const auto rounded = *rescale(number, std::min(number.scale, static_cast<int>(fraction.size())),
                                 Rounding::half_away_from_zero);
   const auto plain =
       to_string(Decimal{rounded.units < 0 ? -rounded.units : rounded.units, rounded.scale});

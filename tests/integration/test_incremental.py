@@ -441,3 +441,36 @@ def test_raw_sql_over_the_rows_past_a_cursor_is_refused(project, db):
         settings={"allow_raw_sql": True},
     )
     assert "PMPLAN104" in project.call("plan", exits=12).messages()
+
+
+def test_a_key_that_is_repeated_across_the_cursor_stays_invalid(project, db):
+    db.run(f"{SOURCE} insert into events values (1, 20, 'again')")
+    define(project, db, extract=QUARANTINE)
+    for _ in range(2):
+        project.run()
+        assert (db.dump("target"), db.column("select count(*) from bad")) == ("2:10:b", ["2"])
+
+
+def test_max_invalid_counts_a_row_past_the_cursor_once(project, db):
+    db.run(f"{SOURCE} insert into events values (0, 99, 'bad')")
+    define(project, db, extract=QUARANTINE | {"max_invalid": "40%"})
+    project.run()
+    project.run()
+    db.run("insert into events values (-1, 98, 'worse')")
+    assert "1 of 2" in project.run(exits=17).messages()
+
+
+@on_one_engine
+def test_a_change_from_update_to_merge_asks_for_a_full_refresh(project, loaded, db):
+    define(project, db, sinks={"target": sink("target", mode="update")})
+    project.call("run", "--full-refresh")
+    define(project, db)
+    assert "--full-refresh" in project.run(exits=12).messages()
+
+
+@on_one_engine
+def test_a_cursor_on_a_sink_or_a_node_is_refused(project, db):
+    define(project, db, sinks={"target": sink("target", mode="merge", cursor="n")})
+    assert "move it to the asset" in project.call("validate", exits=10).messages()
+    define(project, db, extract={"cursor": "n"})
+    assert "extract's asset" in project.call("validate", exits=10).messages()

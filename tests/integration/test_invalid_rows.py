@@ -436,3 +436,29 @@ def test_show_keeps_the_order_of_a_step_that_drops_rows(project, db):
     }
     project.steps_over(db, {"t": ITEM}, {"x": step}, results={"Item": ITEM})
     assert project.show("x") == [("2", "c"), ("1", "b"), ("3", "a")]
+
+
+def test_a_view_that_varies_lets_no_invalid_row_through(project, db):
+    coin = "abs(random()) % 2" if db.engine == "sqlite" else "floor(random() * 2)::bigint"
+    db.run(
+        "create table numbers as with recursive n(i) as (select 1 union all select i + 1 from n where i < 200) select i from n;"
+        f"create view coins as select {coin} * i as id, 'a' as name from numbers"
+    )
+    define(project, db, REJECT, {"columns": ITEM["columns"]}, table("coins"))
+    assert 0 < project.run()["loads"]["out"]["rows"] < 200
+    assert db.column("select count(*) from target where id = 0") == ["0"]
+
+
+@pytest.mark.parametrize("rows", ["1,a,\n2,b\n3,c\n", '1,"a\n2,b\n3",c,d\n4,e\n'])
+def test_a_row_that_casts_doubt_on_others_is_not_just_dropped(project, sqlite, rows):
+    define(project, sqlite, REJECT)
+    assert "could lose good ones" in project.run("id,name\n" + rows, exits=17).messages()
+
+
+def test_a_quarantine_takes_what_a_repeated_id_leaves_out(project, db):
+    define(project, db, QUARANTINE)
+    project.write("in.csv", "id,name\n1,a\n0,b\n")
+    project.call("run", "--run-id", "monday", "--select", "raw")
+    project.write("in.csv", "id,name\n1,a\n0,b\n-2,c\n")
+    project.call("run", "--run-id", "monday")
+    assert (db.dump("target"), quarantined(db, "name")) == ("1:a", [("b",), ("c",)])

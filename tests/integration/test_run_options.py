@@ -328,3 +328,26 @@ def test_a_run_that_has_landed_needs_its_file_no_more(project, sqlite):
     (project.folder / "in.csv").unlink()
     assert project.call("run", "--run-id", "monday")["loads"]["out"]["outcome"] == "skipped"
     project.call("run", "--run-id", "tuesday", exits=16)
+
+
+def test_two_urls_of_one_database_do_not_wait_for_each_other(project, postgres):
+    project.define(
+        contracts={"Row": ITEM},
+        pipeline={"raw": {"extract": "in", "contract": "Row"}}
+        | {name: {"load": name, "from": "raw"} for name in "ab"},
+        assets={"in": {"path": "in.csv"}} | {name: sink(name, name, "append") for name in "ab"},
+        resources={name: {"url": f"{postgres.url}?application_name={name}"} for name in "ab"},
+        settings={"lock_timeout": "2s"},
+    )
+    project.run("id,name\n1,a\n")
+    assert (postgres.dump("a"), postgres.dump("b")) == ("1:a", "1:a")
+
+
+def test_doctor_knows_that_a_swap_needs_the_owner(project, postgres):
+    role = f"{postgres.name}_guest"
+    postgres.run(
+        f"create table target (id bigint, name text); create role {role} login; grant all on target to {role}; grant all on schema public to {role}"
+    )
+    project.csv_to_table({"url": postgres.url_as(role)}, replace_strategy="swap")
+    project.write("in.csv", "id,name\n")
+    assert "only the owner" in project.call("doctor", exits=13).messages()

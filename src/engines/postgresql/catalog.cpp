@@ -10,7 +10,7 @@ namespace {
 constexpr auto table_query = R"(
   SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm'), c.relkind IN ('v', 'f'),
          c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
-         row_security_active(c.oid),
+         row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),
          c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
@@ -130,7 +130,8 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
                          .is_view = found[0][3] == "t",
                          .may_vary = found[0][4] == "t",
                          .is_filtered = found[0][6] == "t",
-                         .has_triggers = found[0][7] == "t"};
+                         .is_owned = found[0][7] == "t",
+                         .has_triggers = found[0][8] == "t"};
   // Their rows are read with its own, but its keys do not cover them.
   const bool has_heirs = found[0][5] == "t";
   for (const auto& row : session.rows(columns_query, oid)) {

@@ -1,0 +1,163 @@
+/// The part of Attempt that publishes what is staged, records it, and commits.
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "run/attempt.hpp"
+#include "run/monitor.hpp"
+#include "run/publishing.hpp"
+#include "run/table_keys.hpp"
+
+namespace pactline {
+namespace {
+
+std::string hint_for_refusal(const Write& write) {
+  const bool may_exchange = !write.target.uniques.empty() &&
+                            (write.mode == WriteMode::merge || write.mode == WriteMode::update);
+  return fmt(
+      "the table refuses what the contract allows: mend the row, or drop the constraint if an "
+      "older contract made it (see docs/loading.md){}",
+      may_exchange ? "; rows that exchange unique values need two runs" : "");
+}
+
+std::string hint_for_repeated_key(const Write& write) {
+  if (write.cursor && write.mode == WriteMode::append)
+    return "a row has changed since it was appended: use `merge` to take such changes";
+  if (write.check.contract.spec.name.empty() && write.mode == WriteMode::append) {
+    return "the key was inferred from the query, and holds over the whole table: to allow repeats, "
+           "set `key: []` on the asset before its table is made";
+  }
+  return "a key holds over the whole table, so its old rows count too: mend those or the new ones, "
+         "or use another `write_mode`";
+}
+
+}  // namespace
+
+void Attempt::publish_all() {
+  announce("publish");
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    if (writes_in(id).empty()) workspaces_[id].reset();  // A reader's lock could hold up a commit.
+  }
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    if (workspaces_[id]) publish_in(id);
+  }
+}
+
+void Attempt::publish_in(DatabaseId id) {
+  std::vector<StagedLoad> staged;
+  for (const auto* write : writes_in(id)) {
+    if (existing_sinks_.contains(write)) staged.push_back({write, &load_report(*write)});
+  }
+  const auto on_behalf_of_load = [&](const Write& write, const std::function<void()>& work) {
+    try {
+      on_behalf_of(write, work);
+    } catch (EngineError& error) {
+      if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
+      throw;
+    }
+  };
+  publish(staged, workspace(id),
+          {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
+
+  if (!waits_for_twin(id)) record(id);
+  on_behalf_of(id, [&] {
+    workspace(id).connection().check_deferred();
+    workspace(id).drop_stages();
+  });
+}
+
+// Two connections to one database cannot both create the ledger, or the run would wait for itself.
+bool Attempt::waits_for_twin(DatabaseId id) {
+  const auto is_twin = [&](const Write* other) {
+    return other->fill.to < id &&
+           plan_.databases[other->fill.to].address.place == plan_.databases[id].address.place;
+  };
+  return std::ranges::any_of(writes_, is_twin) &&
+         std::ranges::any_of(writes_in(id),
+                             [&](const Write* write) { return !ledger(*write).has_tables(); });
+}
+
+void Attempt::record(DatabaseId id) {
+  recorded_.insert(id);
+  for (const auto* write : writes_in(id)) {
+    on_behalf_of(*write, [&] {
+      const auto own = ledger(*write);
+      const auto& load = load_report(*write);
+      if (!load.was_published)
+        own.record(report_.run_id, load.rows,
+                   std::get<std::int64_t>(late_values_.at(write->time_parameter())));
+      const bool starts_anew = write->mode == WriteMode::replace ||
+                               !existing_sinks_.contains(write) || emptied_sinks_.contains(write);
+      if (starts_anew && !write->is_quarantine) own.forget_cursors();
+      if (!write->cursor) return;
+      const auto& [value, invalid] = cursors_.position_of(*write);
+      own.save_cursor(plan_.cursors[*write->cursor], value, invalid, report_.run_id);
+    });
+  }
+}
+
+void Attempt::check_keys(const Write& write) try {
+  for (const auto& check : checks_over_table(write, workspace(write.fill.to), is_thorough_)) {
+    const auto result = run_check(check, workspace(write.fill.to));
+    if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));
+  }
+} catch (Error& error) {
+  if (auto& first = error.diagnostics.front(); first.code == code::broken_contract)
+    first.hint = hint_for_repeated_key(write);
+  throw;
+}
+
+// Once the first has begun, a stop would only leave the run partial, so it is not heeded.
+void Attempt::commit() {
+  throw_if_stopped(options_.stop);
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    const auto conclude = [&](Outcome outcome) {
+      for (const auto* write : writes_in(id)) load_report(*write).outcome = outcome;
+    };
+    if (writes_in(id).empty()) continue;
+    if (!recorded_.contains(id)) record(id);
+    try {
+      on_behalf_of(id, [&] { workspace(id).connection().commit(); });
+    } catch (const EngineError& error) {
+      const bool was_refused = error.cause == Cause::data || error.cause == Cause::conflict ||
+                               error.cause == Cause::lock;
+      const auto outcome = was_refused ? Outcome::rolled_back : settle(id);
+      conclude(outcome);
+      if (outcome != Outcome::committed) throw;
+    }
+    conclude(Outcome::committed);
+    workspaces_[id].reset();
+  }
+}
+
+// The commit may still be on its way. It holds the sinks' locks until it has ended, one way or the
+// other.
+Outcome Attempt::settle(DatabaseId id) {
+  const auto& database = plan_.databases[id];
+  const auto writes = writes_in(id);
+  const auto witness = std::ranges::find_if(
+      writes, [&](const Write* write) { return !load_report(*write).was_published; });
+  if (witness == writes.end()) return Outcome::rolled_back;  // It is safe to write these twice.
+  constexpr std::int64_t least_tries = 3;
+  for (std::int64_t waits = 0;; ++waits) {
+    try {
+      workspaces_[id].reset();
+      connect(id);
+      workspace(id).connection().begin(database.sinks);
+      const bool has_landed = ledger(**witness).read(report_.run_id).has_run;
+      return has_landed ? Outcome::committed : Outcome::rolled_back;
+    } catch (const Error& error) {
+      const bool gives_up = error.diagnostics.front().code == code::lock_timeout ||
+                            waits >= std::max(plan_.limits.retries, least_tries);
+      if (gives_up || !wait_for(backoff(waits), options_.stop)) return Outcome::unknown;
+    }
+  }
+}
+
+std::vector<const Write*> Attempt::writes_in(DatabaseId id) const {
+  auto found = writes_;
+  std::erase_if(found, [&](const Write* write) { return write->fill.to != id; });
+  return found;
+}
+
+}  // namespace pactline
