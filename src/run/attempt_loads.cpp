@@ -8,6 +8,7 @@
 #include "plan/sinks.hpp"
 #include "run/attempt.hpp"
 #include "run/shapes.hpp"
+#include "sql/constraints.hpp"
 
 namespace pactline {
 namespace {
@@ -32,6 +33,17 @@ std::optional<std::int64_t> latest_version(const Workspace& workspace, const Wri
       workspace.fetch(ir::aggregate(rows, {}, {{"latest", ir::call(ir::Fn::max, {time})}}))
           .at(0)[0];
   return is_null(found) ? std::nullopt : std::optional(std::get<std::int64_t>(found));
+}
+
+/// A new table's own constraints stand in for those rules.
+BoundContract without_constraints(BoundContract contract, const sql::TableDefinition& table,
+                                  const sql::Dialect& dialect) {
+  const auto constraints = sql::check_constraints(table, dialect);
+  for (auto& rule : contract.rules) {
+    if (std::ranges::contains(constraints, rule.holds, &sql::CheckConstraint::condition))
+      rule.proof = "by a constraint";
+  }
+  return without(std::move(contract), {Rule::Kind::not_null, Rule::Kind::unique});
 }
 
 }  // namespace
@@ -166,8 +178,7 @@ void Attempt::load(const Write& write) {
   if (!exists) {
     on_behalf_of(write, [&] { finish_new_table(write, constrains_later); });
     report.inserted = report.rows;
-    // Its own constraints stand in for the rules on nulls and keys.
-    check.contract = without(check.contract, {Rule::Kind::not_null, Rule::Kind::unique});
+    check.contract = without_constraints(check.contract, write.target, there.dialect());
   }
   if (has_work(check.contract)) enforce(check);
 }

@@ -42,22 +42,24 @@ bool stands_alone(const ir::ExprPtr& condition, const Dialect& dialect) {
 
 }  // namespace
 
-Names check_clauses(const TableDefinition& table, const Dialect& dialect) {
+std::vector<CheckConstraint> check_constraints(const TableDefinition& table,
+                                               const Dialect& dialect) {
   ColumnTexts columns;
   for (const auto& column : table.row) columns[column.id] = {dialect.quote(column.name)};
   NamePool names;
-  Names clauses;
-  for (auto [name, condition] : table.checks) {
+  std::vector<CheckConstraint> constraints;
+  for (const auto& [name, written] : table.checks) {
+    auto condition = written;
     const bool may_be_whole =
         !stands_alone(condition, dialect) && table.decimals == DecimalStorage::numeric;
     if (may_be_whole) condition = as_whole_bound(*condition);
     if (!condition || !stands_alone(condition, dialect)) continue;
     const auto text = ExpressionPrinter(dialect, nullptr).print(*condition, columns).text;
     if (text.contains(routine_prefix)) continue;
-    clauses.push_back(
-        fmt("CONSTRAINT {} CHECK ({})", dialect.quote(names.take("pactline_" + name)), text));
+    constraints.emplace_back(written, fmt("CONSTRAINT {} CHECK ({})",
+                                          dialect.quote(names.take("pactline_" + name)), text));
   }
-  return clauses;
+  return constraints;
 }
 
 }  // namespace pactline::sql

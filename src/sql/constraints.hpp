@@ -4,8 +4,14 @@
 
 namespace pactline::sql {
 
-/// The clauses of a table's CHECK constraints. A condition is left out unless it means the same to
+struct CheckConstraint {
+  ir::ExprPtr condition;  // One of the table's.
+  std::string clause;
+};
+
+/// A table's CHECK constraints. A condition is left out unless it means the same to
 /// every client of the database.
-Names check_clauses(const TableDefinition& table, const Dialect& dialect);
+std::vector<CheckConstraint> check_constraints(const TableDefinition& table,
+                                               const Dialect& dialect);
 
 }  // namespace pactline::sql

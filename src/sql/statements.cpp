@@ -103,7 +103,8 @@ Names Statements::constraint_clauses(const TableDefinition& table) const {
   if (!table.key.empty()) clauses.push_back("PRIMARY KEY " + column_list(table.id, table.key));
   for (const auto& columns : table.uniques)
     clauses.push_back("UNIQUE " + column_list(table.id, columns));
-  clauses.append_range(check_clauses(table, dialect_));
+  for (const auto& constraint : check_constraints(table, dialect_))
+    clauses.push_back(constraint.clause);
   return clauses;
 }
 

@@ -20,7 +20,7 @@ transformations:
 pipeline:
   v: {extract: v, contract: V}
   l: {extract: l, contract: L}
-  r: {extract: r, contract: R}
+  r: {extract: r, contract: R, on_invalid: reject, max_invalid: "1%", references: [{columns: [id], to: l}]}
   kept: {step: Keep}
   answer: {sql_file: query.sql}
 tests:

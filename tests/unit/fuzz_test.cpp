@@ -11,8 +11,13 @@
 
 #include "base/format.hpp"
 #include "bind/pipeline.hpp"
+#include "bind/selections.hpp"
 #include "bind/unit_test.hpp"
+#include "engines/builtin.hpp"
+#include "plan/assets.hpp"
+#include "plan/planner.hpp"
 #include "project/load.hpp"
+#include "run/script.hpp"
 
 namespace pactline {
 namespace {
@@ -99,9 +104,14 @@ class Fuzz : public testing::Test {
     Diagnostics diagnostics;
     diagnostics.attempt([&] {
       const auto loaded = load_project(folder_, "", diagnostics);
-      bind_pipeline(loaded.project, {}, diagnostics);
+      auto pipeline = bind_pipeline(loaded.project, {}, diagnostics);
       diagnostics.throw_if_errors();
       for (const auto& test : loaded.project.tests) bind_test(test, loaded.project);
+      if (!loaded.profile) return;
+      check_assets(loaded.project, *loaded.profile, builtin_engines(), diagnostics);
+      bind_selections(pipeline, loaded.project, *loaded.profile, {}, diagnostics);
+      diagnostics.throw_if_errors();
+      compile_script(plan_run(pipeline, *loaded.profile, builtin_engines()), true);
     });
     for (const auto& found : diagnostics.all())
       EXPECT_NE(found.code, code::internal_error) << found.message;
@@ -116,7 +126,7 @@ TEST_F(Fuzz, ProjectFiles) {
   write("query.sql", "select 1 as one");
   mutate("pactline.yaml",
          {read("examples/csv-to-sql/pactline.yaml"), read("examples/sql-to-sql/pactline.yaml"),
-          read("tests/cases/fuzz_project.yaml")});
+          read("tests/cases/fuzz_project.yaml"), read("tests/cases/stored/pactline.yaml")});
 }
 
 TEST_F(Fuzz, Queries) {
