@@ -22,6 +22,11 @@ dependencies:
   - re2=2025.11.05
   - libutf8proc=2.11.3
   - libmpdec-devel=4.0.0
+  - libcurl=8.23.0
+  - pugixml=1.15
+  - libiconv=1.18
+  - zlib=1.3.2
+  - zstd=1.5.7
   # Lint
   - clang-tools=22.1.0
   - clang-22=22.1.0  # clang-tidy needs its builtin headers
@@ -31,6 +36,7 @@ dependencies:
   - postgresql=18.6
   - duckdb-cli=1.5.1
   - sqlite=3.53.4
+  - seaweedfs=4.18
   - python=3.13.16
   - pip=26.2.1
   - pytest=9.1.1

@@ -73,6 +73,8 @@ constexpr Code invalid_row{"PMDATA102", bad_data};
 constexpr Code wrong_shape{"PMDATA103", bad_data};
 constexpr Code skipped_input{"PMDATA104", bad_data};
 constexpr Code dropped_rows{"PMDATA105", bad_data};
+constexpr Code ambiguous_column{"PMDATA106", bad_data};
+constexpr Code settled_column{"PMDATA107", bad_data};
 constexpr Code test_failed{"PMDATA201", bad_data};
 constexpr Code engines_disagree{"PMDATA202", bad_data};
 
@@ -86,6 +88,7 @@ constexpr Code statement_timeout{"PMEXEC106", execution};
 constexpr Code retried{"PMEXEC107", execution};
 constexpr Code already_published{"PMEXEC108", execution};
 constexpr Code run_cancelled{"PMEXEC109", cancelled};
+constexpr Code file_not_written{"PMEXEC110", execution};
 constexpr Code cannot_connect{"PMEXEC201", environment};
 constexpr Code missing_table{"PMEXEC202", environment};
 constexpr Code unreadable_state{"PMEXEC203", environment};

@@ -30,6 +30,10 @@ bool is_text(std::string_view text) {
   return true;
 }
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
 std::size_t count_code_points(std::string_view text) {
   return std::ranges::count_if(text, starts_code_point);
 }
@@ -45,6 +49,20 @@ std::string_view strip(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view strip_padding(std::string_view text) {
+  const auto is_plain = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  for (std::size_t before = 0; before != text.size();) {
+    text = strip(text);
+    before = text.size();
+    if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) break;
+    for (const std::string_view space : {"\u00A0", "\u202F", "\u2009", "\u3000"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
   return text;
 }
 
@@ -112,13 +130,13 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
-// Two swapped neighbours count as one edit, since that is how people mistype.
 std::string digest(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001B3;
   return fmt("{:016x}", hash);
 }
 
+// Two swapped neighbours count as one edit, since that is how people mistype.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -20,11 +20,14 @@ bool same_name(std::string_view a, std::string_view b);
 bool is_text(std::string_view text);
 constexpr bool starts_code_point(char byte) { return (byte & 0xC0) != 0x80; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_digits(std::string_view text);  // One or more.
 std::size_t count_code_points(std::string_view text);
 /// The first `count` code points.
 std::string_view take_code_points(std::string_view text, std::size_t count);
 
 std::string_view strip(std::string_view text);
+/// Also without the no-break and thin spaces that spreadsheets pad with.
+std::string_view strip_padding(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// With an empty separator, the text is one part.
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);

@@ -3,6 +3,9 @@
 #include <utf8proc.h>
 
 #include <array>
+#include <cstdlib>
+
+#include "base/handle.hpp"
 
 namespace pactline {
 
@@ -46,6 +49,14 @@ void append_capitalized(std::string_view text, std::string& out) {
     in_word = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
               (point >= '0' && point <= '9');
   }
+}
+
+std::string composed(std::string_view text) {
+  utf8proc_uint8_t* made = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                 std::ssize(text), &made, UTF8PROC_COMPOSE);
+  const Handle<void, std::free> owner(made);
+  return size < 0 ? std::string(text) : std::string(made, made + size);
 }
 
 std::size_t display_width(std::string_view text) {

@@ -24,6 +24,9 @@ void append_upper(std::string_view text, std::string& out);
 /// Each run of letters and digits starts in upper case, and goes on in lower.
 void append_capitalized(std::string_view text, std::string& out);
 
+/// With each accent joined to its letter (NFC). Bytes that are not UTF-8 stay as they are.
+std::string composed(std::string_view text);
+
 /// How many terminal columns `text` takes.
 std::size_t display_width(std::string_view text);
 

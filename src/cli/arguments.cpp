@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/format.hpp"
+#include "project/file_assets.hpp"
 
 namespace pactline::cli {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr auto main_footer = R"(Examples:
   pactline init shop                Write a small project that runs
   pactline run -C shop              Run it
+  pactline init --from sales.csv    Build a project around your own file
   pactline show normalized          Look at a node's rows, and publish nothing
   pactline run --profile production --param included_status=paid
 
@@ -42,9 +44,14 @@ class Parser {
     app_.allow_extras();
     add_common_options(app_);
 
-    auto* init =
-        add_verb(Verb::init, "init", "Write a small project that runs", {"init", "init shop"});
+    auto* init = add_verb(Verb::init, "init", "Write a small project that runs",
+                          {"init", "init shop", "init sales --from sales.csv"});
     init->add_option("DIR", new_folder_, "The folder to create (default: this one)");
+    init->add_option("--from", arguments_.specimen.name,
+                     "A file or a glob to build the project around")
+        ->option_text("FILE");
+    add_file_options(*init);
+    add_infer();
 
     add_project_verb(Verb::validate, "validate",
                      "Check the project, its SQL and the profile, offline",
@@ -123,6 +130,9 @@ class Parser {
       }
     }
     if (arguments_.limit < 0) refuse("--limit cannot be negative");
+    if (arguments_.specimen.name.empty() && !arguments_.specimen.options.empty())
+      refuse("the options of a file need --from");
+    arguments_.specimen.folder = arguments_.folder;
     if (!new_folder_.empty()) arguments_.folder /= new_folder_;
     arguments_.parameters = map_to_vector(parameters_, parse_override);
     return arguments_;
@@ -136,6 +146,36 @@ class Parser {
     app.add_option("--format", "human (the default), or json: one object on standard output")
         ->check(CLI::IsMember({"human", "json"}))
         ->option_text("FORMAT");
+  }
+
+  void add_infer() {
+    auto* infer = add_verb(Verb::infer, "infer", "Draft a contract from a file or a table",
+                           {"infer sales.csv", "infer 'exports/*.csv' --encoding windows-1252",
+                            "infer shop.orders --resource warehouse"});
+    infer
+        ->add_option("SOURCE", arguments_.specimen.name,
+                     "A file, a glob, an asset of the profile, or with --resource a [SCHEMA.]TABLE")
+        ->required();
+    infer
+        ->add_option("--resource", arguments_.specimen.resource,
+                     "A resource of the profile, or a database's URL")
+        ->option_text("NAME");
+    add_profile_option(*infer, "The profile that has the asset or the resource");
+    add_file_options(*infer);
+  }
+
+  /// `--format` is taken, by the format of the output.
+  void add_file_options(CLI::App& command) {
+    for (const auto& key : file_keys()) {
+      if (key == "path") continue;
+      const auto flag = key == "format" ? "--file-format" : "--" + replace_all(key, "_", "-");
+      const auto keep = [this, key](const Names& values) {
+        arguments_.specimen.options.emplace_back(key, values);
+      };
+      command.add_option_function<Names>(flag, keep, fmt("The `{}` of the file's asset", key))
+          ->allow_extra_args(false)
+          ->option_text("TEXT");
+    }
   }
 
   CLI::App* add_verb(Verb verb, const std::string& name, const std::string& summary,

@@ -10,7 +10,15 @@
 
 namespace pactline::cli {
 
-enum class Verb { none, init, validate, plan, compile, explain, show, run, test, doctor };
+enum class Verb { none, init, infer, validate, plan, compile, explain, show, run, test, doctor };
+
+/// The data that `infer` and `init --from` look at.
+struct Specimen {
+  std::string name;                                    // Of a file, an asset or a table.
+  std::filesystem::path folder;                        // A relative path starts here.
+  std::string resource;                                // Of a table: a name, or a URL.
+  std::vector<std::pair<std::string, Names>> options;  // The keys of a file asset.
+};
 
 struct Arguments {
   Verb verb = Verb::none;  // After `--help` or `--version`, which parsing has printed.
@@ -19,6 +27,7 @@ struct Arguments {
   std::vector<Override> parameters;
   Names names;  // Of nodes, or of tests.
   Names selectors;
+  Specimen specimen;
   RunOptions run;
   bool verbose = false;
   std::int64_t limit = 20;

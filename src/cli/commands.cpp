@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
+#include "cli/specimen.hpp"
 #include "plan/assets.hpp"
 #include "plan/planner.hpp"
 #include "project/load.hpp"
@@ -41,9 +42,8 @@ class Command {
   void execute() {
     switch (arguments_.verb) {
       case Verb::none: break;
-      case Verb::init:
-        output_.created(arguments_.folder, write_starter_project(arguments_.folder));
-        break;
+      case Verb::init: init(); break;
+      case Verb::infer: infer(); break;
       case Verb::validate: validate(); break;
       case Verb::plan: output_.plan(plan()); break;
       case Verb::compile: compile(); break;
@@ -92,6 +92,20 @@ class Command {
   Plan preview(std::int64_t limit) {
     return with_warnings(
         plan_preview(pipeline_, load_with_profile(), engines_, arguments_.names, limit));
+  }
+
+  void init() {
+    const auto& folder = arguments_.folder;
+    output_.created(folder, arguments_.specimen.name.empty()
+                                ? write_starter_project(folder)
+                                : write_project_for(arguments_.specimen, folder, diagnostics_));
+  }
+
+  void infer() {
+    const auto contract =
+        draft_contract(arguments_.specimen, arguments_.profiles.front(), engines_);
+    keep(contract.notes);
+    output_.draft(contract);
   }
 
   void validate() {

@@ -32,6 +32,9 @@ void print_samples(const Diagnostic& diagnostic, const Stream& stream) {
     return Names{place, sample.values == place ? "" : sample.values, sample.problem};
   });
   for (const auto& line : Table("lll").lay_out(rows)) stream.line("  " + line);
+  if (shown.size() < diagnostic.samples.size())
+    stream.line(fmt("  … and {} more, which `--format json` lists",
+                    with_commas(std::ssize(diagnostic.samples) - std::ssize(shown))));
   const auto counts = map_to_vector(diagnostic.rules, [](const RuleCount& count) {
     return fmt("{} ({})", printable(count.rule), counted(count.rows, "row"));
   });

@@ -14,11 +14,11 @@ std::string format_time(Seconds time) {
 }
 
 std::string describe_outcome(const LoadReport& load) {
-  return fmt("{}: {} {} in {}",
+  return fmt("{}: {} {}{}",
              load.was_published && load.outcome == Outcome::skipped
                  ? "published before"
                  : replace_all(to_string(load.outcome), "_", " "),
-             to_string(load.mode), load.table, load.database);
+             to_string(load.mode), load.table, load.database.empty() ? "" : " in " + load.database);
 }
 
 std::string describe_result(const NodeReport& node, const RunReport& report) {
@@ -59,6 +59,8 @@ class HumanOutput final : public Output {
     out_.line(fmt("Next, {}run `pactline run`.",
                   place == "." ? "" : "go to " + printable(place) + " and "));
   }
+
+  void draft(const DraftContract& contract) override { out_.write(to_yaml(contract)); }
 
   void valid(const Pipeline& pipeline, const std::string& profile) override {
     closing_ = fmt("{} is {}{}.", printable(pipeline.name), out_.paint(Style::green, "valid"),
@@ -222,12 +224,18 @@ class HumanOutput final : public Output {
         for (const auto& note : lossy_columns(plan, write)) lossy.push_back({write.node, note});
       }
     }
+    for (const auto& write : plan.file_writes)
+      commits.push_back(
+          {"a file", write.node, fmt("{} {}", to_string(write.mode), write.file.path)});
     section("Lossy types (a value that would change fails the run)", lossy);
     section("Transactions", commits, "none: there is no load");
-    if (count > 1)
+    if (count + plan.file_writes.size() > 1)
       out_.line(
-          "  These databases cannot share a commit. All are checked first, but a failure between "
-          "the\n  commits leaves a partial run, which the same --run-id completes.");
+          "  These cannot share a commit. All are checked first, but a failure between the "
+          "commits\n"
+          "  leaves a partial run, which the same --run-id completes.");
+    if (!plan.file_writes.empty())
+      out_.line("  Files are written aside and put in place last, by every run, whatever its id.");
   }
 
   void print_header() {

@@ -5,6 +5,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/format.hpp"
+#include "cli/specimen.hpp"
 #include "project/load.hpp"
 
 namespace pactline::cli {
@@ -56,18 +57,15 @@ struct StarterFile {
   std::string_view text;
 };
 
-}  // namespace
+void require_absent(const fs::path& file) {
+  if (std::error_code ignored; !fs::exists(file, ignored)) return;
+  fail(code::wrong_usage, {}, fmt("{} exists already", file.lexically_normal().string()),
+       "name a new folder: `pactline init DIR`");
+}
 
-Names write_starter_project(const fs::path& folder) {
-  constexpr std::array files{StarterFile{project_file_name, project},
-                             StarterFile{"data/customers.csv", customers}};
+Names write_files(const fs::path& folder, const std::vector<StarterFile>& files) {
+  for (const auto& file : files) require_absent(folder / file.name);
   std::error_code error;
-  for (const auto& file : files) {
-    if (!fs::exists(folder / file.name, error)) continue;
-    fail(code::wrong_usage, {},
-         fmt("{} exists already", (folder / file.name).lexically_normal().string()),
-         "name a new folder: `pactline init DIR`");
-  }
   for (const auto& file : files) {
     const auto path = folder / file.name;
     fs::create_directories(path.parent_path(), error);
@@ -77,6 +75,73 @@ Names write_starter_project(const fs::path& folder) {
     }
   }
   return names_of(files);
+}
+
+/// A profile would take `${` for a variable.
+std::string profile_text(const std::string& text) {
+  return yaml_text(replace_all(text, "${", "$${"));
+}
+
+std::string source_keys(const Specimen& specimen, const FileAsset& asset, const fs::path& folder) {
+  std::error_code ignored;
+  const bool stays = asset.is_in_s3() || fs::path(asset.path).is_absolute();
+  const auto path =
+      stays ? asset.path
+            : fs::proximate(fs::absolute(asset.folder / asset.path), fs::absolute(folder), ignored)
+                  .string();
+  Names keys{"path: " + profile_text(path)};
+  for (const auto& [key, values] : specimen.options) {
+    const auto texts = join(map_to_vector(values, profile_text), ", ");
+    if (key != "delimiter")
+      keys.push_back(key == "null_values" ? fmt("{}: [{}]", key, texts)
+                                          : fmt("{}: {}", key, texts));
+  }
+  if (asset.delimiter) keys.push_back("delimiter: " + profile_text({*asset.delimiter}));
+  return join(keys, ", ");
+}
+
+// DuckDB holds every type exactly.
+std::string project_around(const DraftContract& contract, const std::string& source) {
+  const auto table = join(words_of(contract.name), "_");
+  const bool has_quarantine = contract.bad_rows > 0;
+  return fmt(R"(name: {0}
+
+# What the data must look like. This is a draft: add a `key`, and rules such as `ge` or `values`.
+{1}
+# What happens to it. A step is a node with `sql`, such as `recent: {{sql: select * from raw}}`.
+pipeline:
+  raw: {{extract: source, contract: {2}{4}}}
+  published: {{load: target, from: raw}}
+
+# Where it lives. Try `postgresql://user@host/database`, or a target with a `path`.
+profiles:
+  local:
+    resources:
+      warehouse: {{url: "duckdb:///database/warehouse.duckdb"}}
+    assets:
+      source: {{{3}}}
+      target: {{resource: warehouse, table: {0}, write_mode: replace}}
+{5})",
+             yaml_text(table), to_yaml(contract), yaml_text(contract.name), source,
+             has_quarantine ? ", on_invalid: quarantine, quarantine: rejects" : "",
+             has_quarantine
+                 ? fmt("      rejects: {{resource: warehouse, table: {}_rejects}}\n", table)
+                 : "");
+}
+
+}  // namespace
+
+Names write_starter_project(const fs::path& folder) {
+  return write_files(folder, {{project_file_name, project}, {"data/customers.csv", customers}});
+}
+
+Names write_project_for(const Specimen& specimen, const fs::path& folder, Diagnostics& notes) {
+  require_absent(folder / project_file_name);
+  auto input = input_of(specimen);
+  const auto contract = infer_from_files(input);
+  for (const auto& note : contract.notes) notes.add(note);
+  const auto text = project_around(contract, source_keys(specimen, input.asset, folder));
+  return write_files(folder, {{project_file_name, text}});
 }
 
 }  // namespace pactline::cli

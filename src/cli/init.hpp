@@ -3,10 +3,15 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "cli/arguments.hpp"
 
 namespace pactline::cli {
 
 /// Writes a starter project and returns its files. It overwrites nothing.
 Names write_starter_project(const std::filesystem::path& folder);
+
+/// The same around a user's file, which stays where it is.
+Names write_project_for(const Specimen& specimen, const std::filesystem::path& folder,
+                        Diagnostics& notes);
 
 }  // namespace pactline::cli

@@ -95,6 +95,14 @@ Json transactions_of(const Plan& plan) {
                               {"engine", plan.databases[id].engine_name()},
                               {"loads", loads}});
   }
+  for (const auto& write : plan.file_writes) {
+    const Json load{
+        {"node", write.node}, {"path", write.file.path}, {"write_mode", to_string(write.mode)}};
+    transactions.push_back(
+        {{"resource", write.file.resource ? Json(write.file.resource->name) : Json()},
+         {"engine", "file"},
+         {"loads", Json::array({load})}});
+  }
   return transactions;
 }
 
@@ -103,6 +111,17 @@ class JsonOutput final : public Output {
   void created(const std::filesystem::path& folder, const Names& files) override {
     put("folder", folder.lexically_normal().string());
     put("files", files);
+  }
+
+  void draft(const DraftContract& contract) override {
+    auto columns = Json::object();
+    for (const auto& [field, remark] : contract.columns) {
+      if (field.type.kind == Kind::unknown) continue;
+      columns[field.name] = {{"type", to_string(field.type)}, {"nullable", field.nullable}};
+    }
+    put("name", contract.name);
+    put("contract", {{"columns", columns}, {"key", contract.key}});
+    put("yaml", to_yaml(contract));
   }
 
   void valid(const Pipeline& pipeline, const std::string& profile) override {
@@ -243,6 +262,7 @@ class JsonOutput final : public Output {
                           {"engine", node.engine},
                           {"rows", node.rows ? Json(*node.rows) : Json()},
                           {"invalid", node.invalid},
+                          {"empty_rows", node.empty_rows},
                           {"rules", node.rules},
                           {"passed", node.passed},
                           {"seconds", node.time.count()}};
@@ -250,9 +270,12 @@ class JsonOutput final : public Output {
     put("nodes", nodes);
     auto loads = Json::object();
     for (const auto& load : report.loads) {
-      loads[load.name] = {{"rows", load.rows},         {"outcome", to_string(load.outcome)},
-                          {"table", load.table},       {"write_mode", to_string(load.mode)},
-                          {"inserted", load.inserted}, {"updated", load.updated},
+      loads[load.name] = {{"rows", load.rows},
+                          {"outcome", to_string(load.outcome)},
+                          {load.database.empty() ? "path" : "table", load.table},
+                          {"write_mode", to_string(load.mode)},
+                          {"inserted", load.inserted},
+                          {"updated", load.updated},
                           {"deleted", load.deleted}};
     }
     put("loads", loads);

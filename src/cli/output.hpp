@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "infer/draft_contract.hpp"
 #include "run/doctor.hpp"
 #include "run/explain.hpp"
 #include "run/report.hpp"
@@ -19,6 +20,7 @@ class Output {
   virtual ~Output() = default;
 
   virtual void created(const std::filesystem::path& folder, const Names& files) = 0;
+  virtual void draft(const DraftContract& contract) = 0;
   /// `profile` is empty if the project has none.
   virtual void valid(const Pipeline& pipeline, const std::string& profile) = 0;
   virtual void plan(const Plan& plan) = 0;

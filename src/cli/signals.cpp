@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "run/monitor.hpp"
+#include "base/waiting.hpp"
 
 namespace pactline::cli {
 

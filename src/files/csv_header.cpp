@@ -1,137 +1,176 @@
 #include "files/csv_header.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
 
-#include "base/format.hpp"
+#include "files/column_names.hpp"
+#include "types/written_numbers.hpp"
 
 namespace pactline {
 namespace {
 
 constexpr std::size_t most_title_rows = 50;
-constexpr std::size_t most_columns = 100'000;
 
-/// `Sale ID`, `sale_id` and `SaleId` are one name.
-std::string simplify(std::string_view name) {
-  auto simple = replace_all(fold(name), "\u00A0", "");
-  std::erase_if(simple, [](char c) { return std::string_view(" \t\r\n_-").contains(c); });
-  return simple;
-}
-
-/// A row that might be the header.
+/// A row near the top of a file.
 struct Candidate {
-  Names cells;
+  char delimiter = ',';
   std::int64_t line = 0;
-  std::vector<std::vector<std::size_t>> matches;  // For each of the contract's columns.
+  std::int64_t rows_above = 0;
+  Names cells;
+  const char* past_limit = nullptr;
 
-  Candidate() = default;
-  Candidate(const CsvRecord& record, const Names& columns)
-      : line(record.line), matches(columns.size()) {
-    const auto simple_columns = map_to_vector(columns, simplify);
-    for (const auto& cell :
-         std::span(record.cells).first(std::min(record.cells.size(), most_columns))) {
-      const auto& name = cells.emplace_back(strip(cell.text));
-      // A contract may itself have both `a b` and `a_b`.
-      const auto exact = std::ranges::find(columns, name) - columns.begin();
-      const auto loose = std::ranges::find(simple_columns, simplify(name)) - simple_columns.begin();
-      const auto column = exact < std::ssize(columns) ? exact : loose;
-      if (column < std::ssize(columns) && !name.empty())
-        matches[column].push_back(cells.size() - 1);
-    }
-  }
-
-  [[nodiscard]] std::size_t found() const {
-    return std::ranges::count_if(matches, [](const auto& positions) { return !positions.empty(); });
-  }
-  [[nodiscard]] Names unmatched() const {
-    auto names = cells;
-    for (const auto& positions : matches) {
-      for (const auto at : positions) names[at].clear();
-    }
-    std::erase(names, "");
-    return names;
+  [[nodiscard]] std::size_t named_width() const {
+    return cells.rend() -
+           std::find_if_not(cells.rbegin(), cells.rend(), std::mem_fn(&std::string::empty));
   }
 };
 
-[[noreturn]] void refuse(const FileAsset& file, std::int64_t line, const std::string& message,
-                         std::string hint) {
-  throw Error(Diagnostic{.code = code::wrong_shape,
-                         .message = fmt("{} {}", file.shown_path, message),
-                         .hint = std::move(hint),
-                         .data_file = file.shown_path,
-                         .data_line = line});
+std::string delimiters_of(const FileInput& input) {
+  if (input.asset.delimiter) return {*input.asset.delimiter};
+  return input.format() == FileFormat::tsv ? "\t,;|" : ",;\t|";
 }
 
-[[noreturn]] void refuse_missing(const Candidate& best, const FileAsset& file,
-                                 const Contract& contract) {
-  if (best.cells.empty()) refuse(file, 1, "is empty", "even a file with no rows needs a header");
-  if (!std::ranges::all_of(best.cells, is_text))
-    refuse(file, best.line, "is not UTF-8 text", "save it as CSV, with the encoding UTF-8");
-  Names missing;
-  for (std::size_t at = 0; at < best.matches.size(); ++at) {
-    if (best.matches[at].empty()) missing.push_back(contract.columns[at].name);
-  }
-  const auto others = best.unmatched();
-  const auto close = nearest(missing.front(), others);
-  refuse(file, best.line,
-         fmt("has no column `{}`, which contract {} needs", join(missing, "`, `"), contract.name),
-         close              ? fmt("it has `{}`: is one of them misspelt?", *close)
-         : best.found() > 0 ? "add the column to the file, or remove it from the contract"
-                            : "start the file with a row of column names, and set `delimiter` if "
-                              "it is not `,`, `;`, `|` or a tab");
+/// A quote after a space is part of the cell, until spaces are known to follow each delimiter.
+std::string name_in(const RawCell& cell) {
+  const auto name = strip_padding(cell.text);
+  const bool is_enclosed = cell.form == RawCell::Form::bare && name.size() > 2 &&
+                           name.starts_with('"') && name.ends_with('"');
+  return std::string(is_enclosed ? name.substr(1, name.size() - 2) : name);
 }
 
-CsvHeader accept(const Candidate& row, std::size_t skipped, const FileAsset& file,
-                 const Contract& contract) {
-  CsvHeader header{.line = row.line,
-                   .skipped_rows = skipped,
-                   .extra = row.unmatched(),
-                   .width = row.cells.size()};
-  for (std::size_t at = 0; at < row.matches.size(); ++at) {
-    const auto& positions = row.matches[at];
-    if (positions.size() > 1) {
-      refuse(file, row.line,
-             fmt("has two columns for `{}`: `{}` and `{}`", contract.columns[at].name,
-                 row.cells[positions[0]], row.cells[positions[1]]),
-             "rename or remove one");
-    }
-    header.positions.push_back(positions.front());
+/// Calls `visit` with each row that is not blank, until it returns false.
+void each_candidate(const FileInput& input, char delimiter,
+                    const std::function<bool(Candidate)>& visit) {
+  CsvSplitter rows(input, {delimiter});
+  std::int64_t above = 0;
+  for (CsvRow row; rows.next(row);) {
+    if (row.is_blank()) continue;
+    if (!visit({delimiter, row.line, above++, map_to_vector(row.cells, name_in),
+                row.is_past_limit ? row.problem : nullptr}))
+      return;
   }
-  header.named_width = header.width;
-  while (row.cells[header.named_width - 1].empty()) --header.named_width;
+}
+
+void require_text(const Candidate& row, const FileInput& input) {
+  const auto& name = input.file.name;
+  if (row.line == 0) refuse_file(name, 1, "is empty", "even a file with no rows needs a header");
+  require_within_limits({{}, row.line, row.past_limit, row.past_limit != nullptr}, name);
+  if (std::ranges::all_of(row.cells, is_text)) return;
+  refuse_file(name, row.line,
+              "is not text in the encoding " +
+                  (input.asset.encoding.empty() ? "UTF-8" : input.asset.encoding),
+              "set `encoding` to the one that it was saved in, such as `windows-1252` or `utf-16`");
+}
+
+/// People type `a, b, c`. Such a space is no text, if the header and the first row have each one.
+void settle_spaces(const FileInput& input, CsvHeader& header) {
+  if (input.asset.delimiter || header.names.size() < 2) return;
+  CsvSplitter rows(input, {header.dialect.delimiter, true});
+  CsvRow row;
+  while (rows.next(row) && row.line < header.line) {
+  }
+  const auto is_trim = [](const RawCell& cell) { return strip(cell.text) == cell.text; };
+  if (!row.is_spaced || !std::ranges::all_of(row.cells, is_trim) || row.cells.size() < 2 ||
+      row.cells[1].text.empty())
+    return;
+  auto names = map_to_vector(row.cells, name_in);
+  while (rows.next(row) && row.is_blank()) {
+  }
+  if (!row.is_spaced) return;
+  header.dialect.skips_spaces = true;
+  header.names = std::move(names);
+}
+
+CsvHeader header_from(const Candidate& row, const FileInput& input) {
+  CsvHeader header{{row.delimiter}, row.line, row.rows_above, row.cells};
+  settle_spaces(input, header);
+  header.named_width = Candidate{.cells = header.names}.named_width();
   return header;
+}
+
+bool looks_like_number(const std::string& text) {
+  return standard_number(text, '.') || standard_number(text, ',');
+}
+
+struct Guess {
+  Candidate header;
+  std::int64_t rows = 0;  // From it on, those that are as wide.
+};
+
+/// A title is narrower than the table, or mostly empty.
+Guess guess_among(const std::vector<Candidate>& rows) {
+  std::map<std::size_t, std::int64_t> widths;
+  for (const auto& row : rows) ++widths[row.named_width()];
+  std::size_t usual = 0;
+  for (const auto& [width, count] : widths) {
+    if (usual == 0 || count >= widths.at(usual)) usual = width;
+  }
+  const auto header = std::ranges::find_if(rows, [&](const Candidate& row) {
+    const auto filled = row.cells.size() - std::ranges::count(row.cells, "");
+    const bool is_alone = filled == 1 && widths.rbegin()->first > 1 && row.cells.size() > 1;
+    return row.named_width() >= usual && 2 * filled >= row.named_width() && !is_alone;
+  });
+  if (header == rows.end() || header->named_width() < 2 ||
+      std::ranges::all_of(header->cells, looks_like_number))
+    return {};
+  return {*header, std::count_if(header, rows.end(), [&](const Candidate& row) {
+            return row.cells.size() >= header->named_width() &&
+                   row.named_width() <= header->cells.size();
+          })};
 }
 
 }  // namespace
 
-CsvHeader find_header(CsvRecords& records, const FileAsset& file, const Contract& contract) {
-  const auto columns = names_of(contract.columns);
-  const auto delimiters = file.delimiter ? std::string(1, *file.delimiter) : ",;\t|";
+CsvHeader find_header(const FileInput& input, const Contract& contract) {
+  const ColumnFinder finder(contract);
   Candidate best;
-  char best_delimiter = delimiters.front();
-  std::size_t best_skipped = 0;
-  CsvRecord record;
-  for (const char delimiter : delimiters) {
-    records.restart(delimiter);
-    for (std::size_t skipped = 0; skipped <= most_title_rows && records.next(record);) {
-      Candidate row(record, columns);
-      if (std::ranges::all_of(row.cells, &std::string::empty)) continue;
-      const bool is_whole = row.found() == columns.size();
-      const bool is_earlier = row.found() == best.found() && row.line < best.line;
-      if (best.cells.empty() || row.found() > best.found() || is_earlier) {
+  std::size_t most_found = 0;
+  for (const char delimiter : delimiters_of(input)) {
+    each_candidate(input, delimiter, [&](Candidate row) {
+      const auto found = ColumnMatch(row.cells, finder).found();
+      const bool goes_on = found < finder.size() && std::cmp_less(row.rows_above, most_title_rows);
+      if (best.line == 0 || found > most_found || (found == most_found && row.line < best.line)) {
         best = std::move(row);
-        best_delimiter = delimiter;
-        best_skipped = skipped;
+        most_found = found;
       }
-      if (is_whole) break;
-      ++skipped;
-    }
-    if (best.found() == columns.size() && best.line == 1) break;
+      return goes_on;
+    });
+    if (most_found == finder.size() && best.line == 1) break;
   }
-  if (best.found() < columns.size()) refuse_missing(best, file, contract);
-  records.restart(best_delimiter);
-  while (records.next(record) && record.line < best.line) {
+  if (most_found < finder.size()) require_text(best, input);
+  auto header = header_from(best, input);
+  const ColumnMatch match(header.names, finder);
+  header.positions = match.positions(contract, input.file.name, header.line);
+  header.extra = match.extra();
+  return header;
+}
+
+CsvHeader guess_header(const FileInput& input) {
+  constexpr std::size_t sample_rows = 4 * most_title_rows;
+  Guess best;
+  Guess lone;  // As a file of one column.
+  for (const char delimiter : delimiters_of(input)) {
+    std::vector<Candidate> rows;
+    each_candidate(input, delimiter, [&](Candidate row) {
+      rows.push_back(std::move(row));
+      return rows.size() < sample_rows;
+    });
+    require_text(rows.empty() ? Candidate{} : rows.front(), input);
+    const auto whole_rows = std::ranges::count(rows, 1, &Candidate::named_width);
+    if (whole_rows > lone.rows && rows.front().named_width() == 1)
+      lone = {rows.front(), whole_rows};
+    const auto guess = guess_among(rows);
+    if (std::pair(guess.rows, guess.header.cells.size()) >
+        std::pair(best.rows, best.header.cells.size()))
+      best = guess;
   }
-  return accept(best, best_skipped, file, contract);
+  const auto& header = best.rows > 0 ? best.header : lone.header;
+  if (header.line == 0 || std::ranges::all_of(header.cells, looks_like_number))
+    refuse_file(input.file.name, 1, "has no row of column names", "add one at the top");
+  require_text(header, input);
+  return header_from(header, input);
 }
 
 }  // namespace pactline

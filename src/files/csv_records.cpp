@@ -1,134 +1,149 @@
 #include "files/csv_records.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <utility>
 
 #include "base/format.hpp"
+#include "files/csv_header.hpp"
+#include "model/violations.hpp"
 
 namespace pactline {
 namespace {
 
-constexpr std::size_t block_size = 256 << 10;
-constexpr std::size_t longest_record = 32 << 20;
+using Form = RawCell::Form;
 
-/// Turns each `""` into `"`, in place.
-std::string_view unescape(std::string_view text) {
-  char* const begin = const_cast<char*>(text.data());
-  char* out = begin;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    *out++ = text[at];
-    if (text[at] == '"') ++at;
+bool is_empty(const RawCell& cell) { return strip(cell.text).empty(); }
+
+class CsvRecords final : public Records {
+ public:
+  CsvRecords(const FileInput& input, CsvHeader header)
+      : name_(input.file.name), header_(std::move(header)), rows_(input, header_.dialect) {
+    while (rows_.next(row_) && row_.line < header_.line) {
+    }
+    for (std::size_t at = 0; at < header_.named_width; ++at) {
+      if (header_.names[at].empty()) unnamed_.push_back(at);
+    }
   }
-  return {begin, out};
-}
+
+  bool next(Record& record) override {
+    while (rows_.next(row_)) {
+      require_within_limits(row_, name_);
+      if (is_empty_row()) {
+        ++empty_rows_;
+        continue;
+      }
+      record.line = row_.line;
+      record.fault = find_fault();
+      record.cells.resize(header_.positions.size());
+      for (std::size_t at = 0; at < record.cells.size(); ++at) {
+        const auto position = header_.positions[at];
+        record.cells[at] = record.fault ? ragged_cell(position) : row_.cells[position];
+      }
+      if (!record.fault) note_unnamed();
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] Skipped skipped() const override {
+    return {.title_rows = header_.title_rows,
+            .empty_rows = empty_rows_,
+            .extra_columns = header_.extra,
+            .spaces_after_delimiters = header_.dialect.skips_spaces};
+  }
+  [[nodiscard]] double progress() const override { return rows_.progress(); }
+  [[nodiscard]] bool suggests_decimal_commas() const override {
+    return header_.dialect.delimiter == ';';
+  }
+
+ private:
+  /// In a file of one column, `""` and spaces are a value.
+  [[nodiscard]] bool is_empty_row() const {
+    if (!row_.is_blank()) return false;
+    const auto& first = row_.cells.front();
+    return header_.named_width > 1 || (first.form == Form::bare && first.text.empty());
+  }
+
+  /// A stray delimiter moves cells to the wrong columns, even if what spills over is empty. So rows
+  /// may be wider than the header only if they all are.
+  std::optional<RowFault> find_fault() {
+    if (row_.problem != nullptr)
+      return RowFault{quotes_rule, text_from(0), row_.problem, spoils_others()};
+    const auto width = row_.cells.size();
+    const bool holds_columns =
+        width >= header_.named_width &&
+        std::ranges::all_of(std::span(row_.cells).subspan(header_.named_width), is_empty);
+    if (holds_columns && first_width_ == 0) first_width_ = width;
+    if (holds_columns &&
+        (width == first_width_ || std::max(width, first_width_) <= header_.names.size()))
+      return std::nullopt;
+    const bool first_is_wide = first_width_ > header_.names.size();
+    return RowFault{
+        width_rule, text_from(0),
+        fmt("has {}, and the {} has {}{}", counted(std::ssize(row_.cells), "cell"),
+            first_is_wide ? "first row" : "header",
+            first_is_wide ? first_width_ : header_.named_width,
+            header_.names.size() == 1 ? "; set `delimiter` to one that no value has" : ""),
+        spoils_others()};
+  }
+
+  /// A stray quote can swallow the lines after it, and a row as wide as the header shows that the
+  /// first one was the odd one.
+  [[nodiscard]] bool spoils_others() const {
+    const auto has_lines = [](const RawCell& cell) {
+      return strip(cell.text).find_first_of("\r\n") != std::string_view::npos;
+    };
+    const auto width = row_.cells.size();
+    const bool fits_header =
+        row_.problem == nullptr && width >= header_.named_width && width <= header_.names.size();
+    return (fits_header && first_width_ > header_.names.size()) ||
+           std::ranges::any_of(row_.cells, has_lines);
+  }
+
+  /// In a row of the wrong shape, the last of the contract's cells takes all that follow it.
+  RawCell ragged_cell(std::size_t position) {
+    if (position >= row_.cells.size()) return {.form = Form::null};
+    if (position < std::ranges::max(header_.positions)) return row_.cells[position];
+    return {tail_ = text_from(position), row_.cells[position].form};
+  }
+
+  [[nodiscard]] std::string text_from(std::size_t position) const {
+    std::string text(row_.cells[position].text);
+    for (const auto& cell : std::span(row_.cells).subspan(position + 1))
+      (text += header_.dialect.delimiter) += cell.text;
+    return text;
+  }
+
+  /// A column with no name is worth a word only if something is in it.
+  void note_unnamed() {
+    std::erase_if(unnamed_, [&](std::size_t at) {
+      if (is_empty(row_.cells[at])) return false;
+      header_.extra.push_back(fmt("unnamed column {}", at + 1));
+      return true;
+    });
+  }
+
+  std::string name_;
+  CsvHeader header_;
+  CsvSplitter rows_;
+  CsvRow row_;
+  std::string tail_;
+  std::vector<std::size_t> unnamed_;
+  std::size_t first_width_ = 0;
+  std::int64_t empty_rows_ = 0;
+};
 
 }  // namespace
 
-CsvRecords::CsvRecords(const FileAsset& file, Span blamed)
-    : name_(file.shown_path), blamed_(std::move(blamed)) {
-  std::error_code error;
-  size_ = std::filesystem::file_size(file.path, error);  // This also refuses a folder or a pipe.
-  if (error) fail_to_read(error.message());
-  file_.reset(std::fopen(file.path.c_str(), "rb"));
-  if (!file_) fail_to_read(std::generic_category().message(errno));
+std::unique_ptr<Records> csv_records(const FileInput& input, const Contract& contract) {
+  return std::make_unique<CsvRecords>(input, find_header(input, contract));
 }
 
-void CsvRecords::restart(char delimiter) {
-  if (std::fseek(file_.get(), 0, SEEK_SET) != 0)
-    fail_to_read(std::generic_category().message(errno));
-  delimiter_ = delimiter;
-  buffer_.clear();
-  begin_ = read_ = 0;
-  line_ = 1;
-  refill();
-  if (buffer_.starts_with("\xEF\xBB\xBF")) begin_ = 3;
-}
-
-bool CsvRecords::next(CsvRecord& record) {
-  while (true) {
-    if (begin_ == buffer_.size() && exhausted_) return false;
-    if (split(record)) break;
-    if (buffer_.size() - begin_ > longest_record) {
-      record = {.line = line_, .problem = "is longer than 32 MB; a quote may be left open"};
-      begin_ = buffer_.size();
-      return exhausted_ = true;
-    }
-    refill();
-  }
-  for (auto& cell : record.cells) {
-    if (cell.quoted && cell.text.contains('"')) cell.text = unescape(cell.text);
-  }
-  return true;
-}
-
-double CsvRecords::progress() const {
-  return size_ == 0 ? 1 : static_cast<double>(read_) / static_cast<double>(size_);
-}
-
-bool CsvRecords::split(CsvRecord& record) {
-  const char* const end = buffer_.data() + buffer_.size();
-  const char* at = buffer_.data() + begin_;
-  std::int64_t breaks = 0;
-  record.cells.clear();
-  record.problem = nullptr;
-  for (;; ++at) {
-    if (*at == '"') {
-      at = split_quoted(at, record, breaks);
-    } else {
-      const char* const start = std::exchange(at, cell_end(at));
-      record.cells.push_back({{start, at}});
-    }
-    if (at == end || *at != delimiter_) break;
-  }
-  if (end - at < 2 && !exhausted_) return false;  // A line feed may follow a carriage return.
-  if (at != end) at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
-  begin_ = at - buffer_.data();
-  record.line = std::exchange(line_, line_ + breaks + 1);
-  return true;
-}
-
-const char* CsvRecords::split_quoted(const char* at, CsvRecord& record,
-                                     std::int64_t& breaks) const {
-  const char* const end = buffer_.data() + buffer_.size();
-  const char* const start = ++at;
-  for (; at != end && (at[0] != '"' || at[1] == '"'); at += *at == '"' ? 2 : 1) {
-    if (at[0] == '\n' || (at[0] == '\r' && at[1] != '\n')) ++breaks;
-  }
-  record.cells.push_back({{start, at}, true});
-  if (at == end) {
-    record.problem = "opens a quote that is never closed";
-    return at;
-  }
-  const char* const after = cell_end(at + 1);
-  if (!strip({at + 1, after}).empty()) {
-    record.problem = "has text after a closing quote; double a quote that is part of the text";
-    record.cells.back() = {{start - 1, after}};
-  }
-  return after;
-}
-
-const char* CsvRecords::cell_end(const char* at) const {
-  const char* const end = buffer_.data() + buffer_.size();
-  while (at != end && *at != delimiter_ && *at != '\n' && *at != '\r') ++at;
-  return at;
-}
-
-void CsvRecords::refill() {
-  buffer_.erase(0, std::exchange(begin_, 0));
-  const auto kept = buffer_.size();
-  const auto wanted = std::max(block_size, kept);  // Doubling keeps a long record linear.
-  buffer_.resize(kept + wanted);
-  const auto got = std::fread(buffer_.data() + kept, 1, wanted, file_.get());
-  if (std::ferror(file_.get()) != 0) fail_to_read(std::generic_category().message(errno));
-  buffer_.resize(kept + got);
-  read_ += got;
-  exhausted_ = got < wanted;
-}
-
-void CsvRecords::fail_to_read(const std::string& reason) const {
-  fail(code::missing_file, blamed_, fmt("cannot read {}: {}", name_, reason),
-       "the path must name a regular file, and is relative to pactline.yaml");
+Names csv_columns(FileInput& input) {
+  auto header = guess_header(input);
+  std::erase(header.names, "");
+  if (header.names.size() == 1 && header.dialect.delimiter != ',')
+    input.asset.delimiter = header.dialect.delimiter;
+  return header.names;
 }
 
 }  // namespace pactline

@@ -12,4 +12,26 @@ std::string to_string(WriteMode mode) {
   return write_mode_names().at(static_cast<std::size_t>(mode));
 }
 
+const Names& file_format_names() {
+  static const Names names{"csv", "tsv", "excel-csv", "jsonl", "parquet"};
+  return names;
+}
+
+std::optional<FileFormat> format_of(const std::string& path) {
+  std::filesystem::path name = fold(path);
+  if (compression_of(path) != Compression::none) name.replace_extension();
+  const auto extension = name.extension();
+  if (extension == ".csv") return FileFormat::csv;
+  if (extension == ".tsv" || extension == ".tab") return FileFormat::tsv;
+  if (extension == ".jsonl" || extension == ".ndjson") return FileFormat::jsonl;
+  if (extension == ".parquet" || extension == ".pq") return FileFormat::parquet;
+  return std::nullopt;
+}
+
+Compression compression_of(const std::string& path) {
+  const auto extension = std::filesystem::path(fold(path)).extension();
+  if (extension == ".gz" || extension == ".gzip") return Compression::gzip;
+  return extension == ".zst" || extension == ".zstd" ? Compression::zstd : Compression::none;
+}
+
 }  // namespace pactline

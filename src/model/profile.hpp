@@ -9,15 +9,19 @@
 #include <vector>
 
 #include "base/diagnostic.hpp"
+#include "base/glob.hpp"
 #include "base/secrets.hpp"
 #include "model/project.hpp"
+#include "types/written_dates.hpp"
 
 namespace pactline {
 
 /// Variables that had no value. Only a command that needs the thing they describe reports them.
 using UnsetVariables = std::vector<Diagnostic>;
 
-/// A database.
+constexpr std::string_view s3_prefix = "s3://";
+
+/// A database, or an S3 server.
 struct Resource {
   std::string name;
   Span span;  // Of the URL.
@@ -26,6 +30,8 @@ struct Resource {
   Secret password;
   std::optional<Reference> dialect;
   std::optional<Reference> state_schema;  // For Pactline's own tables.
+  std::string region;
+  Secret session_token;
   UnsetVariables unset;
 };
 
@@ -73,11 +79,41 @@ struct TableAsset {
   DecimalStorage decimals = DecimalStorage::numeric;
 };
 
-struct FileAsset {
-  std::filesystem::path path;
-  std::string shown_path;  // As the profile has it.
-  std::optional<char> delimiter;
+enum class FileFormat { csv, tsv, excel_csv, jsonl, parquet };
+enum class Compression { none, gzip, zstd };
+
+/// In the order of FileFormat.
+const Names& file_format_names();
+/// By the extension, in any case, and before any of compression. Nothing for one that is unknown.
+std::optional<FileFormat> format_of(const std::string& path);
+Compression compression_of(const std::string& path);
+
+/// How a file writes its values.
+struct CellStyle {
+  std::optional<char> decimal_separator;
+  std::optional<DatePattern> date_format;
+  std::string timezone;
   Names null_values;
+};
+
+/// A file or a glob, on this machine or in S3.
+struct FileAsset {
+  std::filesystem::path folder;  // A relative path starts here.
+  std::string path;              // As the profile has it.
+  std::optional<FileFormat> format;
+  std::optional<Reference> resource;
+  std::optional<Resource> store;  // That resource, in a plan.
+  std::optional<WriteMode> write_mode;
+  std::optional<char> delimiter;
+  std::string encoding;  // Empty for UTF-8.
+  CellStyle style;
+
+  [[nodiscard]] bool is_in_s3() const { return path.starts_with(s3_prefix); }
+  [[nodiscard]] bool is_glob() const { return has_wildcard(path); }
+  /// Of one of its files. Text that no extension explains is CSV.
+  [[nodiscard]] FileFormat format_for(const std::string& name) const {
+    return format.value_or(format_of(name).value_or(FileFormat::csv));
+  }
 };
 
 struct Asset {
@@ -103,6 +139,7 @@ struct Profile {
   Span span;
   std::filesystem::path folder;  // Relative paths start here.
   std::vector<Resource> resources;
+  std::vector<Resource> stores;  // Those that are S3 servers.
   std::vector<Asset> assets;
   Pushdown pushdown = Pushdown::automatic;
   bool allow_raw_sql = false;

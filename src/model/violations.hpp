@@ -13,21 +13,39 @@ namespace pactline {
 /// The rules that a row of a file breaks by its shape, whatever its cells hold.
 constexpr auto width_rule = "file.width";
 constexpr auto quotes_rule = "file.quotes";
+constexpr auto syntax_rule = "file.syntax";
 
-/// The columns in which a file's rows are read: the contract's, and the line on which each starts.
-/// Where invalid rows are dropped, those that cannot be read stay too, with nulls for their cells,
-/// and a column names the rules that they break. For a quarantine, each cell's text follows.
-Fields file_fields(const Contract& contract, OnInvalid action);
+/// The columns in which a file's rows are read: the contract's, and then these, in this order.
+struct FileLayout {
+  FileLayout() = default;
+  FileLayout(OnInvalid action, bool is_glob)
+      : keeps_unreadable(action != OnInvalid::fail),
+        keeps_text(action == OnInvalid::quarantine),
+        names_files(is_glob) {}
+
+  [[nodiscard]] Fields fields(const Contract& contract) const;
+
+  /// First comes the row's position: the line on which it starts, and this much for each earlier
+  /// file.
+  static constexpr std::int64_t lines_per_file = std::int64_t{1} << 40;
+  /// The rules that a row broke as it was read. Such a row stays, with nulls for its bad cells.
+  bool keeps_unreadable = false;
+  bool keeps_text = false;  // Of each cell.
+  bool names_files = false;
+};
 
 /// The rows of one dataset that broke its contract.
 struct Violations {
   static constexpr std::size_t samples_per_rule = 5;
+  /// Whoever mends a file needs each line.
+  static constexpr std::size_t samples_per_file_rule = 1000;
+  static constexpr std::size_t most_samples = 20 * samples_per_file_rule;
 
   std::int64_t rows = 0;  // A row that broke several rules counts once.
   std::vector<RuleCount> rules;
   std::vector<Sample> samples;
 
-  /// Counts one more row against `rule`, and says whether to keep it as a sample.
+  /// Counts one more row of a file against `rule`, and says whether to keep it as a sample.
   bool count(const std::string& rule);
   /// Adds what was found in other rows.
   void merge(const Violations& other);

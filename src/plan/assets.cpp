@@ -9,6 +9,49 @@ namespace {
 
 enum class Role { source, sink, quarantine };
 
+void check_file_mode(const Asset& asset, const FileAsset& file, Role role) {
+  if (role == Role::quarantine) {
+    if (file.write_mode.value_or(WriteMode::append) == WriteMode::append) return;
+    fail(code::bad_value, asset.span,
+         fmt("asset `{}` is a quarantine, to which every invalid row is appended", asset.name),
+         "remove its `write_mode`");
+  }
+  if (!file.write_mode) {
+    fail(code::missing_key, asset.span,
+         fmt("asset `{}` is loaded, so it needs `write_mode`", asset.name),
+         "add it, as `replace` or `fail`");
+  }
+  if (file.write_mode == WriteMode::replace || file.write_mode == WriteMode::fail) return;
+  fail(code::cannot_write, asset.span,
+       fmt("a file takes `replace` or `fail`, and not `{}`: it has no ledger to stop a run from "
+           "landing twice",
+           to_string(*file.write_mode)),
+       "load into a table; or write a file for each run, as in `path: out/${DAY}.csv`, and read "
+       "them with a glob");
+}
+
+void check_file_sink(const Asset& asset, const FileAsset& file, Role role) {
+  check_file_mode(asset, file, role);
+  const auto refuse = [&](const std::string& problem, std::string hint) {
+    fail(code::bad_value, asset.span, fmt("asset `{}` is written, {}", asset.name, problem),
+         std::move(hint));
+  };
+  const auto format = file.format_for(file.path);
+  const auto& style = file.style;
+  if (file.path.find_first_of("*?") != std::string::npos)
+    refuse("so its path cannot be a glob", "name one file");
+  if (!file.format && !format_of(file.path) && asset.unset.empty())
+    refuse("and its extension names no format",
+           "set `format` to one of: " + join(file_format_names(), ", "));
+  if (style.date_format || !style.timezone.empty() || !style.null_values.empty())
+    refuse("so it takes no `date_format`, `timezone` or `null_values`",
+           "for another form than ISO's, make the text in a step");
+  if (style.decimal_separator && (format == FileFormat::jsonl || format == FileFormat::parquet))
+    refuse("and only CSV takes `decimal_separator`", "remove it");
+  if (format == FileFormat::excel_csv && !file.encoding.empty())
+    refuse("and `excel-csv` is always UTF-8", "remove `encoding`");
+}
+
 void check_use(const Reference& wanted, Role role, const Profile& profile) {
   const auto* asset = find_named(profile.assets, wanted.name);
   if (asset == nullptr) {
@@ -19,11 +62,9 @@ void check_use(const Reference& wanted, Role role, const Profile& profile) {
          close ? fmt("did you mean `{}`?", *close) : "add it under the profile's `assets`");
   }
   if (role == Role::source) return;
-  const auto* table = std::get_if<TableAsset>(&asset->place);
-  if (table == nullptr) {
-    fail(code::not_available, wanted.span, "this version of Pactline cannot load into a file",
-         fmt("give `{}` a `resource` and a `table`", asset->name));
-  }
+  if (const auto* file = std::get_if<FileAsset>(&asset->place))
+    return check_file_sink(*asset, *file, role);
+  const auto* table = &std::get<TableAsset>(asset->place);
   if (table->query || table->where) {
     fail(code::bad_value, wanted.span,
          fmt("asset `{}` has `query` or `where`, so it cannot be loaded", asset->name),
@@ -58,13 +99,19 @@ void require_reader(const Asset& asset, const TableAsset& table, const Project& 
        "move it to the asset that the extract reads");
 }
 
-void check_resource_name(const TableAsset& table, const Profile& profile) {
-  const auto& [name, span] = table.resource;
-  if (find_named(profile.resources, name) != nullptr ||
-      profile.broken.resources.contains(fold(name)))
-    return;
+/// A file's resource is an S3 server, and a table's a database.
+void check_resource_name(const Reference& resource, bool is_store, const Profile& profile) {
+  const auto& [name, span] = resource;
+  const auto& fitting = is_store ? profile.stores : profile.resources;
+  if (find_named(fitting, name) != nullptr || profile.broken.resources.contains(fold(name))) return;
+  if (find_named(is_store ? profile.resources : profile.stores, name) != nullptr) {
+    fail(code::bad_value, span,
+         fmt("resource `{}` is not {}", name, is_store ? "an S3 server" : "a database"),
+         "a `path` needs a resource whose URL is `s3://` or `https://…`, and a `table` one of a "
+         "database");
+  }
   fail(code::unknown_name, span, fmt("profile `{}` has no resource `{}`", profile.name, name),
-       suggest(name, names_of(profile.resources), "resources"));
+       suggest(name, names_of(fitting), "resources"));
 }
 
 void check_dialects(const Transformation& transformation, const Engines& engines,
@@ -89,11 +136,14 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
         [&] { std::ignore = engines.for_resource(resource).locate(resource, profile.folder); });
   }
   for (const auto& asset : profile.assets) {
-    if (const auto* table = std::get_if<TableAsset>(&asset.place))
-      diagnostics.attempt([&] {
-        check_resource_name(*table, profile);
+    diagnostics.attempt([&] {
+      if (const auto* table = std::get_if<TableAsset>(&asset.place)) {
+        check_resource_name(table->resource, false, profile);
         require_reader(asset, *table, project);
-      });
+      } else if (const auto& resource = std::get<FileAsset>(asset.place).resource) {
+        check_resource_name(*resource, true, profile);
+      }
+    });
   }
   for (const auto& transformation : project.transformations)
     check_dialects(transformation, engines, diagnostics);

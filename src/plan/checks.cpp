@@ -95,29 +95,34 @@ CheckQueries::CheckQueries(const Check& check)
   const bool has_position =
       check.form != Check::Rows::stored && rows_->columns.size() > row_.size();
   position_ = has_position ? ir::ref(rows_->columns[row_.size()]) : line_;
-  if (check.form == Check::Rows::file) open_file();
+  if (check.form == Check::Rows::file) open_file(check.layout);
   for (const auto& rule : rules_) {
     if (rule.kind == Rule::Kind::reference) join_parents(rule);
   }
 }
 
-void CheckQueries::open_file() {
+void CheckQueries::open_file(const FileLayout& layout) {
   const auto extras = std::span(rows_->columns).subspan(row_.size());
-  line_ = ir::ref(extras[0]);
-  if (extras.size() == 1) return;
+  samples_per_rule_ = Violations::samples_per_file_rule;
+  line_ = position_;
+  if (layout.names_files) {
+    line_ = call(Fn::modulo, {position_, ir::integer(FileLayout::lines_per_file)});
+    file_ = ir::ref(extras.back());
+  }
+  if (!layout.keeps_unreadable) return;
   unreadable_ = ir::ref(extras[1]);
   // A cell that could not be read is null here, but was not in the file.
   const auto padded =
       call(Fn::concat_ws, {ir::text(", "), ir::text(""), unreadable_, ir::text("")});
   for (std::size_t at = 0; at < row_.size(); ++at) {
     ir::Exprs was_read;
-    for (const auto& rule : Names{row_[at].name + ".type", width_rule, quotes_rule}) {
+    for (const auto& rule : Names{row_[at].name + ".type", width_rule, quotes_rule, syntax_rule}) {
       was_read.push_back(
           equal(call(Fn::strpos, {padded, ir::text(fmt(", {}, ", rule))}), ir::integer(0)));
     }
     columns_[at].is_null =
         ir::case_when({{columns_[at].is_null, ir::all_of(was_read)}}, ir::boolean(false));
-    if (extras.size() > 2) columns_[at].original = ir::ref(extras[2 + at]);
+    if (layout.keeps_text) columns_[at].original = ir::ref(extras[2 + at]);
   }
 }
 
@@ -317,6 +322,7 @@ ir::RelPtr CheckQueries::invalid_rows() const {
   for (std::size_t at = 0; at < rules_.size(); ++at)
     names.push_back(ir::case_when({{flagged.broken[at], ir::text(rules_[at].name)}}, nullptr));
   outputs.insert(outputs.end(), {{"_rule", listed(names)}, {"_line", line_}});
+  if (file_) outputs.push_back({"_file", file_});
   return ir::project(ir::filter(flagged.rows, flagged.is_invalid), outputs);
 }
 
@@ -339,12 +345,14 @@ ir::RelPtr CheckQueries::samples(std::size_t rule, const std::vector<std::size_t
   const auto flagged = flag();
   ir::NamedExprs outputs{{"line", line_}};
   for (const auto at : columns) outputs.push_back({row_[at].name, columns_[at].shown});
-  std::vector<ir::SortKey> order{{line_}};
+  if (file_) outputs.push_back({"file", file_});
+  std::vector<ir::SortKey> order{{file_ ? position_ : line_}};
   for (const auto at : identity_) {
     if (can_be_key(row_[at].type.kind)) order.push_back({safe_value(at)});
   }
   const auto rows = ir::sort(ir::filter(flagged.rows, flagged.broken[rule]), order);
-  return ir::project(ir::limit(rows, ir::integer(Violations::samples_per_rule)), outputs);
+  return ir::project(ir::limit(rows, ir::integer(static_cast<std::int64_t>(samples_per_rule_))),
+                     outputs);
 }
 
 ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract) {

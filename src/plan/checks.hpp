@@ -17,7 +17,8 @@ class CheckQueries {
 
   /// The rows that break no rule, with the contract's types, and then their position or null.
   [[nodiscard]] ir::RelPtr valid_rows() const;
-  /// The others: the text of each column, the names of the rules that they break, and their line.
+  /// The others: the text of each column, the names of the rules that they break, their line, and
+  /// under a glob their file.
   [[nodiscard]] ir::RelPtr invalid_rows() const;
 
   // The rest run only after a failure.
@@ -26,7 +27,8 @@ class CheckQueries {
   [[nodiscard]] ir::RelPtr count_invalid() const;
   /// One row: for each of `count` rules from `first`, the number of rows that break it.
   [[nodiscard]] ir::RelPtr count_by_rule(std::size_t first, std::size_t count) const;
-  /// A few rows that break a rule: their line or null, and then the text of the `columns`.
+  /// A few rows that break a rule: their line or null, the text of the `columns`, and under a glob
+  /// their file.
   [[nodiscard]] ir::RelPtr samples(std::size_t rule, const std::vector<std::size_t>& columns) const;
   /// How `samples` names a row that has no line: by its key, or else by its first columns.
   [[nodiscard]] const std::vector<std::size_t>& identity() const { return identity_; }
@@ -50,7 +52,7 @@ class CheckQueries {
   void select(const ir::ExprPtr& selection);
   [[nodiscard]] ir::ExprPtr over_values(const ir::ExprPtr& condition) const;
   void open_computed(const Check& check);
-  void open_file();
+  void open_file(const FileLayout& layout);
   void join_parents(const Rule& rule);
   [[nodiscard]] ir::ExprPtr breaks(const Rule& rule) const;
   [[nodiscard]] ir::ExprPtr safe_value(std::size_t column) const;
@@ -64,6 +66,8 @@ class CheckQueries {
   ir::RelPtr all_rows_;  // Those before a cursor too, if repeats are sought among them.
   std::vector<Column> columns_;
   ir::ExprPtr line_;
+  ir::ExprPtr file_;  // Of a glob.
+  std::size_t samples_per_rule_ = Violations::samples_per_rule;
   ir::ExprPtr position_;
   ir::ExprPtr
       unreadable_;  // The rules that the reader of a file found broken, if it kept such rows.

@@ -38,6 +38,16 @@ DatabaseId Draft::database_of(const TableAsset& table) {
   return database_of(*find_named(profile.resources, table.resource.name));
 }
 
+FileAsset Draft::use_file(const Reference& name) {
+  auto file = std::get<FileAsset>(asset(name).place);
+  plan.unset.append_range(asset(name).unset);
+  if (file.resource) {
+    file.store = *find_named(profile.stores, file.resource->name);
+    plan.unset.append_range(file.store->unset);
+  }
+  return file;
+}
+
 void Draft::check_requirements(const Database& database) {
   const auto& dialect = database.engine->dialect();
   for (const auto& [name, span] : profile.required) {

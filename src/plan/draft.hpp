@@ -24,6 +24,12 @@ class Draft {
     return std::get<TableAsset>(asset(name).place);
   }
 
+  [[nodiscard]] bool is_file(const Reference& name) const {
+    return std::holds_alternative<FileAsset>(asset(name).place);
+  }
+  /// With its resource. The run will need the variables of both.
+  FileAsset use_file(const Reference& name);
+
   /// A name for a staging table, or for a native query.
   ir::TableId new_table_id(DatabaseId id);
   sql::TableDefinition new_stage(DatabaseId id, const Fields& fields);

@@ -241,6 +241,13 @@ void Increments::attach(Write& write, std::size_t dataset) const {
   if (write.mode == WriteMode::update) write.fingerprint.source += " update";
 }
 
+void Increments::require_all_rows(const FileWrite& write, std::size_t dataset) const {
+  if (!sources_.contains(dataset)) return;
+  refuse(sources_.at(dataset), write.node, write.span,
+         "writes them to a file, which cannot keep a cursor",
+         "write them to a table, or remove `cursor`");
+}
+
 void Increments::refuse(std::size_t source, const std::string& node, const Span& span,
                         const std::string& harm, std::string hint) const {
   throw Error(Diagnostic{.code = code::partial_input,

@@ -15,6 +15,9 @@ class Increments {
   /// Ties a write to the cursor that its rows are read under, if there is one.
   void attach(Write& write, std::size_t dataset) const;
 
+  /// Throws if its rows are read under a cursor, since a file could not commit with that.
+  void require_all_rows(const FileWrite& write, std::size_t dataset) const;
+
  private:
   using Source = std::optional<std::size_t>;  // The extract that makes some rows partial.
 

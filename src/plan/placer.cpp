@@ -109,6 +109,14 @@ Placer::Placed Placer::in_order(std::size_t index) const {
   return ordered_.contains(index) ? ordered_.at(index) : checked(index);
 }
 
+// A query that sorts is run again, since a table that holds its rows has no order.
+Placer::Placed Placer::checked_in_order(std::size_t index) const {
+  const auto& dataset = datasets_[index];
+  const auto ordered = in_order(index);
+  const bool sorts = dataset.query && ir::has_any_of<ir::Sort>(dataset.query);
+  return ordered.repeatable && (sorts || dataset.drops_rows()) ? ordered : checked(index);
+}
+
 void Placer::place_step(std::size_t index) {
   const auto& dataset = datasets_[index];
   Placed step{choose_database(dataset), nullptr,
@@ -123,10 +131,9 @@ void Placer::place_step(std::size_t index) {
         "docs/language.md says what to write instead");
   }
   step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
-  // To leave rows out takes joins, after which only a column can tell `show` their order.
-  if (auto numbered = draft_.plan.writes_nothing && dataset.drops_rows()
-                          ? ir::with_position(step.rows)
-                          : nullptr)
+  // To leave rows out takes joins, after which only a column can tell their order.
+  const bool keeps_order = draft_.plan.writes_nothing || keeps_order_.contains(index);
+  if (auto numbered = keeps_order && dataset.drops_rows() ? ir::with_position(step.rows) : nullptr)
     step.rows = std::move(numbered);
   draft_.plan.is_heavy_locally |=
       is_local &&

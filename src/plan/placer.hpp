@@ -23,6 +23,8 @@ class Placer {
   void give(std::size_t index, const std::vector<Row>& rows, DatabaseId database);
   /// Leaves the checking of a step to its only reader, a load, if that is safe.
   bool try_to_fuse_with_load(std::size_t index, DatabaseId sink);
+  /// Its order will be asked for.
+  void keep_order(std::size_t index) { keeps_order_.insert(index); }
   void place_all();
 
   /// A dataset's checked rows.
@@ -32,6 +34,8 @@ class Placer {
   /// A dataset's checked rows in the order of its query or its file.
   [[nodiscard]] Placed in_order(std::size_t index) const;
 
+  /// The same for a load, which must get the very rows that were checked.
+  [[nodiscard]] Placed checked_in_order(std::size_t index) const;
   /// The rows that a dataset drops, in the columns of its quarantine but for the run's id.
   Placed invalid_rows(std::size_t index);
 
@@ -75,6 +79,7 @@ class Placer {
   std::map<std::pair<std::size_t, DatabaseId>, Placed> copies_;
   std::map<std::size_t, std::vector<Placed>> invalid_;
   std::set<std::size_t> fused_with_load_;
+  std::set<std::size_t> keeps_order_;
   std::set<std::size_t> moved_;  // Computed in a database, but kept locally.
 };
 

@@ -42,10 +42,10 @@ void Placer::give(std::size_t index, const std::vector<Row>& rows, DatabaseId da
 void Placer::place_extract(std::size_t index) {
   const auto& dataset = datasets_[index];
   const auto& source = draft_.asset(*dataset.asset);
-  draft_.plan.unset.append_range(source.unset);
-  if (const auto* file = std::get_if<FileAsset>(&source.place)) {
-    place_file(index, *file, source.span);
+  if (draft_.is_file(*dataset.asset)) {
+    place_file(index, draft_.use_file(*dataset.asset), source.span);
   } else {
+    draft_.plan.unset.append_range(source.unset);
     const auto& table = std::get<TableAsset>(source.place);
     const auto database = draft_.database_of(table);
     std::optional<sql::NativeQuery> query;
@@ -67,17 +67,18 @@ void Placer::place_extract(std::size_t index) {
 void Placer::place_file(std::size_t index, const FileAsset& file, const Span& span) {
   const auto& dataset = datasets_[index];
   const auto local = draft_.local();
-  const auto action = dataset.invalid_rows.action;
-  const auto stage = draft_.new_stage(local, file_fields(dataset.contract.spec, action));
+  const FileLayout layout(dataset.invalid_rows.action, file.is_glob());
+  const auto stage = draft_.new_stage(local, layout.fields(dataset.contract.spec));
   const auto rows = ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields));
   auto check = check_of(dataset, local, rows);
   check.contract = without(dataset.contract, {Rule::Kind::type});
   check.form = Check::Rows::file;
-  check.file = file.shown_path;
-  ReadFile source{file, span, action, stage, check};
+  check.file = file.path;
+  check.layout = layout;
+  ReadFile source{file, span, stage, check};
   if (dataset.drops_rows()) source.check.contract = without_rules(check.contract);
   draft_.plan.sources.emplace_back(std::move(source));
-  draft_.plan.transfers.push_back({dataset.node, file.shown_path, "local"});
+  draft_.plan.transfers.push_back({dataset.node, file.path, "local"});
   placed_[index] = {local, scan_of(dataset, stage.id)};
   const auto line = rows->columns.begin() + std::ssize(dataset.contract.row);
   ordered_[index] = {local, ir::project(ir::sort(rows, {{ir::ref(*line)}}),

@@ -5,6 +5,7 @@
 
 #include "bind/pipeline.hpp"
 #include "driver/engine.hpp"
+#include "model/violations.hpp"
 
 namespace pactline {
 
@@ -34,7 +35,7 @@ struct Check {
   enum class Rows {
     computed,  // Of the contract's types, or of wider numbers. Their position may follow.
     stored,    // A scan of someone else's table, which may hold anything.
-    file,      // In the columns of `file_fields`.
+    file,      // In the columns of its `layout`.
   };
 
   DatabaseId database;
@@ -43,7 +44,8 @@ struct Check {
   BoundContract contract;
   ir::RelPtr rows;
   Rows form = Rows::computed;
-  std::string file;       // As messages show it.
+  std::string file;  // As messages show it.
+  FileLayout layout;
   ir::ExprPtr selection;  // Over the contract's row. Stored rows that it rejects are not checked.
   ir::ExprPtr increment;  // The same, for a cursor.
   bool drops_rows = false;
@@ -57,11 +59,10 @@ struct Screen {
   InvalidRows policy;
 };
 
-/// Reads a file into the local engine, and checks it there.
+/// Reads an asset's files into the local engine, and checks them there.
 struct ReadFile {
   FileAsset file;
   Span span;
-  OnInvalid action;
   sql::TableDefinition stage;
   Check check;
 };
@@ -148,6 +149,19 @@ struct Write {
   [[nodiscard]] std::string time_parameter() const { return "time of " + node; }
 };
 
+/// One load into a file. Its rows are staged in the local engine, and written from there.
+struct FileWrite {
+  std::string node;
+  Span span;  // Of the asset.
+  FileAsset file;
+  WriteMode mode;  // A quarantine appends, and no other load does.
+  Fill fill;
+  Check check;    // On the staged rows.
+  Names screens;  // The datasets before it that drop rows.
+  /// For the rows that a quarantine holds already.
+  std::optional<sql::TableDefinition> earlier_rows;
+};
+
 /// Rows that go to the Observer.
 struct Preview {
   std::string node;
@@ -198,6 +212,7 @@ struct Plan {
   std::vector<Source> sources;
   std::vector<Task> tasks;
   std::vector<Write> writes;
+  std::vector<FileWrite> file_writes;  // They are published after the commits.
   std::vector<Cursor> cursors;
   std::vector<Preview> previews;
   bool writes_nothing = false;

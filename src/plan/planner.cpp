@@ -4,6 +4,7 @@
 
 #include "bind/node_selection.hpp"
 #include "ir/build.hpp"
+#include "plan/file_writes.hpp"
 #include "plan/incremental.hpp"
 #include "plan/placer.hpp"
 #include "plan/sinks.hpp"
@@ -37,6 +38,28 @@ DatabaseId scratch_database(const Resource& resource, Draft& draft) {
   return id;
 }
 
+/// Returns the dataset that it writes.
+std::size_t claim_load(const Load& load, Datasets& datasets, Draft& draft) {
+  if (draft.is_file(load.asset)) return load.dataset;
+  claim_sink(load.asset, load.span, draft);
+  return apply_sink_key(datasets, load, draft.table(load.asset));
+}
+
+/// Adds a write to the plan, with regard to any cursor that its dataset is read under.
+struct WriteAdder {
+  void operator()(Write write, std::size_t dataset) const {
+    increments.attach(write, dataset);
+    plan.writes.push_back(std::move(write));
+  }
+  void operator()(FileWrite write, std::size_t dataset) const {
+    increments.require_all_rows(write, dataset);
+    plan.file_writes.push_back(std::move(write));
+  }
+
+  Plan& plan;
+  const Increments& increments;
+};
+
 }  // namespace
 
 Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
@@ -46,15 +69,13 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
   auto [loads, wanted] = select_nodes(pipeline, selectors);
   std::vector<std::size_t> loaded;
   for (const auto& load : loads) {
-    draft.mistakes.attempt([&] {
-      claim_sink(load.asset, load.span, draft);
-      loaded.push_back(apply_sink_key(datasets, load, draft.table(load.asset)));
-    });
+    draft.mistakes.attempt([&] { loaded.push_back(claim_load(load, datasets, draft)); });
   }
   wanted.append_range(loaded);
   const auto needed = with_ancestors(datasets, wanted);
   for (const auto index : needed) {
-    if (const auto& asset = datasets[index].invalid_rows.quarantine)
+    if (const auto& asset = datasets[index].invalid_rows.quarantine;
+        asset && !draft.is_file(*asset))
       draft.mistakes.attempt([&] { claim_sink(*asset, asset->span, draft); });
   }
   const Increments increments(draft, datasets, needed);
@@ -63,24 +84,30 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
   Placer placer(draft, datasets, wanted, loaded);
   std::vector<bool> fused(loaded.size());
   for (std::size_t at = 0; at < loaded.size(); ++at) {
-    fused[at] =
-        placer.try_to_fuse_with_load(loaded[at], draft.database_of(draft.table(loads[at].asset)));
+    if (draft.is_file(loads[at].asset)) {
+      placer.keep_order(loaded[at]);
+    } else {
+      fused[at] =
+          placer.try_to_fuse_with_load(loaded[at], draft.database_of(draft.table(loads[at].asset)));
+    }
   }
   placer.place_all();
 
-  const auto add_write = [&](Write write, std::size_t dataset) {
-    increments.attach(write, dataset);
-    draft.plan.writes.push_back(std::move(write));
-  };
+  const WriteAdder add{draft.plan, increments};
   for (std::size_t at = 0; at < loaded.size(); ++at) {
     draft.mistakes.attempt([&] {
-      add_write(plan_load(loads[at], datasets, loaded[at], placer, fused[at], draft), loaded[at]);
+      draft.is_file(loads[at].asset)
+          ? add(plan_file_load(loads[at], datasets, placer, draft), loaded[at])
+          : add(plan_load(loads[at], datasets, loaded[at], placer, fused[at], draft), loaded[at]);
     });
   }
   for (const auto index : needed) {
-    if (datasets[index].invalid_rows.quarantine)
-      draft.mistakes.attempt(
-          [&] { add_write(plan_quarantine(datasets, index, placer, draft), index); });
+    const auto& asset = datasets[index].invalid_rows.quarantine;
+    if (!asset) continue;
+    draft.mistakes.attempt([&] {
+      draft.is_file(*asset) ? add(plan_file_quarantine(datasets, index, placer, draft), index)
+                            : add(plan_quarantine(datasets, index, placer, draft), index);
+    });
   }
   return draft.finish(pipeline.unset_parameters);
 }

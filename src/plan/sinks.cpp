@@ -112,14 +112,14 @@ Names matched_columns(const Contract& contract, const TableAsset& table, const S
   return contract.key;
 }
 
-Contract quarantine_contract(const Contract& contract, const Span& span) {
+Contract quarantine_contract(const Contract& contract, bool names_files, const Span& span) {
   Contract texts{.name = "quarantine"};
   for (const auto& column : contract.columns)
     texts.columns.push_back({.name = column.name, .domain = {Kind::string, true}});
-  add_own_columns(
-      texts,
-      {{"_rule", Kind::string, false}, {"_line", Kind::integer}, {"_run_id", Kind::string, false}},
-      "a quarantine", span);
+  Fields own{{"_rule", Kind::string, false}, {"_line", Kind::integer}};
+  if (names_files) own.push_back({"_file", Kind::string});
+  own.push_back({"_run_id", Kind::string, false});
+  add_own_columns(texts, own, "a quarantine", span);
   return texts;
 }
 

@@ -18,8 +18,8 @@ Fields version_fields(WriteMode mode);
 /// The columns by which the sink's mode finds live rows. Throws if it needs a key and has none.
 Names matched_columns(const Contract& contract, const TableAsset& table, const Span& span);
 
-/// Each column as text, and then `_rule`, `_line` and `_run_id`.
-Contract quarantine_contract(const Contract& contract, const Span& span);
+/// Each column as text, and then `_rule`, `_line`, under a glob `_file`, and `_run_id`.
+Contract quarantine_contract(const Contract& contract, bool names_files, const Span& span);
 
 /// Refuses a table whose names or types the engine cannot hold.
 void check_storable(const sql::TableDefinition& table, const sql::Dialect& dialect,

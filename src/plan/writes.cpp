@@ -69,6 +69,24 @@ void claim_sink(const Reference& asset, const Span& blamed, Draft& draft) {
   database.stage_schema = state_schema ? state_schema->name : database.sinks.front().schema;
 }
 
+Names screens_before(const Datasets& datasets, std::size_t index) {
+  Names screens;
+  for (const auto ancestor : with_ancestors(datasets, {index})) {
+    if (datasets[ancestor].drops_rows()) screens.push_back(datasets[ancestor].name);
+  }
+  return screens;
+}
+
+Quarantined quarantined(const Dataset& dataset, Placer::Placed invalid) {
+  const auto& spec = dataset.contract.spec;
+  const bool names_files = invalid.rows->columns.size() > spec.columns.size() + 2;
+  invalid.rows =
+      ir::extend(invalid.rows, {{"_run_id", late_value(run_id_parameter, Kind::string)}});
+  return {
+      bind_contract(quarantine_contract(spec, names_files, dataset.invalid_rows.quarantine->span)),
+      invalid};
+}
+
 Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, const Placer& placer,
                 bool is_fused, Draft& draft) {
   const auto& dataset = datasets[index];
@@ -78,9 +96,7 @@ Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, c
       load.name, load.asset,
       define_target(dataset.contract, datasets[load.dataset].contract, table, span), draft);
   write.match = matched_columns(dataset.contract.spec, table, span);
-  for (const auto ancestor : with_ancestors(datasets, {index})) {
-    if (datasets[ancestor].drops_rows()) write.screens.push_back(datasets[ancestor].name);
-  }
+  write.screens = screens_before(datasets, index);
   write.check =
       check_of(dataset, write.fill.to, scan_stage(write, dataset.contract.spec, dataset.name));
 
@@ -105,8 +121,7 @@ Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, c
 Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& placer, Draft& draft) {
   const auto& dataset = datasets[index];
   const auto& asset = *dataset.invalid_rows.quarantine;
-  const auto contract = bind_contract(quarantine_contract(dataset.contract.spec, asset.span));
-  const auto invalid = placer.invalid_rows(index);
+  const auto [contract, invalid] = quarantined(dataset, placer.invalid_rows(index));
   auto write =
       start_write(dataset.node + ".quarantine", asset,
                   define_target(contract, contract, draft.table(asset), asset.span), draft);
@@ -116,8 +131,7 @@ Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& place
   write.check = {write.fill.to, write.node, write.span, without_rules(contract),
                  scan_stage(write, contract.spec, "quarantine")};
   write.fill.from = invalid.database;
-  write.fill.query =
-      ir::extend(invalid.rows, {{"_run_id", late_value(run_id_parameter, Kind::string)}});
+  write.fill.query = invalid.rows;
   draft.note_transfer(write.node, invalid.database, write.fill.to);
   return write;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "project/file_assets.hpp"
 
 namespace pactline {
 namespace {
@@ -12,8 +13,7 @@ using yaml::Entry;
 using yaml::Section;
 
 const Names& table_keys() {
-  static const Names keys{"resource",
-                          "schema",
+  static const Names keys{"schema",
                           "table",
                           "query",
                           "where",
@@ -30,28 +30,14 @@ const Names& table_keys() {
   return keys;
 }
 
-const Names& file_keys() {
-  static const Names keys{"path", "format", "delimiter", "null_values"};
-  return keys;
-}
-
-void refuse_keys(Section& section, const Names& keys, std::string_view place) {
-  for (const auto& key : keys) {
-    section.optional(key, [&](const yaml::Node& node) {
-      fail(code::unknown_key, node.span, fmt("`{}` does not apply to {}", key, place),
-           fmt("remove it, or clear an inherited one with `{}: null`", key));
-    });
-  }
-}
-
 void read_source_keys(Section& section, TableAsset& table) {
   section.optional("query", [&](const auto& node) {
-    refuse_keys(section, {"table", "schema", "write_mode"}, "a query");
+    section.refuse({"table", "schema", "write_mode"}, "a query");
     table.query = yaml::as_sql(node);
   });
   section.optional("where", [&](const auto& node) { table.where = yaml::as_sql(node); });
   if (section.find("cursor") == nullptr)
-    return refuse_keys(section, {"lookback", "allow_stale_joins"}, "a table with no `cursor`");
+    return section.refuse({"lookback", "allow_stale_joins"}, "a table with no `cursor`");
   auto& cursor = table.cursor.emplace();
   section.optional("cursor", [&](const auto& node) { cursor.column = yaml::as_reference(node); });
   section.optional("lookback",
@@ -62,12 +48,10 @@ void read_source_keys(Section& section, TableAsset& table) {
 
 void read_write_mode(Section& section, TableAsset& table) {
   section.optional("write_mode", [&](const yaml::Node& node) {
-    const auto mode = as_text(node) == "upsert"
-                          ? WriteMode::merge
-                          : static_cast<WriteMode>(yaml::as_choice(node, write_mode_names()));
+    const auto mode = as_write_mode(node);
     const auto place = fmt("`write_mode: {}`", node.text);
-    if (mode != WriteMode::replace) refuse_keys(section, {"replace_strategy"}, place);
-    if (mode != WriteMode::delete_insert) refuse_keys(section, {"partition_by"}, place);
+    if (mode != WriteMode::replace) section.refuse({"replace_strategy"}, place);
+    if (mode != WriteMode::delete_insert) section.refuse({"partition_by"}, place);
     table.write_mode = mode;
   });
   section.optional("replace_strategy", [&](const auto& node) {
@@ -103,7 +87,7 @@ void read_sink_keys(Section& section, TableAsset& table) {
 
 TableAsset read_table(Section& section) {
   TableAsset table;
-  refuse_keys(section, file_keys(), "a table");
+  section.refuse(file_keys(), "a table");
   section.required(
       "resource", [&](const auto& node) { table.resource = yaml::as_reference(node); }, "NAME");
   if (section.find("query") == nullptr)
@@ -114,55 +98,19 @@ TableAsset read_table(Section& section) {
   return table;
 }
 
-char read_delimiter(const yaml::Node& node) {
-  const auto& text = as_text(node);
-  if (text == "\\t" || text == "tab") return '\t';
-  if (text.size() != 1 || text == "\"" || text == "\n" || text == "\r") {
-    fail(code::bad_value, node.span, "a delimiter is one ASCII character",
-         "write `\";\"` or `tab`");
-  }
-  return text[0];
-}
-
-void require_csv(const yaml::Node& where, const std::string& format) {
-  const Names others{"parquet", "jsonl", "ndjson", "json", "xlsx", "xls", "gz", "zst", "zip"};
-  if (!std::ranges::contains(others, fold(format)) && !where.text.starts_with("s3://")) return;
-  fail(code::not_available, where.span,
-       "this version of Pactline reads only local CSV and TSV files",
-       "convert the file, or set `format: csv` if that is what it holds");
-}
-
-FileAsset read_file(Section& section, const std::filesystem::path& folder) {
-  FileAsset file;
-  refuse_keys(section, table_keys(), "a file");
-  section.optional("path", [&](const yaml::Node& node) {
-    file.shown_path = yaml::as_name(node);
-    file.path = folder / file.shown_path;
-    const auto extension = replace_all(file.path.extension().string(), ".", "");
-    if (section.find("format") == nullptr) require_csv(node, extension);
-  });
-  section.optional("format", [&](const yaml::Node& node) {
-    require_csv(node, as_text(node));
-    if (yaml::as_choice(node, {"csv", "tsv"}) == 1) file.delimiter = '\t';
-  });
-  section.optional("delimiter", [&](const auto& node) { file.delimiter = read_delimiter(node); });
-  section.optional("null_values", [&](const auto& node) {
-    for (const auto* item : yaml::as_list(node)) file.null_values.push_back(as_text(*item));
-  });
-  return file;
-}
-
 }  // namespace
+
+WriteMode as_write_mode(const yaml::Node& node) {
+  if (as_text(node) == "upsert") return WriteMode::merge;
+  return static_cast<WriteMode>(yaml::as_choice(node, write_mode_names()));
+}
 
 Section open_asset(const Entry& entry) {
   Names known = table_keys();
   known.append_range(file_keys());
-  known.emplace_back("write_mode");
+  known.insert(known.end(), {"resource", "write_mode"});
   return {
-      *entry.value,
-      fmt("asset `{}`", entry.key),
-      entry.key_span,
-      {known, {"catalog", "as_of", "encoding", "date_format", "decimal_separator", "timezone"}}};
+      *entry.value, fmt("asset `{}`", entry.key), entry.key_span, {known, {"catalog", "as_of"}}};
 }
 
 Asset read_asset(const Entry& entry, const UnsetVariables& unset,
@@ -170,7 +118,8 @@ Asset read_asset(const Entry& entry, const UnsetVariables& unset,
   Asset asset{.name = entry.key, .span = entry.key_span, .unset = unset};
   auto section = open_asset(entry);
   if (section.find("path") != nullptr) {
-    asset.place = read_file(section, folder);
+    section.refuse(table_keys(), "a file");
+    asset.place = read_file_asset(section, folder);
   } else if (section.find("table") != nullptr || section.find("resource") != nullptr) {
     asset.place = read_table(section);
   } else {

@@ -5,6 +5,8 @@
 
 namespace pactline {
 
+WriteMode as_write_mode(const yaml::Node& node);
+
 /// Checks only the keys.
 yaml::Section open_asset(const yaml::Entry& entry);
 Asset read_asset(const yaml::Entry& entry, const UnsetVariables& unset,

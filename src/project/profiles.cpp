@@ -28,7 +28,7 @@ Section open_resource(const Entry& entry) {
   return {*entry.value,
           fmt("resource `{}`", entry.key),
           entry.key_span,
-          {{"url", "user", "password", "dialect", "state_schema"}}};
+          {{"url", "user", "password", "dialect", "state_schema", "region", "session_token"}}};
 }
 
 /// A whole number and a unit, such as `30s`, in the smallest of the `units`.
@@ -78,6 +78,43 @@ auto with_variables(const Entry& entry, const std::filesystem::path& folder, Rea
   }
 }
 
+bool is_store(const Resource& resource) {
+  const auto url = fold(resource.url.reveal());
+  return url.starts_with(s3_prefix) || url.starts_with("http://") || url.starts_with("https://");
+}
+
+void read_store_keys(Section& section, Resource& resource) {
+  section.optional("region", [&](const auto& node) { resource.region = yaml::as_name(node); });
+  section.optional("session_token",
+                   [&](const auto& node) { resource.session_token = Secret(as_text(node)); });
+  if (!is_store(resource)) {
+    if (resource.unset.empty()) section.refuse({"region", "session_token"}, "a database");
+    return;
+  }
+  section.refuse({"dialect", "state_schema"}, "an S3 server");
+  const auto& url = resource.url.reveal();
+  const bool is_amazon = fold(url).starts_with(s3_prefix);
+  if (is_amazon ? url.size() == s3_prefix.size() : url.find_first_of("@?#") == std::string::npos)
+    return;
+  fail(code::bad_value, resource.span, "this URL says more than where the S3 server is",
+       "write `s3://` for Amazon's, or `https://host:port`; the bucket goes in the asset's `path`, "
+       "and the keys in `user` and `password`");
+}
+
+/// A resource whose URL is not set is known by its use.
+void set_stores_apart(Profile& profile) {
+  std::erase_if(profile.resources, [&](const Resource& resource) {
+    const auto uses_it = [&](const Asset& asset) {
+      const auto* file = std::get_if<FileAsset>(&asset.place);
+      return file != nullptr && file->resource && same_name(file->resource->name, resource.name);
+    };
+    const bool moves = is_store(resource) || (resource.url.reveal().starts_with("${") &&
+                                              std::ranges::any_of(profile.assets, uses_it));
+    if (moves) profile.stores.push_back(resource);
+    return moves;
+  });
+}
+
 Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
   Resource resource{.name = entry.key, .unset = unset};
   auto section = open_resource(entry);
@@ -94,6 +131,7 @@ Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
   });
   section.optional("dialect",
                    [&](const auto& node) { resource.dialect = yaml::as_reference(node); });
+  read_store_keys(section, resource);
   section.finish();
   return resource;
 }
@@ -142,6 +180,7 @@ Profile read_merged(const Entry& entry, const std::filesystem::path& folder,
     profile.broken.assets.erase(name);
   });
   diagnostics.attempt([&] { section.finish(); });
+  set_stores_apart(profile);
   return profile;
 }
 

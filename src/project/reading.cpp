@@ -138,6 +138,15 @@ void Section::required(std::string_view key, const Reader& read, const std::stri
   optional(key, read);
 }
 
+void Section::refuse(const Names& keys, std::string_view place) {
+  for (const auto& key : keys) {
+    optional(key, [&](const Node& node) {
+      fail(code::unknown_key, node.span, fmt("`{}` does not apply to {}", key, place),
+           fmt("remove it, or clear an inherited one with `{}: null`", key));
+    });
+  }
+}
+
 void Section::each(std::string_view key, const std::function<void(const Entry&)>& read) {
   optional(key, [&](const Node& map) {
     std::map<std::string, std::string> seen;

@@ -47,6 +47,8 @@ class Section {
   [[nodiscard]] const Node* find(std::string_view key) const;
   void optional(std::string_view key, const Reader& read);
   void required(std::string_view key, const Reader& read, const std::string& example);
+  /// Reports each of these keys that is there. They do not apply to `place`: "a table".
+  void refuse(const Names& keys, std::string_view place);
   /// Reads each entry of the map under `key`. Names that differ only by case are refused.
   void each(std::string_view key, const std::function<void(const Entry&)>& read);
 

@@ -49,8 +49,8 @@ Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunRe
       options_(std::move(options)),
       workspaces_(plan.databases.size()),
       cursors_(plan),
-      task_count_(
-          static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() + 2)) {
+      task_count_(static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() +
+                                      plan.file_writes.size() + 2)) {
   for (auto& node : report.nodes) node_reports_[node.name] = &node;
 }
 
@@ -62,7 +62,7 @@ void Attempt::prepare() {
   if (!options_.may_repeat) unreadable.throw_if_errors();
   begin();
   read_ledger();
-  if (writes_.empty() && !plan_.writes.empty()) return;
+  if (writes_.empty() && deliveries_.empty() && !report_.loads.empty()) return;
   unreadable.throw_if_errors();
   inspect();
   read_cursors();
@@ -70,6 +70,7 @@ void Attempt::prepare() {
   for (const auto& task : plan_.tasks) run_task(task);
   for (const auto& wanted : plan_.previews) preview(wanted);
   for (const auto* write : writes_) load(*write);
+  for (const auto& [write, delivery] : deliveries_) load(*write);
   publish_all();
   for (auto& node : report_.nodes) node.passed = true;
 }
@@ -77,17 +78,6 @@ void Attempt::prepare() {
 void Attempt::explain() {
   is_thorough_ = true;
   prepare();
-}
-
-Diagnostics Attempt::open_files() {
-  Diagnostics mistakes;
-  for (const auto& source : plan_.sources) {
-    const auto* file = std::get_if<ReadFile>(&source);
-    if (file != nullptr)
-      mistakes.attempt(
-          [&] { on_behalf_of(file->check.node, {}, [&] { files_[file] = world_.open(*file); }); });
-  }
-  return mistakes;
 }
 
 void Attempt::begin() {
@@ -156,35 +146,6 @@ void Attempt::read_sources() {
     }
   }
   if (!broken.empty()) throw Error(broken);
-}
-
-void Attempt::read_file(const ReadFile& source, FileReader& reader) {
-  const auto& node = source.check.node;
-  announce(fmt("{}: read and check {}", node, source.file.shown_path));
-  on_behalf_of(node, source.span, [&] {
-    auto& local = workspace(source.check.database);
-    const auto table = local.create(source.stage);
-    Prefetcher rows(reader, [&](std::int64_t count) {
-      observer_.on_rows(count, (tasks_done_ + reader.progress()) / task_count_);
-    });
-    const auto count = local.connection().load(table, rows) + reader.unreadable().rows;
-    report_.rows_transferred += count;
-    report_.bytes_transferred += rows.bytes();
-    node_report(node).rows = count;
-  });
-  for (auto note : reader.notes()) {
-    note.node = node;
-    report_.diagnostics.push_back(std::move(note));
-  }
-  if (source.action == OnInvalid::fail) {
-    enforce(source.check, reader.unreadable());
-  } else if (unreadable_[node] = reader.unreadable(); reader.unreadable().rows > 0) {
-    auto failure = describe_violations(source.check, reader.unreadable());
-    failure.hint =
-        "fix the quotes or the delimiters: it is not clear which rows are wrong, so to drop some "
-        "could lose good ones";
-    throw Error(failure);
-  }
 }
 
 void Attempt::read_table(const ReadTable& source) {
@@ -349,7 +310,7 @@ void Attempt::on_behalf_of(const std::string& node, const Span& span,
           dynamic_cast<EngineError*>(&error) != nullptr || !diagnostic.dialect.empty();
       if (from_engine && !node.empty())
         diagnostic.message = fmt("`{}` failed: {}", node, diagnostic.message);
-      if (!diagnostic.span.file) diagnostic.span = span;
+      if (!diagnostic.span.file && diagnostic.data_file.empty()) diagnostic.span = span;
       diagnostic.node = node;
     }
     throw;

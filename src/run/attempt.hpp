@@ -5,6 +5,7 @@
 #include "files/file_reader.hpp"
 #include "run/checking.hpp"
 #include "run/cursors.hpp"
+#include "run/delivery.hpp"
 #include "run/report.hpp"
 #include "run/workspace.hpp"
 
@@ -52,13 +53,11 @@ class Attempt {
   };
 
   // attempt.cpp
-  Diagnostics open_files();
   void begin();
   void connect(DatabaseId id);
   void inspect();
   void inspect_source(const ReadTable& source, Diagnostics& mistakes);
   void read_sources();
-  void read_file(const ReadFile& source, FileReader& reader);
   void read_table(const ReadTable& source);
   void write_given(const GivenRows& source);
   void run_task(const Task& task);
@@ -70,6 +69,12 @@ class Attempt {
   CheckResult measure(const Check& check);
   std::int64_t enforce(const Check& check, const Violations& earlier = {});
 
+  // attempt_files.cpp
+  Diagnostics open_files();
+  void read_file(const ReadFile& source, FileReader& reader);
+  void load(const FileWrite& write);
+  void publish_files();
+
   // attempt_loads.cpp
   void read_ledger();
   void inspect_sink(const Write& write, Diagnostics& mistakes);
@@ -77,8 +82,9 @@ class Attempt {
   void resume(const Write& write, Diagnostics& warnings);
   void load(const Write& write);
   void finish_new_table(const Write& write, bool adds_constraints);
-  void require_same_rejects(const Write& write);
-  void refuse_to_empty(const Write& write) const;
+  void require_same_rejects(const std::string& dataset, std::int64_t rows, const Span& span) const;
+  void refuse_to_empty(const Names& screens, const std::string& node,
+                       const std::string& sink) const;
   /// A load's check, with nothing taken on trust if a source may have changed since its own.
   [[nodiscard]] Check final_check(Check check) const;
 
@@ -108,6 +114,9 @@ class Attempt {
   LoadReport& load_report(const Write& write) {
     return report_.loads[&write - plan_.writes.data()];
   }
+  LoadReport& load_report(const FileWrite& write) {
+    return report_.loads[plan_.writes.size() + (&write - plan_.file_writes.data())];
+  }
 
   const Plan& plan_;
   const World& world_;
@@ -118,6 +127,7 @@ class Attempt {
   LateValues late_values_;
   std::map<std::string, NodeReport*> node_reports_;
   std::map<const ReadFile*, std::unique_ptr<FileReader>> files_;
+  std::map<const FileWrite*, std::optional<Delivery>> deliveries_;  // None where there are no rows.
   std::vector<std::optional<Workspace>> workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
   std::map<std::string, Violations> unreadable_;       // By node, until its screen takes them.

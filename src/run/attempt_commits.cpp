@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/waiting.hpp"
 #include "run/attempt.hpp"
 #include "run/monitor.hpp"
 #include "run/publishing.hpp"
@@ -128,6 +129,7 @@ void Attempt::commit() {
     conclude(Outcome::committed);
     workspaces_[id].reset();
   }
+  publish_files();
 }
 
 // The commit may still be on its way. It holds the sinks' locks until it has ended, one way or the

@@ -171,8 +171,11 @@ void Attempt::load(const Write& write) {
   if (is_known_empty) rows.query = ir::limit(rows.query, ir::integer(0));
   report.rows = fill(rows, exists ? rows.table : write.target, !constrains_later);
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
-  if (report.rows == 0) refuse_to_empty(write);
-  if (write.is_quarantine && world_.has_rows) require_same_rejects(write);
+  // To these modes, no rows means that all of them have gone.
+  if (report.rows == 0 && (write.mode == WriteMode::replace || write.mode == WriteMode::history))
+    refuse_to_empty(write.screens, write.node, to_string(write.target.id));
+  if (write.is_quarantine && world_.has_rows)
+    require_same_rejects(write.screens.front(), report.rows, write.span);
 
   auto check = final_check(exists ? existing_sinks_.at(&write) : write.check);
   if (!exists) {
@@ -191,27 +194,27 @@ void Attempt::finish_new_table(const Write& write, bool adds_constraints) {
   there.stand_in(write.fill.table.id, write.target.id);
 }
 
-// To these modes, no rows means that all of them have gone.
-void Attempt::refuse_to_empty(const Write& write) const {
-  if (write.mode != WriteMode::replace && write.mode != WriteMode::history) return;
-  for (const auto& dataset : write.screens) {
+void Attempt::refuse_to_empty(const Names& screens, const std::string& node,
+                              const std::string& sink) const {
+  for (const auto& dataset : screens) {
     const auto [rows, invalid] = tallies_.at(dataset);
     if (invalid == 0 || invalid < rows) continue;
-    throw Error(
-        Diagnostic{.code = code::broken_contract,
-                   .message = fmt("every row of `{}` is invalid, which would leave `{}` with none",
-                                  dataset, to_string(write.target.id)),
-                   .hint = "fix the rows, or change the contract",
-                   .node = write.node});
+    throw Error(Diagnostic{
+        .code = code::broken_contract,
+        .message =
+            fmt("every row of `{}` is invalid, which would leave `{}` with none", dataset, sink),
+        .hint = "fix the rows, or change the contract",
+        .node = node});
   }
 }
 
-void Attempt::require_same_rejects(const Write& write) {
-  if (load_report(write).rows == tallies_.at(write.screens.front()).invalid) return;
-  fail(code::statement_failed, write.span,
-       fmt("`{}` gave other rows when it was read again, so its quarantine would be wrong",
-           write.screens.front()),
-       "load it into a table first, or take `random()` and the like out of it");
+void Attempt::require_same_rejects(const std::string& dataset, std::int64_t rows,
+                                   const Span& span) const {
+  if (rows == tallies_.at(dataset).invalid) return;
+  fail(
+      code::statement_failed, span,
+      fmt("`{}` gave other rows when it was read again, so its quarantine would be wrong", dataset),
+      "load it into a table first, or take `random()` and the like out of it");
 }
 
 Check Attempt::final_check(Check check) const {

@@ -36,7 +36,7 @@ std::vector<Sample> fetch_samples(const Check& check, const CheckQueries& querie
     return join(parts, ", ");
   };
   return map_to_vector(workspace.fetch(query), [&](const Row& row) {
-    return Sample{.file = check.file,
+    return Sample{.file = check.layout.names_files ? std::get<std::string>(row.back()) : check.file,
                   .line = is_null(row[0]) ? 0 : count_in(row[0]),
                   .key = list(row, shown, columns.size()),
                   .values = shown == 0 ? "this row" : list(row, 0, shown),
@@ -79,7 +79,8 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
   const auto is_undecodable = [](const Sample& sample) { return sample.problem.contains("UTF-8"); };
   const std::string hint =
       std::ranges::any_of(violations.samples, is_undecodable)
-          ? "save the file with the encoding UTF-8"
+          ? "set `encoding` on the asset to the one that the file was saved in, such as "
+            "`windows-1252`"
       : check.form == Check::Rows::file
           ? fmt("fix the file, or set `on_invalid: quarantine` on `{}`", check.node)
       : check.form == Check::Rows::stored

@@ -20,6 +20,7 @@ struct NodeReport {
   std::string engine;
   std::optional<std::int64_t> rows;  // Unknown for a step that was fused into its reader.
   std::int64_t invalid = 0;          // Rows that it dropped.
+  std::int64_t empty_rows = 0;       // That it skipped in its files.
   std::size_t rules = 0;
   bool passed = false;  // All of its rules.
   Seconds time{};
@@ -27,8 +28,8 @@ struct NodeReport {
 
 struct LoadReport {
   std::string name;
-  std::string table;
-  std::string database;
+  std::string table;     // Or the path of a file.
+  std::string database;  // Empty for a file.
   WriteMode mode;
   std::int64_t rows = 0;
   Outcome outcome = Outcome::skipped;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "base/waiting.hpp"
 #include "run/monitor.hpp"
 #include "types/convert.hpp"
 
@@ -153,7 +154,7 @@ void record_failure(const Error& error, RunReport& report) {
   report.diagnostics.insert(
       report.diagnostics.begin(),
       {code::commit_uncertain,
-       is_unknown ? "a commit gave no answer, and the database could not be asked whether it landed"
+       is_unknown ? "a commit gave no answer, and the server could not be asked whether it landed"
                   : "some loads are published, and others are not",
        fmt("run again with `--run-id {}`, which publishes only what is missing", report.run_id)});
 }
@@ -182,9 +183,9 @@ World real_world(const Plan& plan, std::int64_t local_memory, const std::stop_to
                 return connect(plan, database, local_memory, stop);
               },
           .open =
-              [](const ReadFile& source) {
-                return open_file(source.file, source.check.contract.spec, source.action,
-                                 source.span);
+              [&plan, stop](const ReadFile& source) {
+                return open_files({source.file, plan.limits, stop}, source.check.contract.spec,
+                                  source.check.layout);
               },
           .token = new_run_id().substr(24)};
 }
@@ -208,6 +209,8 @@ RunReport blank_report(const Plan& plan) {
     report.loads.push_back({write.node, to_string(write.target.id),
                             plan.databases[write.fill.to].label(), write.mode});
   }
+  for (const auto& write : plan.file_writes)
+    report.loads.push_back({write.node, write.file.path, "", write.mode});
   return report;
 }
 

@@ -28,12 +28,7 @@ class Passing final : public BatchReader {
 class NoFile final : public FileReader {
  public:
   std::optional<Batch> next() override { return std::nullopt; }
-  [[nodiscard]] const Violations& unreadable() const override { return none_; }
-  [[nodiscard]] std::vector<Diagnostic> notes() const override { return {}; }
   [[nodiscard]] double progress() const override { return 1; }
-
- private:
-  Violations none_;
 };
 
 /// Knows which task is under way.

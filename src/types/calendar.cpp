@@ -207,6 +207,15 @@ std::int64_t to_local(std::int64_t instant, std::string_view zone) {
   return checked_timestamp(instant + offset.count() * micros_per_second);
 }
 
+std::expected<std::int64_t, std::string> only_instant(std::int64_t local, std::string_view zone) {
+  const auto found = zone_named(zone).get_info(chrono::local_seconds(whole_seconds(local)));
+  if (found.result == chrono::local_info::unique)
+    return local - found.first.offset.count() * micros_per_second;
+  return std::unexpected(
+      fmt("{} in {}, where the clocks changed",
+          found.result == chrono::local_info::ambiguous ? "came twice" : "never came", zone));
+}
+
 // This follows from the offsets a day before and a day after, as in PostgreSQL.
 std::int64_t to_instant(std::int64_t local, std::string_view zone) {
   const auto& rules = zone_named(zone);

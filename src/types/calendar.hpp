@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,8 @@ std::int64_t truncate(std::string_view field, std::int64_t timestamp);
 /// differently.
 bool is_time_zone(std::string_view name);
 std::int64_t to_local(std::int64_t instant, std::string_view zone);
+/// For a time that is skipped or comes twice, says so instead.
+std::expected<std::int64_t, std::string> only_instant(std::int64_t local, std::string_view zone);
 /// An ambiguous time takes the later instant, and a skipped one the offset from before the gap.
 std::int64_t to_instant(std::int64_t local, std::string_view zone);
 

@@ -77,19 +77,7 @@ Parsed parse_point_in_time(std::string_view text, Kind kind, Reading reading) {
     const std::size_t size = kind == Kind::date ? 10 : kind == Kind::timestamp ? 19 : 25;
     return std::unexpected(fmt("is not {} like {}", describe(kind), example.substr(0, size)));
   }
-  if (reading == Reading::exact) {
-    if (kind == Kind::timestamptz && !read->offset) return std::unexpected("has no time zone");
-    if (kind != Kind::timestamptz && read->offset) {
-      return std::unexpected(fmt("has a time zone, which {} would lose", describe(kind)));
-    }
-    if (kind == Kind::date && read->time != 0) {
-      return std::unexpected("has a time of day, which a date would lose");
-    }
-  }
-  if (kind == Kind::date) return read->day;
-  const auto instant = read->local() - (kind == Kind::timestamptz ? read->offset.value_or(0) : 0);
-  if (!is_valid_day(day_of(instant))) return std::unexpected("is outside the years 1 to 9999");
-  return instant;
+  return fit_date_time(*read, kind, reading);
 }
 
 std::optional<std::string> from_hex(std::string_view text) {
@@ -184,6 +172,22 @@ std::expected<Value, std::string> parse_value(std::string_view text, const Type&
                                               Reading reading) {
   std::string scratch;
   return parse(text, type, reading, scratch).transform(own);
+}
+
+Parsed fit_date_time(const DateTime& read, Kind kind, Reading reading) {
+  if (reading == Reading::exact) {
+    if (kind == Kind::timestamptz && !read.offset) return std::unexpected("has no time zone");
+    if (kind != Kind::timestamptz && read.offset) {
+      return std::unexpected(fmt("has a time zone, which {} would lose", describe(kind)));
+    }
+    if (kind == Kind::date && read.time != 0) {
+      return std::unexpected("has a time of day, which a date would lose");
+    }
+  }
+  if (kind == Kind::date) return read.day;
+  const auto instant = read.local() - (kind == Kind::timestamptz ? read.offset.value_or(0) : 0);
+  if (!is_valid_day(day_of(instant))) return std::unexpected("is outside the years 1 to 9999");
+  return instant;
 }
 
 std::optional<Cell> fit_number(Decimal number, const Type& type, Rounding rounding) {

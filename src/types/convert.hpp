@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "types/temporal.hpp"
 #include "types/value.hpp"
 
 /// Values to and from text and other types. Bytes that a result needs go into `scratch`.
@@ -20,6 +21,9 @@ std::expected<Cell, std::string> parse(std::string_view text, const Type& type, 
                                        std::string& scratch);
 std::expected<Value, std::string> parse_value(std::string_view text, const Type& type,
                                               Reading reading = Reading::exact);
+
+/// As a date, a timestamp or a timestamptz.
+std::expected<Cell, std::string> fit_date_time(const DateTime& read, Kind kind, Reading reading);
 
 /// An integer or decimal as a value of an integer or decimal type, if it has one.
 std::optional<Cell> fit_number(Decimal number, const Type& type, Rounding rounding);

@@ -109,15 +109,6 @@ duckdb_error_type type_named_in(std::string_view message) {
   return is_about_a_value ? DUCKDB_ERROR_INVALID_INPUT : DUCKDB_ERROR_BINDER;
 }
 
-std::string make_private_folder() {
-  std::string path = std::filesystem::temp_directory_path() / "pactline-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) {
-    fail(code::missing_file, {}, "cannot create a temporary folder",
-         "set TMPDIR to a folder that you can write to");
-  }
-  return path;
-}
-
 }  // namespace
 
 void raise(duckdb_error_type type, std::string_view message) {
@@ -138,10 +129,6 @@ void raise(duckdb_error_type type, std::string_view message) {
   throw EngineError(cause, "duckdb", std::string(message), name);
 }
 
-Session::SpillFolder::~SpillFolder() {
-  if (std::error_code ignored; !path.empty()) std::filesystem::remove_all(path, ignored);
-}
-
 Session::Session(const Address& address, const Terms& terms) {
   const auto& limits = terms.limits;
   duckdb_config made = nullptr;
@@ -152,7 +139,7 @@ Session::Session(const Address& address, const Terms& terms) {
   };
 
   if (address.file.empty() || terms.intent == Intent::read)
-    set("temp_directory", spill_.path = make_private_folder());
+    set("temp_directory", spill_.emplace().path());
   if (!address.file.empty() && terms.intent == Intent::read) set("access_mode", "READ_ONLY");
   std::int64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
   if (const auto memory = limits.memory_bytes) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/temp_folder.hpp"
 #include "driver/engine.hpp"
 #include "engines/duckdb/vectors.hpp"
 
@@ -25,19 +26,10 @@ class Session {
  private:
   using Prepared = Owned<duckdb_prepared_statement, duckdb_destroy_prepare>;
 
-  /// Removes a folder when it goes.
-  struct SpillFolder {
-    SpillFolder() = default;
-    SpillFolder(const SpillFolder&) = delete;
-    SpillFolder& operator=(const SpillFolder&) = delete;
-    ~SpillFolder();
-    std::string path;
-  };
-
   void open(const Address& address, duckdb_config config, const Terms& terms);
   Prepared prepare(const sql::Statement& statement);
 
-  SpillFolder spill_;
+  std::optional<TempFolder> spill_;
   Owned<duckdb_database, duckdb_close> database_;
   Owned<duckdb_connection, duckdb_disconnect> connection_;
   std::set<std::string> registered_;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <stop_token>
+
+namespace pactline {
+
+/// False if a stop ended the wait.
+bool wait_for(std::chrono::milliseconds time, const std::stop_token& stop);
+
+/// Half a second, and twice as long each time, with some chance in it to part two runs.
+std::chrono::milliseconds backoff(std::int64_t earlier_waits);
+
+void throw_if_stopped(const std::stop_token& stop);
+
+}  // namespace pactline

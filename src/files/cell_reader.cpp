@@ -1,0 +1,179 @@
+#include "files/cell_reader.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "types/calendar.hpp"
+#include "types/written_numbers.hpp"
+
+namespace pactline {
+namespace {
+
+using Form = RawCell::Form;
+using Result = CellReader::Result;
+
+/// Beside those that SQL knows, what spreadsheets and people write in other languages.
+Result read_boolean(std::string_view text, std::string& scratch) {
+  static const Names yes{"1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar",
+                         "ja",  "oui",  "sí",   "sì",        "si",         "sim"};
+  static const Names no{"0.0",  "falsch", "faux", "falso", "onwaar",
+                        "nein", "nee",    "nej",  "non",   "não"};
+  auto value = parse(text, Kind::boolean, Reading::exact, scratch);
+  if (value) return value;
+  if (std::ranges::contains(yes, fold(text))) return true;
+  return std::ranges::contains(no, fold(text)) ? false : value;
+}
+
+Result read_time(std::string_view text) {
+  const auto written = scan_time(text);
+  if (!written) return std::unexpected("is not a time like 13:00:00");
+  if (written->offset) return std::unexpected("has a time zone, which a time would lose");
+  return written->time;
+}
+
+/// Parquet's dates and times reach further than those of any contract.
+Result check_range(const Cell& value, Kind kind) {
+  if (!is_point_in_time(kind) && kind != Kind::time) return value;
+  const auto count = std::get<std::int64_t>(value);
+  if (kind == Kind::time)
+    return day_of(count) == 0 ? Result(value) : std::unexpected("is not a time of day");
+  if (is_valid_day(kind == Kind::date ? count : day_of(count))) return value;
+  return std::unexpected("is outside the years 1 to 9999");
+}
+
+/// A spreadsheet shortens a long id to `1.23457E+15`, and its other digits are gone.
+bool may_be_shortened(const Numeral& numeral) {
+  return numeral.exponent > 0 && std::ssize(numeral.digits) + numeral.exponent >= 12;
+}
+
+std::string why_no_date(std::string_view text, Kind kind, const CellStyle& style) {
+  if (style.date_format)
+    return fmt("is not {} like `date_format: {}`", describe(kind), style.date_format->text());
+  if (const auto whole = text.substr(0, text.find_first_of(".,"));
+      whole.size() == 5 && is_digits(whole))
+    return "looks like a spreadsheet's number for a date: format the column as dates, and save it "
+           "again";
+  const auto last_word = text.rfind(' ');
+  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+  if (last_word != std::string_view::npos && text.size() - last_word > 3 && text.contains(':') &&
+      std::ranges::all_of(text.substr(last_word + 1), is_capital))
+    return "has the short name of a time zone, which may mean several: write an offset like +01:00";
+  return parse_value(text, kind).error_or("is not " + describe(kind));
+}
+
+}  // namespace
+
+CellReader::CellReader(FileInput& input, const Contract& contract)
+    : style_(input.asset.style),
+      conventions_(input, contract.fields(), [&] { return open_records(input, contract); }) {}
+
+bool CellReader::is_null(const RawCell& cell, Kind kind) const {
+  if (!cell.is_text()) return cell.form == Form::null;
+  const auto text = kind == Kind::string ? cell.text : strip_padding(cell.text);
+  const bool can_be_empty =
+      cell.form == Form::quoted && (kind == Kind::string || kind == Kind::binary);
+  return (text.empty() && !can_be_empty) || std::ranges::contains(style_.null_values, text);
+}
+
+Result CellReader::read(const RawCell& cell, const Type& type, std::size_t column) {
+  const Kind kind = type.kind;
+  if (is_null(cell, kind)) return Null{};
+  if (cell.is_text()) return read_text(cell.text, type, column);
+  if (cell.form == Form::typed) return check_range(*cell.value, kind);
+  if (cell.form == Form::number && is_number(kind)) return read_standard_number(cell.text, type);
+  const bool fits = cell.form == Form::nested
+                        ? kind == Kind::json || (kind == Kind::array && cell.text.starts_with('['))
+                        : kind == Kind::boolean;
+  if (fits) return read_text(cell.text, type, column);
+  const auto* given = cell.form == Form::number    ? "a number"
+                      : cell.form == Form::boolean ? "a boolean"
+                      : cell.text.starts_with('[') ? "an array"
+                                                   : "an object";
+  return std::unexpected(fmt("is {}, and not {}", given, describe(type)));
+}
+
+Result CellReader::read_text(std::string_view text, const Type& type, std::size_t column) {
+  const Kind kind = type.kind;
+  if (kind == Kind::string || kind == Kind::json)
+    return parse(text, type, Reading::exact, scratch_);
+  text = strip_padding(text);
+  if (is_number(kind)) return read_number(text, type, column);
+  if (is_point_in_time(kind)) return read_point_in_time(text, kind, column);
+  if (kind == Kind::boolean) return read_boolean(text, scratch_);
+  if (kind == Kind::time) return read_time(text);
+  if (kind == Kind::uuid && text.starts_with('{') && text.ends_with('}'))  // As Windows writes one.
+    text = text.substr(1, text.size() - 2);
+  return parse(text, type, Reading::exact, scratch_);
+}
+
+Result CellReader::read_number(std::string_view text, const Type& type, std::size_t column) {
+  const bool may_be_standard = style_.decimal_separator != ',' || !text.contains('.');
+  if (may_be_standard && !may_have_thousands_point(text) && !text.contains(',')) {
+    if (auto value = parse(text, type, Reading::exact, scratch_)) return value;
+  }
+  const auto with_point = standard_number(text, '.');
+  const auto with_comma = standard_number(text, ',');
+  if (!with_point && !with_comma) {
+    if (has_unit(text))
+      return std::unexpected("has a unit or a currency sign, which a number would lose");
+    return parse(text, type, Reading::exact, scratch_);
+  }
+  const bool is_standard = !text.contains(',');
+  const bool needs_no_survey =
+      with_point == with_comma || (may_be_standard && is_standard && !with_comma);
+  const bool has_points = needs_no_survey || (is_standard && with_point
+                                                  ? conventions_.has_decimal_points(column)
+                                                  : conventions_.decimal_separator(column) == '.');
+  if (const auto& number = has_points ? with_point : with_comma)
+    return read_standard_number(*number, type);
+  return std::unexpected(
+      fmt("is not a number with a decimal {}, as {}", has_points ? "point" : "comma",
+          style_.decimal_separator ? "`decimal_separator` says"
+                                   : "others in its column are; see `decimal_separator`"));
+}
+
+Result CellReader::read_standard_number(std::string_view text, const Type& type) {
+  auto value = parse(text, type, Reading::exact, scratch_);
+  if (value || type.kind != Kind::integer || text.find_first_of("eE") == std::string_view::npos)
+    return value;
+  const auto numeral = parse_numeral(text);
+  if (numeral && may_be_shortened(*numeral))
+    return std::unexpected("may have lost digits to its exponent: save the number in full");
+  const auto number = numeral ? to_decimal(*numeral, 0, Rounding::exact) : std::nullopt;
+  return number ? parse(to_string(*number), type, Reading::exact, scratch_) : value;
+}
+
+Result CellReader::read_point_in_time(std::string_view text, Kind kind, std::size_t column) {
+  return read_date(text, kind, column).and_then([&](DateTime read) -> Result {
+    if (kind == Kind::timestamptz && !read.offset) {
+      if (style_.timezone.empty())
+        return std::unexpected("has no time zone: set `timezone` on the asset");
+      const auto instant = only_instant(read.local(), style_.timezone);
+      if (!instant) return std::unexpected(instant.error());
+      read.offset = read.local() - *instant;
+    }
+    return fit_date_time(read, kind, Reading::exact);
+  });
+}
+
+std::expected<DateTime, std::string> CellReader::read_date(std::string_view text, Kind kind,
+                                                           std::size_t column) {
+  const auto& pattern = style_.date_format;
+  auto written = pattern ? pattern->scan(text) : std::nullopt;
+  if (!written && (!pattern || !pattern->contradicts_iso())) {
+    if (const auto iso = parse_date_time(text)) return *iso;
+    written = scan_date(text);
+  }
+  if (!written) return std::unexpected(why_no_date(text, kind, style_));
+  if (written->has_short_year)
+    return std::unexpected("has a year of two digits: set `date_format`, as in `DD/MM/YY`");
+  const auto order = written->has_open_order ? conventions_.day_order(column) : DayOrder::day_first;
+  if (const auto date = written->in_order(order)) return *date;
+  if (!written->has_open_order) return std::unexpected("is not a day of the calendar");
+  return std::unexpected(
+      fmt("is not a day of the calendar with the {} first, as {}",
+          order == DayOrder::day_first ? "day" : "month",
+          pattern ? "`date_format` says" : "its column has it; see `date_format`"));
+}
+
+}  // namespace pactline

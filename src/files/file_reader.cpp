@@ -1,0 +1,143 @@
+#include "files/file_reader.hpp"
+
+#include <atomic>
+
+#include "base/format.hpp"
+#include "base/unicode.hpp"
+#include "files/cell_reader.hpp"
+
+namespace pactline {
+namespace {
+
+using Form = RawCell::Form;
+
+class RowReader final : public FileReader {
+ public:
+  RowReader(FileInput input, const Contract& contract, const FileLayout& layout)
+      : input_(std::move(input)),
+        contract_(contract),
+        layout_(layout),
+        fields_(layout.fields(contract)),
+        store_(open_store(input_.asset, input_.limits, input_.stop)),
+        names_(store_->find(input_.asset.path)) {
+    open_file();
+  }
+
+  std::optional<Batch> next() override {
+    Batch batch(fields_);
+    while (records_ && !batch.is_full()) {
+      if (!records_->next(record_)) {
+        next_file();
+      } else if (!append_row(batch)) {
+        ++unreadable_.rows;
+      }
+    }
+    progress_ = (static_cast<double>(file_) + (records_ ? records_->progress() : 0)) /
+                static_cast<double>(names_.size());
+    return batch.size() > 0 ? std::optional(std::move(batch)) : std::nullopt;
+  }
+
+  [[nodiscard]] double progress() const override { return progress_; }
+
+ private:
+  void open_file() {
+    input_.file = store_->fetch(names_[file_]);
+    records_ = open_records(input_, contract_);
+    cells_.emplace(input_, contract_);
+  }
+
+  void next_file() {
+    notes_.add(names_[file_], records_->skipped(), cells_->conventions());
+    records_.reset();
+    cells_.reset();
+    input_.file = {};
+    if (++file_ < names_.size()) open_file();
+  }
+
+  /// False if the row is left out.
+  bool append_row(Batch& batch) {
+    broken_.clear();
+    const auto size = batch.size();
+    const auto& fault = record_.fault;
+    if (fault)
+      reject(fault->rule, "the row " + quote_value(fault->text, Kind::string), fault->problem);
+    auto column = batch.columns.begin();
+    for (std::size_t at = 0; at < record_.cells.size(); ++at, ++column) {
+      if (fault || !append_cell(at, *column)) column->append(Null{});
+    }
+    if (!broken_.empty() && (!layout_.keeps_unreadable || (fault && fault->spoils_others))) {
+      for (auto& filled : batch.columns) filled.truncate(size);
+      return false;
+    }
+    column++->append(static_cast<std::int64_t>(file_) * FileLayout::lines_per_file + record_.line);
+    if (layout_.keeps_unreadable)
+      column++->append(broken_.empty() ? Cell{} : scratch_ = join(broken_, ", "));
+    for (std::size_t at = 0; layout_.keeps_text && at < record_.cells.size(); ++at)
+      column++->append(original_text(at));
+    if (layout_.names_files) column->append(storable(names_[file_]));
+    return true;
+  }
+
+  bool append_cell(std::size_t at, ColumnValues& column) {
+    const auto& cell = record_.cells[at];
+    const auto& [name, type, nullable] = fields_[at];
+    // Most cells are such text, which needs no more thought.
+    if (type.kind == Kind::string && cell.is_text() && !cell.text.empty() &&
+        input_.asset.style.null_values.empty() && is_ascii(cell.text)) {
+      column.append(cell.text);
+      return true;
+    }
+    const auto value = cells_->read(cell, type, at);
+    if (value) {
+      column.append(*value);
+      return true;
+    }
+    const bool is_undecoded = !is_text(replace_all(cell.text, {"\0", 1}, ""));
+    const auto shown = cell.is_text() ? quote_value(cell.text, Kind::string)
+                                      : quote_value(original_text(at), Kind::json);
+    reject(name + ".type", fmt("{} = {}", name, shown),
+           is_undecoded ? "is not UTF-8 text: set `encoding`" : value.error());
+    return false;
+  }
+
+  Cell original_text(std::size_t at) {
+    const auto& cell = record_.cells[at];
+    if (cell.form == Form::null || (cell.form == Form::bare && cell.text.empty())) return Null{};
+    if (cell.form != Form::typed) return storable(cell.text);
+    return scratch_ = to_text(*cell.value, fields_[at].type.kind);
+  }
+
+  std::string_view storable(std::string_view text) {
+    return is_text(text) ? text : scratch_ = printable(text);
+  }
+
+  void reject(const std::string& rule, std::string values, std::string problem) {
+    broken_.push_back(rule);
+    if (!unreadable_.count(rule)) return;
+    unreadable_.samples.push_back(
+        {names_[file_], record_.line, "", std::move(values), std::move(problem), rule});
+  }
+
+  FileInput input_;
+  Contract contract_;
+  FileLayout layout_;
+  Fields fields_;
+  std::unique_ptr<Store> store_;
+  Names names_;
+  std::size_t file_ = 0;
+  std::unique_ptr<Records> records_;  // Null after the last file.
+  std::optional<CellReader> cells_;
+  Record record_;
+  Names broken_;  // By the current row.
+  std::string scratch_;
+  std::atomic<double> progress_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FileReader> open_files(FileInput input, const Contract& contract,
+                                       const FileLayout& layout) {
+  return std::make_unique<RowReader>(std::move(input), contract, layout);
+}
+
+}  // namespace pactline

@@ -1,0 +1,53 @@
+#include "files/file_writer.hpp"
+
+#include "base/format.hpp"
+#include "files/row_printers.hpp"
+#include "storage/streams.hpp"
+
+namespace pactline {
+namespace {
+
+void write_text(const FileAsset& asset, const LocalFile& file, BatchReader& rows,
+                const Names& columns) try {
+  const auto printer = row_printer(asset, columns);
+  TextSink sink(file, asset.encoding);
+  sink.write(printer->header());
+  std::string text;
+  while (const auto batch = rows.next()) {
+    printer->print(*batch, text);
+    sink.write(text);
+    text.clear();
+  }
+  sink.close();
+} catch (const BadBytes& bad) {
+  fail(code::file_not_written, {}, fmt("cannot write {}: {}", file.name, bad.what()), bad.hint);
+}
+
+// Parquet's own interval has no sign and no microseconds, so one is written as text.
+void write_parquet(const LocalFile& file, Connection& local, sql::Statement query) {
+  const auto& dialect = local.dialect();
+  Names values;
+  for (const auto& [name, type, nullable] : query.result) {
+    const auto* cast = type.kind == Kind::interval           ? "::VARCHAR"
+                       : type.element_kind == Kind::interval ? "::VARCHAR[]"
+                                                             : "";
+    values.push_back(fmt("#{}{} AS {}", values.size() + 1, cast, dialect.quote(name)));
+  }
+  const auto path =
+      dialect.literal(std::filesystem::absolute(file.path).string(), Kind::string).text;
+  query.text = fmt(
+      "COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 65536)",
+      join(values, ", "), query.text, path);
+  query.result.clear();
+  local.execute(query);
+}
+
+}  // namespace
+
+void write_file(const FileAsset& asset, const LocalFile& file, Connection& local,
+                const sql::Statement& query) {
+  if (asset.format_for(asset.path) == FileFormat::parquet) return write_parquet(file, local, query);
+  write_text(asset, file, *local.query(query), names_of(query.result));
+}
+
+}  // namespace pactline

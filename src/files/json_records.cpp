@@ -1,0 +1,157 @@
+#include "files/json_records.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.hpp"
+#include "files/column_names.hpp"
+#include "files/json_members.hpp"
+#include "files/text_buffer.hpp"
+#include "model/violations.hpp"
+#include "types/json.hpp"
+
+namespace pactline {
+namespace {
+
+using Form = RawCell::Form;
+
+/// The lines of a file that are not blank.
+class JsonLines {
+ public:
+  explicit JsonLines(const FileInput& input) : name_(input.file.name), buffer_(input) {}
+
+  bool next() {
+    while (next_line()) {
+      if (text.empty()) {
+        ++blank_lines;
+        continue;
+      }
+      if (line == blank_lines + 1) check_first();
+      return true;
+    }
+    return false;
+  }
+  [[nodiscard]] double progress() const { return buffer_.progress(); }
+
+  std::string_view text;
+  std::int64_t line = 0;
+  std::int64_t blank_lines = 0;
+
+ private:
+  bool next_line() {
+    line = buffer_.line();
+    for (;; buffer_.read_more()) {
+      const auto rest = buffer_.rest();
+      const std::size_t size =
+          std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) - rest.begin();
+      if (size > longest_row)
+        refuse_file(name_, line, "has a line that is longer than 32 MB", one_on_each_line);
+      if (size + 2 > rest.size() && !buffer_.has_all()) continue;
+      text = strip(rest.substr(0, size));
+      buffer_.take(size + line_end_size(rest.substr(size)), 1);
+      return !rest.empty();
+    }
+  }
+
+  // A few lines of such a file could pass, and the rest would be left out as invalid.
+  void check_first() const {
+    if (text.starts_with('['))
+      refuse_file(name_, line, "holds a JSON array, and not JSON Lines", one_on_each_line);
+    if (text == "{")
+      refuse_file(name_, line, "spreads an object over several lines", one_on_each_line);
+  }
+
+  static constexpr auto one_on_each_line =
+      "write one object on each line, with no commas between them";
+
+  std::string name_;
+  TextBuffer buffer_;
+};
+
+class JsonRecords final : public Records {
+ public:
+  JsonRecords(const FileInput& input, const Contract& contract)
+      : lines_(input), fields_(contract.fields()), finder_(contract), seen_(fields_.size()) {}
+
+  bool next(Record& record) override {
+    if (!lines_.next()) return false;
+    record.line = lines_.line;
+    record.cells.assign(fields_.size(), {.form = Form::null});
+    record.fault.reset();
+    const auto filled = split_object(lines_.text, members_).and_then([&] { return fill(record); });
+    if (filled) return true;
+    // The first cell takes the line, so that a quarantine keeps it.
+    record.cells.assign(fields_.size(), {.form = Form::null});
+    record.cells.front() = {lines_.text};
+    record.fault = {syntax_rule, std::string(lines_.text), filled.error()};
+    return true;
+  }
+
+  [[nodiscard]] Skipped skipped() const override {
+    Skipped skipped{.empty_rows = lines_.blank_lines, .extra_columns = extra_};
+    for (std::size_t at = 0; at < fields_.size(); ++at) {
+      if (seen_[at] == 0) skipped.absent_columns.push_back(fields_[at].name);
+    }
+    return skipped;
+  }
+  [[nodiscard]] double progress() const override { return lines_.progress(); }
+
+ private:
+  std::expected<void, std::string> fill(Record& record) {
+    for (auto& [key, form, text] : members_) {
+      const auto column = column_for(key);
+      if (!column) continue;
+      if (std::exchange(seen_[*column], record.line) == record.line)
+        return std::unexpected(fmt("has two keys for `{}`", fields_[*column].name));
+      const bool stays_json = fields_[*column].type.kind == Kind::json && form != Form::null;
+      if (stays_json && form == Form::quoted) text = Json::quote(text);
+      record.cells[*column] = {text, stays_json ? Form::nested : form};
+    }
+    return {};
+  }
+
+  std::optional<std::size_t> column_for(const std::string& key) {
+    if (const auto known = columns_.find(key); known != columns_.end()) return known->second;
+    const auto column = finder_.find(key);
+    if (columns_.size() == most_columns) return column;
+    if (!column) extra_.push_back(key);
+    return columns_[key] = column;
+  }
+
+  JsonLines lines_;
+  Fields fields_;
+  ColumnFinder finder_;
+  std::vector<JsonMember> members_;
+  std::unordered_map<std::string, std::optional<std::size_t>> columns_;  // By key.
+  std::vector<std::int64_t> seen_;  // The last line that had each column.
+  Names extra_;
+};
+
+}  // namespace
+
+std::unique_ptr<Records> json_records(const FileInput& input, const Contract& contract) {
+  return std::make_unique<JsonRecords>(input, contract);
+}
+
+Names json_columns(const FileInput& input) {
+  Names names;
+  std::set<std::string> keys;
+  std::set<std::string> simple_keys;
+  std::vector<JsonMember> members;
+  for (JsonLines lines(input); lines.next();) {
+    const auto object = split_object(lines.text, members);
+    if (!object && !is_text(lines.text))
+      refuse_file(input.file.name, lines.line, "is not UTF-8 text", "set `encoding`");
+    for (const auto& member : object ? std::span(members) : std::span<JsonMember>()) {
+      if (!keys.insert(member.key).second || strip(member.key).empty()) continue;
+      if (simple_keys.insert(simplified(member.key)).second) names.push_back(member.key);
+    }
+    if (keys.size() > most_columns)
+      refuse_file(input.file.name, lines.line, "has more than 100,000 keys", "nest them under one");
+  }
+  if (names.empty())
+    refuse_file(input.file.name, 1, "has no JSON object with a key", "write one on each line");
+  return names;
+}
+
+}  // namespace pactline

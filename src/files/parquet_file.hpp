@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engines/duckdb/session.hpp"
+#include "files/records.hpp"
+
+namespace pactline {
+
+struct ParquetColumn {
+  std::string name;           // As the file has it.
+  sql::StoredColumn stored;   // As DuckDB has it.
+  std::string value;          // SQL that gives it.
+  std::optional<Kind> nanos;  // A time or a timestamptz, which `value` gives as a timestamp.
+  std::string obstacle;       // Why its values cannot be had exactly, if they cannot.
+  bool holds_only_nulls = false;
+};
+
+/// A Parquet file, as the embedded DuckDB reads it.
+class ParquetFile {
+ public:
+  /// Throws if it is not one.
+  explicit ParquetFile(FileInput& input);
+
+  [[nodiscard]] const std::vector<ParquetColumn>& columns() const { return columns_; }
+  [[nodiscard]] std::int64_t row_count() const { return row_count_; }
+  /// Starts to read `values`, which are SQL.
+  void select(const Names& values, const Fields& fields);
+  std::optional<Batch> next();
+
+ private:
+  void read_schema();
+  void expose_nanoseconds(std::size_t count);
+  [[nodiscard]] std::string call(std::string_view function, std::string_view options = "") const;
+  [[noreturn]] void refuse(const EngineError& error) const;
+
+  LocalFile file_;
+  std::shared_ptr<duckdb::Session> session_;
+  std::vector<ParquetColumn> columns_;
+  std::int64_t row_count_ = 0;
+  std::unique_ptr<BatchReader> rows_;
+};
+
+}  // namespace pactline

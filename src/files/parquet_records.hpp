@@ -1,0 +1,10 @@
+#pragma once
+
+#include "files/records.hpp"
+
+namespace pactline {
+
+std::unique_ptr<Records> parquet_records(FileInput& input, const Contract& contract);
+Fields parquet_columns(FileInput& input);
+
+}  // namespace pactline

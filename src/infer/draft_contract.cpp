@@ -1,0 +1,78 @@
+#include "infer/draft_contract.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/unicode.hpp"
+#include "types/json.hpp"
+
+namespace pactline {
+namespace {
+
+std::string to_yaml(const DraftColumn& column) {
+  const auto& [name, type, nullable] = column.field;
+  const auto remark = column.remark.empty() ? "" : "  # " + printable(column.remark);
+  if (type.kind == Kind::unknown) return fmt("# {}: {}", printable(name), printable(column.remark));
+  const auto typed =
+      nullable ? fmt("{{type: {}, nullable: true}}", yaml_text(to_string(type))) : to_string(type);
+  return fmt("{}: {}{}", yaml_text(name), typed, remark);
+}
+
+bool has_any(std::string_view name, const Names& known) {
+  return std::ranges::any_of(
+      words_of(name), [&](const std::string& word) { return std::ranges::contains(known, word); });
+}
+
+}  // namespace
+
+std::string to_yaml(const DraftContract& contract) {
+  auto text = fmt("contracts:\n  {}:\n    columns:\n", yaml_text(contract.name));
+  for (const auto& column : contract.columns) text += fmt("      {}\n", to_yaml(column));
+  if (!contract.key.empty())
+    text += fmt("    key: [{}]\n", join(map_to_vector(contract.key, yaml_text), ", "));
+  return text;
+}
+
+std::string yaml_text(const std::string& text) {
+  static const RE2 plain(R"([\pL_][\pL\pN_./<>-]*)");
+  const Names other_meanings{"null", "true", "false", "yes", "no", "on", "off"};
+  const bool is_plain =
+      RE2::FullMatch(text, plain) && !std::ranges::contains(other_meanings, fold(text));
+  return is_plain ? text : Json::quote(is_text(text) ? text : printable(text));
+}
+
+Names words_of(std::string_view name) {
+  static const RE2 hump(R"((\p{Ll})(\p{Lu}))");
+  static const RE2 word(R"(([\pL\pN\pM]+))");
+  auto spaced = composed(name);
+  RE2::GlobalReplace(&spaced, hump, R"(\1 \2)");
+  Names words;
+  std::string found;
+  for (std::string_view rest = spaced; RE2::FindAndConsume(&rest, word, &found);)
+    words.push_back(fold(found));
+  return words;
+}
+
+std::string contract_name(std::string_view name) {
+  std::string joined;
+  for (const auto& word : words_of(name)) append_capitalized(word, joined);
+  return joined.empty() || is_digit(joined.front()) ? "Row" + joined : joined;
+}
+
+bool sounds_like_money(std::string_view name) {
+  return has_any(name, {"amount", "price", "cost", "balance", "revenue", "salary", "fee", "tax",
+                        "usd", "eur", "gbp"}) &&
+         !has_any(name, {"id", "code", "count", "cents", "year"});
+}
+
+bool sounds_like_code(std::string_view name) {
+  return has_any(name,
+                 {"code",      "zip",  "zipcode", "postal", "postcode", "plz",     "phone",
+                  "telephone", "tel",  "mobile",  "fax",    "sku",      "ean",     "upc",
+                  "gtin",      "isbn", "iban",    "ssn",    "fips",     "barcode", "version"}) &&
+         !has_any(name, {"count"}) && !sounds_like_money(name);
+}
+
+}  // namespace pactline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/diagnostic.hpp"
+#include "base/text.hpp"
+#include "types/type.hpp"
+
+namespace pactline {
+
+struct DraftColumn {
+  Field field;         // Of unknown type if no contract can hold it.
+  std::string remark;  // For whoever reads the draft.
+};
+
+/// A contract that some data keeps, for a person to tighten.
+struct DraftContract {
+  std::string name;
+  std::vector<DraftColumn> columns;
+  Names key;
+  std::int64_t bad_rows = 0;  // That no contract would let through.
+  std::vector<Diagnostic> notes;
+};
+
+/// The `contracts` section of a project file.
+std::string to_yaml(const DraftContract& contract);
+/// In quotes, unless it plainly needs none.
+std::string yaml_text(const std::string& text);
+
+/// `Sale ID` and `saleId` give `sale` and `id`.
+Names words_of(std::string_view name);
+/// `OrderLines` for `order-lines`.
+std::string contract_name(std::string_view name);
+bool sounds_like_money(std::string_view name);
+bool sounds_like_code(std::string_view name);
+
+}  // namespace pactline

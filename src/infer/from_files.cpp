@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/format.hpp"
+#include "files/column_names.hpp"
+#include "files/reading_notes.hpp"
+#include "infer/column_guess.hpp"
+#include "infer/infer.hpp"
+#include "model/violations.hpp"
+
+namespace pactline {
+namespace {
+
+/// In snake case, if the file's name for it still matches that.
+std::string column_name(const std::string& name) {
+  const auto snake = join(words_of(name), "_");
+  return !snake.empty() && simplified(snake) == simplified(name) ? snake : name;
+}
+
+std::string stem_of(const std::string& path) {
+  const auto name = std::filesystem::path(path).filename().string();
+  return name.substr(0, name.find('.'));
+}
+
+class Inference {
+ public:
+  explicit Inference(FileInput& input)
+      : input_(input), draft_{contract_name(stem_of(input.asset.path))} {
+    contract_.name = draft_.name;
+    const bool is_csv =
+        input.format() != FileFormat::jsonl && input.format() != FileFormat::parquet;
+    for (auto field : find_columns(input)) {
+      field.name = column_name(field.name);
+      // Data frames keep money in floats. Its digits show whether it is exact.
+      const bool may_be_exact = field.type.kind == Kind::floating && sounds_like_money(field.name);
+      contract_.columns.push_back(
+          {.name = field.name, .domain = {may_be_exact ? default_decimal : field.type}});
+      if (may_be_exact) field.type = Kind::unknown;
+      guesses_.emplace_back(field, input.asset.style, is_csv);
+      are_floats_.push_back(may_be_exact);
+    }
+  }
+
+  void read_file() {
+    const auto records = open_records(input_, contract_);
+    CellReader reader(input_, contract_);
+    for (Record record; records->next(record);) {
+      if (!is_sound(record)) continue;
+      for (std::size_t at = 0; at < guesses_.size(); ++at)
+        guesses_[at].add(record.cells[at], reader, at);
+    }
+    notes_.add(input_.file.name, records->skipped(), reader.conventions());
+  }
+
+  DraftContract result() {
+    draft_.columns = map_to_vector(guesses_, &ColumnGuess::result);
+    for (std::size_t at = 0; at < guesses_.size(); ++at) {
+      auto& column = draft_.columns[at];
+      if (are_floats_[at] && column.field.type.kind != Kind::decimal)
+        column = {{column.field.name, Kind::floating, column.field.nullable}};
+    }
+    draft_.notes = notes_.diagnostics(input_.asset.path);
+    if (draft_.bad_rows == 0) return draft_;
+    draft_.notes.push_back(
+        {.code = code::dropped_rows,
+         .message = counted(draft_.bad_rows, "row") + " would break any contract",
+         .hint = "fix the file, or set `on_invalid: quarantine` on the extract",
+         .severity = Severity::warning,
+         .samples = samples_});
+    return draft_;
+  }
+
+ private:
+  bool is_sound(const Record& record) {
+    const auto& file = input_.file.name;
+    auto fault = record.fault;
+    if (fault && fault->spoils_others)
+      refuse_file(file, record.line, "has a row that " + fault->problem,
+                  "fix the quotes or the delimiters");
+    for (const auto& cell : record.cells) {
+      if (cell.form == RawCell::Form::typed || is_text(cell.text)) continue;
+      if (!cell.text.contains('\0'))
+        refuse_file(file, record.line, "is not UTF-8 text",
+                    "give the one that it was saved in, as in `--encoding windows-1252`");
+      fault = {.text = std::string(cell.text), .problem = "holds a NUL character"};
+    }
+    if (fault && std::cmp_less(draft_.bad_rows++, Violations::samples_per_rule))
+      samples_.push_back({file, record.line, "", quote_value(fault->text, Kind::string),
+                          fault->problem, fault->rule});
+    return !fault;
+  }
+
+  FileInput& input_;
+  DraftContract draft_;
+  Contract contract_;  // What the files are read with.
+  std::vector<ColumnGuess> guesses_;
+  std::vector<bool> are_floats_;  // Whether each is a float unless it is found to be a decimal.
+  std::vector<Sample> samples_;
+  ReadingNotes notes_;
+};
+
+}  // namespace
+
+DraftContract infer_from_files(FileInput& input) {
+  const auto store = open_store(input.asset, input.limits, input.stop);
+  std::optional<Inference> inference;
+  for (const auto& name : store->find(input.asset.path)) {
+    input.file = store->fetch(name);
+    if (!inference) inference.emplace(input);
+    inference->read_file();
+  }
+  return inference->result();
+}
+
+}  // namespace pactline

@@ -1,0 +1,85 @@
+#include "plan/file_writes.hpp"
+
+#include "base/format.hpp"
+#include "plan/checks.hpp"
+#include "plan/writes.hpp"
+
+namespace pactline {
+namespace {
+
+/// The same for two spellings of one path.
+std::string place_of(const FileAsset& file) {
+  if (file.is_in_s3()) return file.path;
+  std::error_code error;
+  const auto resolved = std::filesystem::weakly_canonical(file.folder / file.path, error);
+  return error ? file.path : resolved.string();
+}
+
+bool share_store(const FileAsset& a, const FileAsset& b) {
+  return !a.resource || !b.resource || same_name(a.resource->name, b.resource->name);
+}
+
+void refuse_conflicts(const FileWrite& write, const Datasets& datasets, std::size_t index,
+                      const Draft& draft) {
+  const auto place = place_of(write.file);
+  for (const auto& other : draft.plan.file_writes) {
+    if (place_of(other.file) != place || !share_store(other.file, write.file)) continue;
+    fail(code::conflicting_loads, write.span,
+         fmt("two loads write to the file `{}`", write.file.path),
+         "give each its own file, or combine their rows with UNION ALL in a step");
+  }
+  for (const auto ancestor : with_ancestors(datasets, {index})) {
+    const auto& asset = datasets[ancestor].asset;
+    const auto* source = asset ? std::get_if<FileAsset>(&draft.asset(*asset).place) : nullptr;
+    if (source == nullptr || !share_store(*source, write.file) ||
+        !matches_glob(place_of(*source), place))
+      continue;
+    fail(code::conflicting_loads, write.span,
+         fmt("`{}` reads `{}`, so a run would take its own output for input",
+             datasets[ancestor].node, write.file.path),
+         "write to another name, or to another folder");
+  }
+}
+
+FileWrite start_write(const std::string& node, const Reference& asset,
+                      const BoundContract& contract, const Placer::Placed& rows, Draft& draft) {
+  const auto local = draft.local();
+  const auto& span = draft.asset(asset).span;
+  const auto file = draft.use_file(asset);
+  const auto stage = draft.new_stage(local, contract.spec.fields());
+  draft.note_node(node, PlannedNode::Kind::load, local);
+  draft.note_transfer(node, rows.database, local);
+  draft.plan.transfers.push_back({node, "local", file.path});
+  return {.node = node,
+          .span = span,
+          .file = file,
+          .mode = file.write_mode.value_or(WriteMode::append),
+          .fill = {node, span, rows.database, local, rows.rows, stage},
+          .check = {local, node, span, without_rules(contract),
+                    ir::scan(stage.id, "staged", ir::new_columns(stage.fields))}};
+}
+
+}  // namespace
+
+FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Placer& placer,
+                         Draft& draft) {
+  auto write = start_write(load.name, load.asset, datasets[load.dataset].contract,
+                           placer.checked_in_order(load.dataset), draft);
+  write.screens = screens_before(datasets, load.dataset);
+  refuse_conflicts(write, datasets, load.dataset, draft);
+  return write;
+}
+
+FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Placer& placer,
+                               Draft& draft) {
+  const auto& dataset = datasets[index];
+  const auto [contract, rows] = quarantined(dataset, placer.invalid_rows(index));
+  auto write = start_write(dataset.node + ".quarantine", *dataset.invalid_rows.quarantine, contract,
+                           rows, draft);
+  write.screens = {dataset.name};
+  write.earlier_rows = draft.new_stage(write.fill.to, FileLayout().fields(contract.spec));
+  refuse_conflicts(write, datasets, index, draft);
+  return write;
+}
+
+}  // namespace pactline

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/profile.hpp"
+#include "project/reading.hpp"
+
+namespace pactline {
+
+/// The keys that no table has.
+const Names& file_keys();
+FileAsset read_file_asset(yaml::Section& section, const std::filesystem::path& folder);
+
+/// The same from a command line, which gives those keys as options.
+FileAsset file_asset_of(const std::vector<std::pair<std::string, Names>>& options,
+                        const std::filesystem::path& folder);
+
+}  // namespace pactline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "run/report.hpp"
+#include "run/workspace.hpp"
+#include "storage/store.hpp"
+
+namespace pactline {
+
+struct RunOptions;
+
+/// One load into a file, during one attempt. Until it is published, the file is as it was.
+class Delivery {
+ public:
+  /// Throws if the file cannot be written, or must not be.
+  Delivery(const FileWrite& write, const Limits& limits, const RunOptions& options);
+
+  /// Writes the staged rows aside.
+  void prepare(Workspace& local);
+  /// Throws if it is known not to have landed.
+  Outcome publish();
+
+ private:
+  ir::RelPtr with_earlier_rows(Workspace& local);
+  [[noreturn]] void refuse_to_replace() const;
+
+  const FileWrite& write_;
+  const Limits& limits_;
+  const RunOptions& options_;
+  std::unique_ptr<Store> store_;
+  std::optional<Version> expected_;  // Unless it replaces whatever is there.
+  std::unique_ptr<StagedFile> staged_;
+};
+
+}  // namespace pactline

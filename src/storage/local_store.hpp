@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/store.hpp"
+
+namespace pactline {
+
+/// Relative names start at `folder`.
+std::unique_ptr<Store> local_store(std::filesystem::path folder);
+
+}  // namespace pactline
