@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <clocale>
 
 #include "base/text.hpp"
 
@@ -18,7 +19,11 @@ std::string with_folded_extension(std::string_view name) {
 
 bool matches_name(std::string_view pattern, std::string_view name, bool is_file) {
   const auto fits = [](const std::string& wanted, const std::string& given) {
-    return fnmatch(wanted.c_str(), given.c_str(), FNM_PERIOD | FNM_NOESCAPE) == 0;
+    static auto* const by_character = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    auto* const usual = uselocale(by_character);
+    const int result = fnmatch(wanted.c_str(), given.c_str(), FNM_PERIOD | FNM_NOESCAPE);
+    uselocale(usual);
+    return result == 0;
   };
   return pattern == name || fits(std::string(pattern), std::string(name)) ||
          (is_file && fits(with_folded_extension(pattern), with_folded_extension(name)));

@@ -46,6 +46,7 @@ SourceFilePtr read_source(const std::filesystem::path& path, std::string name,
   std::string text(size, '\0');
   stream.read(text.data(), static_cast<std::streamsize>(size));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');  // As old Macs end a line.
   if (!is_text(text)) {
     fail(code::bad_syntax, wanted_at, fmt("{} is not UTF-8 text", name),
          "save it with the encoding UTF-8");

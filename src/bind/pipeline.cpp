@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "bind/references.hpp"
+#include "types/temporal.hpp"
 
 namespace pactline {
 namespace {
@@ -29,10 +30,7 @@ class PipelineBinder {
 
   Pipeline bind() {
     pipeline_.name = project_.name;
-    const auto now =
-        std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
-    pipeline_.now = ir::make_expr(ir::Parameter{"now", now.time_since_epoch().count()},
-                                  Kind::timestamptz, false, {});
+    pipeline_.now = ir::make_expr(ir::Parameter{"now", clock_time()}, Kind::timestamptz, false, {});
     if (diagnostics_.first_error() == nullptr) check_overrides(project_, overrides_, diagnostics_);
     for (const auto& contract : project_.contracts) {
       diagnostics_.attempt(

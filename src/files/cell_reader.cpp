@@ -24,9 +24,18 @@ Result read_boolean(std::string_view text, std::string& scratch) {
   return std::ranges::contains(no, fold(text)) ? false : value;
 }
 
+constexpr auto too_fine = "has digits past microseconds, which would be lost";
+
+bool is_finer_than_micros(std::string_view text) {
+  const auto point = text.find('.', text.find(':'));
+  return point != std::string_view::npos && text.size() > point + 7 &&
+         is_digits(text.substr(point + 1, 7));
+}
+
 Result read_time(std::string_view text) {
   const auto written = scan_time(text);
-  if (!written) return std::unexpected("is not a time like 13:00:00");
+  if (!written)
+    return std::unexpected(is_finer_than_micros(text) ? too_fine : "is not a time like 13:00:00");
   if (written->offset) return std::unexpected("has a time zone, which a time would lose");
   return written->time;
 }
@@ -46,7 +55,15 @@ bool may_be_shortened(const Numeral& numeral) {
   return numeral.exponent > 0 && std::ssize(numeral.digits) + numeral.exponent >= 12;
 }
 
+/// A float's own shortest digits may end in zeros that are not exact.
+bool is_rounded_integer(std::string_view text, double number) {
+  const auto whole = text.size() > 15 ? parse_value(text, Kind::integer) : Value{};
+  if (!whole || is_null(*whole) || text.ends_with('0')) return false;
+  return static_cast<Int128>(number) != std::get<std::int64_t>(*whole);
+}
+
 std::string why_no_date(std::string_view text, Kind kind, const CellStyle& style) {
+  if (is_finer_than_micros(text)) return too_fine;
   if (style.date_format)
     return fmt("is not {} like `date_format: {}`", describe(kind), style.date_format->text());
   if (const auto whole = text.substr(0, text.find_first_of(".,"));
@@ -116,6 +133,8 @@ Result CellReader::read_number(std::string_view text, const Type& type, std::siz
   if (!with_point && !with_comma) {
     if (has_unit(text))
       return std::unexpected("has a unit or a currency sign, which a number would lose");
+    if (text.contains("\xEF\xBC"))
+      return std::unexpected("has full-width characters: type it in plain digits");
     return parse(text, type, Reading::exact, scratch_);
   }
   const bool is_standard = !text.contains(',');
@@ -134,6 +153,8 @@ Result CellReader::read_number(std::string_view text, const Type& type, std::siz
 
 Result CellReader::read_standard_number(std::string_view text, const Type& type) {
   auto value = parse(text, type, Reading::exact, scratch_);
+  if (value && type.kind == Kind::floating && is_rounded_integer(text, std::get<double>(*value)))
+    return std::unexpected("has more digits than a float keeps");
   if (value || type.kind != Kind::integer || text.find_first_of("eE") == std::string_view::npos)
     return value;
   const auto numeral = parse_numeral(text);
@@ -165,8 +186,10 @@ std::expected<DateTime, std::string> CellReader::read_date(std::string_view text
     written = scan_date(text);
   }
   if (!written) return std::unexpected(why_no_date(text, kind, style_));
-  if (written->has_short_year)
-    return std::unexpected("has a year of two digits: set `date_format`, as in `DD/MM/YY`");
+  if (written->has_short_year && !(pattern && pattern->has_short_year() && pattern->order()))
+    return std::unexpected(pattern
+                               ? why_no_date(text, kind, style_)
+                               : "has a year of two digits: set `date_format`, as in `DD/MM/YY`");
   const auto order = written->has_open_order ? conventions_.day_order(column) : DayOrder::day_first;
   if (const auto date = written->in_order(order)) return *date;
   if (!written->has_open_order) return std::unexpected("is not a day of the calendar");

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "base/format.hpp"
+#include "base/unicode.hpp"
 #include "files/column_names.hpp"
 #include "types/written_numbers.hpp"
 
@@ -61,7 +63,19 @@ void require_text(const Candidate& row, const FileInput& input) {
   refuse_file(name, row.line,
               "is not text in the encoding " +
                   (input.asset.encoding.empty() ? "UTF-8" : input.asset.encoding),
-              "set `encoding` to the one that it was saved in, such as `windows-1252` or `utf-16`");
+              "set `encoding` to the one that it was saved in, such as `windows-1252` or `utf-16`; "
+              "if it is packed or not CSV, its extension must say so");
+}
+
+/// Most encodings make some text of any bytes.
+void doubt_encoding(const Candidate& row, std::size_t found, const FileInput& input) {
+  const auto& first = row.cells.front();
+  const bool is_garbled = first.starts_with("ï»¿") || (found == 0 && !is_ascii(first));
+  if (input.asset.encoding.empty() || !is_garbled) return;
+  refuse_file(input.file.name, row.line,
+              fmt("starts with {} when it is read as {}", quote_value(first, Kind::string),
+                  input.asset.encoding),
+              "set `encoding` to the one that it was saved in, or remove it for UTF-8");
 }
 
 /// People type `a, b, c`. Such a space is no text, if the header and the first row have each one.
@@ -109,8 +123,7 @@ Guess guess_among(const std::vector<Candidate>& rows) {
   }
   const auto header = std::ranges::find_if(rows, [&](const Candidate& row) {
     const auto filled = row.cells.size() - std::ranges::count(row.cells, "");
-    const bool is_alone = filled == 1 && widths.rbegin()->first > 1 && row.cells.size() > 1;
-    return row.named_width() >= usual && 2 * filled >= row.named_width() && !is_alone;
+    return row.named_width() >= usual && 2 * filled >= row.named_width();
   });
   if (header == rows.end() || header->named_width() < 2 ||
       std::ranges::all_of(header->cells, looks_like_number))
@@ -139,7 +152,15 @@ CsvHeader find_header(const FileInput& input, const Contract& contract) {
     });
     if (most_found == finder.size() && best.line == 1) break;
   }
-  if (most_found < finder.size()) require_text(best, input);
+  if (most_found < finder.size()) {
+    require_text(best, input);
+    doubt_encoding(best, most_found, input);
+  }
+  // A column that stands alone has no delimiter to show that its commas are decimal.
+  const Kind first = contract.columns.front().domain.type.kind;
+  if (best.cells.size() == 1 && !input.asset.delimiter &&
+      (first == Kind::decimal || first == Kind::floating))
+    best.delimiter = '\t';
   auto header = header_from(best, input);
   const ColumnMatch match(header.names, finder);
   header.positions = match.positions(contract, input.file.name, header.line);

@@ -99,8 +99,11 @@ std::expected<void, std::string> split_object(std::string_view text,
   const bool is_object = nlohmann::json::sax_parse(Reach{&position}, Reach{&end}, &events);
   members.resize(events.count);
   if (is_object) return {};
-  if (events.count > most_columns) return std::unexpected("has more than 100,000 keys");
+
   if (events.failed_at == 0) return std::unexpected("is not a JSON object");
+  if (const auto rest = text.substr(std::min(events.failed_at, text.size()) - 1);
+      rest.starts_with("NaN") || rest.starts_with("Infinity"))
+    return std::unexpected("has NaN or Infinity, which JSON takes only in quotes");
   return std::unexpected(
       fmt("is not JSON, at character {}", count_code_points(text.substr(0, events.failed_at))));
 }

@@ -31,6 +31,10 @@ class JsonLines {
     }
     return false;
   }
+  void require_few_keys(std::size_t keys) const {
+    if (keys > most_columns)
+      refuse_file(name_, line, "has more than 100,000 keys", "nest them under one");
+  }
   [[nodiscard]] double progress() const { return buffer_.progress(); }
 
   std::string_view text;
@@ -80,6 +84,8 @@ class JsonRecords final : public Records {
     record.fault.reset();
     const auto filled = split_object(lines_.text, members_).and_then([&] { return fill(record); });
     if (filled) return true;
+    lines_.require_few_keys(members_.size());
+    has_faults_ = true;
     // The first cell takes the line, so that a quarantine keeps it.
     record.cells.assign(fields_.size(), {.form = Form::null});
     record.cells.front() = {lines_.text};
@@ -90,7 +96,7 @@ class JsonRecords final : public Records {
   [[nodiscard]] Skipped skipped() const override {
     Skipped skipped{.empty_rows = lines_.blank_lines, .extra_columns = extra_};
     for (std::size_t at = 0; at < fields_.size(); ++at) {
-      if (seen_[at] == 0) skipped.absent_columns.push_back(fields_[at].name);
+      if (seen_[at] == 0 && !has_faults_) skipped.absent_columns.push_back(fields_[at].name);
     }
     return skipped;
   }
@@ -125,6 +131,7 @@ class JsonRecords final : public Records {
   std::unordered_map<std::string, std::optional<std::size_t>> columns_;  // By key.
   std::vector<std::int64_t> seen_;  // The last line that had each column.
   Names extra_;
+  bool has_faults_ = false;
 };
 
 }  // namespace
@@ -146,11 +153,8 @@ Names json_columns(const FileInput& input) {
       if (!keys.insert(member.key).second || strip(member.key).empty()) continue;
       if (simple_keys.insert(simplified(member.key)).second) names.push_back(member.key);
     }
-    if (keys.size() > most_columns)
-      refuse_file(input.file.name, lines.line, "has more than 100,000 keys", "nest them under one");
+    lines.require_few_keys(std::max(keys.size(), members.size()));
   }
-  if (names.empty())
-    refuse_file(input.file.name, 1, "has no JSON object with a key", "write one on each line");
   return names;
 }
 

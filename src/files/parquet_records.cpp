@@ -131,9 +131,9 @@ std::unique_ptr<Records> parquet_records(FileInput& input, const Contract& contr
   return std::make_unique<ParquetRecords>(input, contract);
 }
 
-Fields parquet_columns(FileInput& input) {
+std::vector<FileColumn> parquet_columns(FileInput& input) {
   return map_to_vector(ParquetFile(input).columns(), [](const ParquetColumn& column) {
-    return Field{column.name, type_of(column)};
+    return FileColumn{{column.name, type_of(column)}, column.obstacle};
   });
 }
 

@@ -5,6 +5,6 @@
 namespace pactline {
 
 std::unique_ptr<Records> parquet_records(FileInput& input, const Contract& contract);
-Fields parquet_columns(FileInput& input);
+std::vector<FileColumn> parquet_columns(FileInput& input);
 
 }  // namespace pactline

@@ -13,10 +13,10 @@ std::unique_ptr<Records> open_records(FileInput& input, const Contract& contract
                                              : csv_records(input, contract);
 }
 
-Fields find_columns(FileInput& input) {
+std::vector<FileColumn> find_columns(FileInput& input) {
   if (input.format() == FileFormat::parquet) return parquet_columns(input);
   const auto names = input.format() == FileFormat::jsonl ? json_columns(input) : csv_columns(input);
-  return map_to_vector(names, [](const std::string& name) { return Field{name}; });
+  return map_to_vector(names, [](const std::string& name) { return FileColumn{{name}}; });
 }
 
 void refuse_file(const std::string& name, std::int64_t line, const std::string& problem,

@@ -83,14 +83,18 @@ struct FileInput {
   [[nodiscard]] FileFormat format() const { return asset.format_for(file.name); }
 };
 
+struct FileColumn {
+  Field field;           // Its type is unknown unless the file states it.
+  std::string obstacle;  // Why it cannot be read, if it cannot.
+};
+
 constexpr std::size_t longest_row = 32 << 20;
 constexpr std::size_t most_columns = 100'000;
 
 /// Throws if the file lacks one of the contract's columns.
 std::unique_ptr<Records> open_records(FileInput& input, const Contract& contract);
-/// The columns that a file has. Their type is unknown unless the file states it. For CSV, this
-/// also settles the asset's delimiter.
-Fields find_columns(FileInput& input);
+/// For CSV, this also settles the asset's delimiter.
+std::vector<FileColumn> find_columns(FileInput& input);
 
 /// Ends the reading of a file. `problem` follows its name: `is empty`.
 [[noreturn]] void refuse_file(const std::string& name, std::int64_t line,

@@ -24,28 +24,26 @@ std::string stem_of(const std::string& path) {
 
 class Inference {
  public:
-  explicit Inference(FileInput& input)
+  Inference(FileInput& input, const std::vector<FileColumn>& columns)
       : input_(input), draft_{contract_name(stem_of(input.asset.path))} {
     contract_.name = draft_.name;
-    const bool is_csv =
-        input.format() != FileFormat::jsonl && input.format() != FileFormat::parquet;
-    for (auto field : find_columns(input)) {
-      field.name = column_name(field.name);
-      // Data frames keep money in floats. Its digits show whether it is exact.
-      const bool may_be_exact = field.type.kind == Kind::floating && sounds_like_money(field.name);
-      contract_.columns.push_back(
-          {.name = field.name, .domain = {may_be_exact ? default_decimal : field.type}});
-      if (may_be_exact) field.type = Kind::unknown;
-      guesses_.emplace_back(field, input.asset.style, is_csv);
-      are_floats_.push_back(may_be_exact);
+    for (const auto& [field, obstacle] : columns) {
+      if (!obstacle.empty()) {
+        left_out_.push_back({{field.name}, "it cannot be read, since it is " + obstacle});
+      } else if (!strip(field.name).empty()) {
+        add_column({column_name(field.name), field.type});
+      }
     }
+    if (guesses_.empty())
+      refuse_file(input.file.name, 0, "has no column that can be read",
+                  "see whether it is the right file");
   }
 
   void read_file() {
     const auto records = open_records(input_, contract_);
     CellReader reader(input_, contract_);
     for (Record record; records->next(record);) {
-      if (!is_sound(record)) continue;
+      if (!is_sound(record, reader)) continue;
       for (std::size_t at = 0; at < guesses_.size(); ++at)
         guesses_[at].add(record.cells[at], reader, at);
     }
@@ -59,6 +57,7 @@ class Inference {
       if (are_floats_[at] && column.field.type.kind != Kind::decimal)
         column = {{column.field.name, Kind::floating, column.field.nullable}};
     }
+    draft_.columns.append_range(left_out_);
     draft_.notes = notes_.diagnostics(input_.asset.path);
     if (draft_.bad_rows == 0) return draft_;
     draft_.notes.push_back(
@@ -71,13 +70,31 @@ class Inference {
   }
 
  private:
-  bool is_sound(const Record& record) {
+  void add_column(Field field) {
+    // Data frames keep money in floats. Its digits show whether it is exact.
+    const bool may_be_exact = field.type.kind == Kind::floating && sounds_like_money(field.name);
+    contract_.columns.push_back(
+        {.name = field.name, .domain = {may_be_exact ? default_decimal : field.type}});
+    if (may_be_exact) field.type = Kind::unknown;
+    const bool is_csv =
+        input_.format() != FileFormat::jsonl && input_.format() != FileFormat::parquet;
+    guesses_.emplace_back(field, input_.asset.style, is_csv);
+    are_floats_.push_back(may_be_exact);
+  }
+
+  bool is_sound(const Record& record, CellReader& reader) {
     const auto& file = input_.file.name;
     auto fault = record.fault;
     if (fault && fault->spoils_others)
       refuse_file(file, record.line, "has a row that " + fault->problem,
                   "fix the quotes or the delimiters");
-    for (const auto& cell : record.cells) {
+    for (std::size_t at = 0; at < record.cells.size(); ++at) {
+      const auto& cell = record.cells[at];
+      if (const auto& type = contract_.columns[at].domain.type;
+          type.kind != Kind::unknown && !are_floats_[at]) {
+        if (const auto value = reader.read(cell, type, at); !value)
+          fault = {.text = std::string(cell.text), .problem = value.error()};
+      }
       if (cell.form == RawCell::Form::typed || is_text(cell.text)) continue;
       if (!cell.text.contains('\0'))
         refuse_file(file, record.line, "is not UTF-8 text",
@@ -95,21 +112,36 @@ class Inference {
   Contract contract_;  // What the files are read with.
   std::vector<ColumnGuess> guesses_;
   std::vector<bool> are_floats_;  // Whether each is a float unless it is found to be a decimal.
+  std::vector<DraftColumn> left_out_;
   std::vector<Sample> samples_;
   ReadingNotes notes_;
 };
+
+/// Those of the first file. But in JSON Lines, a key may be missing from any number of lines.
+std::vector<FileColumn> columns_in(Store& store, const Names& files, FileInput& input) {
+  std::vector<FileColumn> columns;
+  std::set<std::string> known;
+  for (const auto& name : files) {
+    input.file = store.fetch(name);
+    if (input.format() != FileFormat::jsonl && columns.empty()) return find_columns(input);
+    for (const auto& column : find_columns(input)) {
+      if (known.insert(simplified(column.field.name)).second) columns.push_back(column);
+    }
+  }
+  return columns;
+}
 
 }  // namespace
 
 DraftContract infer_from_files(FileInput& input) {
   const auto store = open_store(input.asset, input.limits, input.stop);
-  std::optional<Inference> inference;
-  for (const auto& name : store->find(input.asset.path)) {
-    input.file = store->fetch(name);
-    if (!inference) inference.emplace(input);
-    inference->read_file();
+  const auto names = store->find(input.asset.path);
+  Inference inference(input, columns_in(*store, names, input));
+  for (const auto& name : names) {
+    if (input.file.name != name) input.file = store->fetch(name);
+    inference.read_file();
   }
-  return inference->result();
+  return inference.result();
 }
 
 }  // namespace pactline

@@ -187,11 +187,6 @@ bool breaks_ties(const Rel& rel, Deriver& deriver) {
          });
 }
 
-bool reads_only(const ExprPtr& expr, const Rel& rel) {
-  const auto used = columns_used(expr);
-  return !used.empty() && std::ranges::includes(ids_of(rel.columns), used);
-}
-
 }  // namespace
 
 bool Facts::is_unique(const ColumnSet& columns) const {

@@ -283,4 +283,13 @@ RelPtr rewrite(const RelPtr& root, const std::function<RelPtr(const RelPtr&)>& c
   return rewrite(root, change, done);
 }
 
+bool reads_only(const ExprPtr& expr, const Rel& rel) {
+  const auto used = columns_used(expr);
+  return !used.empty() && std::ranges::includes(ids_of(rel.columns), used);
+}
+
+ExprPtr column_named(const RelPtr& rows, std::string_view name) {
+  return ref(*find_named(rows->columns, name));
+}
+
 }  // namespace pactline::ir

@@ -166,6 +166,11 @@ NamedExprs refs(const Columns& columns);
 /// The rows with one more column, their position in the order of the query. Null if it has none.
 RelPtr with_position(const RelPtr& rows);
 
+/// Whether it reads some columns, and all of them are the relation's.
+bool reads_only(const ExprPtr& expr, const Rel& rel);
+/// A reference to a column that the rows are known to have.
+ExprPtr column_named(const RelPtr& rows, std::string_view name);
+
 bool is_lateral(const Join& join);
 
 /// The relations directly under this one, and the expressions in it.

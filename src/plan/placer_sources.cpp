@@ -58,8 +58,7 @@ void Placer::place_extract(std::size_t index) {
   const auto cursor = std::ranges::find(draft_.plan.cursors, dataset.node, &Cursor::node);
   if (cursor == draft_.plan.cursors.end()) return;
   const auto [database, rows, repeatable, depth] = checked(index);
-  const auto newest =
-      ir::call(ir::Fn::max, {ir::ref(*find_named(rows->columns, cursor->column.name))});
+  const auto newest = ir::call(ir::Fn::max, {ir::column_named(rows, cursor->column.name)});
   draft_.plan.tasks.emplace_back(
       FindNewest{dataset.node, database, ir::aggregate(rows, {}, {{"newest", newest}})});
 }

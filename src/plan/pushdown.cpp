@@ -184,11 +184,6 @@ bool is_movable(const ExprPtr& expr, const Sources& sources) {
   return !ir::is_partial(expr) && !ir::has_subquery(expr) && sources.all_support(expr);
 }
 
-bool reads_only(const ExprPtr& expr, const ir::Rel& rel) {
-  const auto used = ir::columns_used(expr);
-  return !used.empty() && std::ranges::includes(ir::ids_of(rel.columns), used);
-}
-
 RelPtr sink_filters(const RelPtr& query, const Sources& sources) {
   return FilterSinker(sources).sink(query, {});
 }

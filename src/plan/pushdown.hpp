@@ -28,6 +28,5 @@ ir::RelPtr prune_columns(const ir::RelPtr& query);
 
 /// Whether an expression can be computed for more rows than it was written for.
 bool is_movable(const ir::ExprPtr& expr, const Sources& sources);
-bool reads_only(const ir::ExprPtr& expr, const ir::Rel& rel);
 
 }  // namespace pactline

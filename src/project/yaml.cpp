@@ -214,6 +214,8 @@ std::string syntax_hint(std::string_view line) {
   if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) {
     return "indent with spaces: YAML does not allow tabs";
   }
+  if (line.contains("\u00A0"))
+    return "this line has a no-break space: type a plain one in its place";
   if (line.contains("${") && line.find('{') < line.find("${")) {
     return "inside `{…}`, put a value that holds `${…}` in quotes";
   }
@@ -250,7 +252,8 @@ NodePtr parse(const SourceFilePtr& file, Diagnostics& diagnostics) {
     // What follows a colon is a piece of the file, and may be one of a password.
     fail(code::bad_syntax, span,
          "this is not valid YAML: " + error.msg.substr(0, error.msg.find(": ")),
-         syntax_hint(position_of(span).line_text));
+         strip(file->text).starts_with("```") ? "remove the ``` lines around it"
+                                              : syntax_hint(position_of(span).line_text));
   }
   return builder.root();
 }

@@ -172,8 +172,8 @@ void Attempt::run_task(const Task& task) {
         announce(fmt(
             "{}: {}", work.node,
             work.from == work.to ? "materialize" : "copy to " + plan_.databases[work.to].label()));
-        auto& rows = node_report(work.node).rows;
-        rows = rows.value_or(fill(work, work.table));
+        const auto count = fill(work, work.table);
+        if (auto& rows = node_report(work.node).rows; !rows) rows = count;
         if (work.from == work.to) ++report_.materializations;
       },
       [&](const Check& check) {

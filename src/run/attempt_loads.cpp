@@ -9,15 +9,10 @@
 #include "run/attempt.hpp"
 #include "run/shapes.hpp"
 #include "sql/constraints.hpp"
+#include "types/temporal.hpp"
 
 namespace pactline {
 namespace {
-
-std::int64_t clock_time() {
-  return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())
-      .time_since_epoch()
-      .count();
-}
 
 bool has_rows(const Workspace& workspace, const ir::TableId& table) {
   const auto first = ir::limit(ir::scan(table, "live", {}), ir::integer(1));

@@ -26,10 +26,6 @@ ir::ExprPtr bound(const Field& field, const Value& value) {
   return ir::make_expr(ir::Parameter{field.name, value}, field.type, false, {});
 }
 
-ir::ExprPtr column(const ir::RelPtr& rows, std::string_view name) {
-  return ir::ref(*find_named(rows->columns, name));
-}
-
 }  // namespace
 
 Ledger::Ledger(Workspace& workspace, std::string pipeline, const Write& write)
@@ -70,15 +66,15 @@ Ledger::Past Ledger::read(const std::string& run_id) const {
   const auto table = runs_table(write_.state_schema);
   const auto rows = rows_of(table, key_of(nullptr));
   if (!rows) return {};
-  const auto is_this_run =
-      ir::call(Fn::equal, {column(rows, "run_id"), bound({"run_id", Kind::string}, run_id)});
+  const auto is_this_run = ir::call(
+      Fn::equal, {ir::column_named(rows, "run_id"), bound({"run_id", Kind::string}, run_id)});
   const auto found =
       workspace_
           .fetch(ir::aggregate(
               rows, {},
-              {{"format_version", ir::call(Fn::max, {column(rows, "format_version")})},
+              {{"format_version", ir::call(Fn::max, {ir::column_named(rows, "format_version")})},
                {"runs", ir::call({.function = Fn::count, .filter = is_this_run}, {})},
-               {"last_time", ir::call(Fn::max, {column(rows, "published_at")})}}))
+               {"last_time", ir::call(Fn::max, {ir::column_named(rows, "published_at")})}}))
           .at(0);
   require_known_format(table, found[0]);
   return {std::get<std::int64_t>(found[1]) > 0,
@@ -144,7 +140,8 @@ ir::RelPtr Ledger::rows_of(const sql::TableDefinition& table, const Key& key) co
   const auto rows = ir::scan(table.id, "ledger", ir::new_columns(all_nullable(table.fields)));
   ir::Exprs terms;
   for (const auto& [name, type, value] : key)
-    terms.push_back(ir::call(Fn::equal, {column(rows, name), bound({name, type}, *value)}));
+    terms.push_back(
+        ir::call(Fn::equal, {ir::column_named(rows, name), bound({name, type}, *value)}));
   return ir::filter(rows, ir::all_of(terms));
 }
 

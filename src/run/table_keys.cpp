@@ -12,23 +12,20 @@ namespace {
 using ir::Fn;
 using ir::RelPtr;
 
-ir::ExprPtr column(const RelPtr& rows, const std::string& name) {
-  return ir::ref(*find_named(rows->columns, name));
-}
-
 RelPtr select(const RelPtr& rows, const Names& names) {
   return ir::project(rows, map_to_vector(names, [&](const auto& name) {
-                       return ir::NamedExpr{name, column(rows, name)};
+                       return ir::NamedExpr{name, ir::column_named(rows, name)};
                      }));
 }
 
 /// The rows that have a partner in `other`, or else those that have none.
 RelPtr with_partner(const RelPtr& rows, const RelPtr& other, const Names& key, bool wanted) {
   const auto on = map_to_vector(key, [&](const auto& name) {
-    return ir::call(Fn::equal, {column(rows, name), column(other, name)});
+    return ir::call(Fn::equal, {ir::column_named(rows, name), ir::column_named(other, name)});
   });
-  return ir::filter(ir::join(ir::JoinKind::left, rows, other, ir::all_of(on)),
-                    ir::call(wanted ? Fn::is_not_null : Fn::is_null, {column(other, key.front())}));
+  return ir::filter(
+      ir::join(ir::JoinKind::left, rows, other, ir::all_of(on)),
+      ir::call(wanted ? Fn::is_not_null : Fn::is_null, {ir::column_named(other, key.front())}));
 }
 
 /// The values that the table will have in these columns.

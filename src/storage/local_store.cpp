@@ -170,7 +170,8 @@ class LocalStore final : public Store {
       const auto name = entry.path().filename().string();
       if (!entry.is_directory(error)) {
         found.push_back(folder + name);
-      } else if (matches_glob(parts.front(), name) && (is_deep || parts.size() > 1)) {
+      } else if (matches_glob(parts.front(), name) &&
+                 (is_deep ? !entry.is_symlink(error) : parts.size() > 1)) {
         walk(folder + name + "/", parts.subspan(is_deep ? 0 : 1), found);
       }
     }

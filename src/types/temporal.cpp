@@ -77,6 +77,12 @@ class Scanner {
 
 }  // namespace
 
+std::int64_t clock_time() {
+  return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now())
+      .time_since_epoch()
+      .count();
+}
+
 std::optional<DateTime> parse_date_time(std::string_view text) {
   Scanner scanner(text);
   DateTime result{.day = scanner.date()};

@@ -25,6 +25,9 @@ constexpr std::int64_t time_of(std::int64_t timestamp) {
 }
 constexpr bool is_valid_day(std::int64_t day) { return day >= first_day && day <= last_day; }
 
+/// The present instant.
+std::int64_t clock_time();
+
 /// An ISO date, with whatever followed it.
 struct DateTime {
   std::int64_t day = 0;

@@ -1,5 +1,7 @@
 #include "types/written_dates.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -144,7 +146,7 @@ class DateScanner {
 
   void day() {
     directive('d');
-    std::ignore = accept("st") || accept("nd") || accept("rd") || accept("th");
+    std::ignore = accept("st") || accept("nd") || accept("rd") || accept("th") || accept("er");
   }
 
   void month_name() {
@@ -197,6 +199,7 @@ class DateScanner {
     std::int64_t minutes = number(1, 2, 15) * 60L;
     if (accept(":") || digits_ahead() > 0) minutes += number(2, 2, 59);
     found_.offset = (is_west ? -minutes : minutes) * micros_per_minute;
+    if (spaces()) word();  // Go adds the short name.
   }
 
   int number(std::size_t least_width, std::size_t most_width, int largest) {
@@ -251,12 +254,12 @@ class DateScanner {
 
 /// `DD/MM/YYYY` as `%d/%m/%Y`. After an hour, `MM` means minutes.
 std::string as_directives(std::string_view pattern) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 22> words{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 23> words{
       {{"yyyy", "%Y"}, {"yy", "%y"},   {"month", "%b"}, {"mon", "%b"}, {"mmmm", "%b"},
        {"mmm", "%b"},  {"mm", "%m"},   {"mi", "%M"},    {"m", "%m"},   {"dd", "%d"},
        {"d", "%d"},    {"hh24", "%H"}, {"hh12", "%H"},  {"hh", "%H"},  {"h", "%H"},
        {"sss", "%f"},  {"ss", "%S"},   {"am/pm", "%p"}, {"am", "%p"},  {"pm", "%p"},
-       {"a", "%p"},    {"tz", "%z"}}};
+       {"a", "%p"},    {"tz", "%z"},   {"gmt", "%z"}}};
   std::string directives;
   while (!pattern.empty()) {
     const auto* word = std::ranges::find_if(words, [&](const auto& known) {
@@ -273,6 +276,12 @@ std::string as_directives(std::string_view pattern) {
     pattern.remove_prefix(word->first.size());
   }
   return directives;
+}
+
+/// A zone that is spelt out after the time, like the `Z` of ISO's, must not pass for plain text.
+void read_spelt_zone(std::string& directives) {
+  static const RE2 zone(R"((%[HMSfp]) *(?:[A-Z]{3,}|[Zz]|[+-]\d)[^%]*)");
+  RE2::Replace(&directives, zone, R"(\1%z)");
 }
 
 std::string without_synonyms(std::string_view pattern) {
@@ -316,7 +325,10 @@ std::optional<WrittenDate> scan_time(std::string_view text) {
 std::expected<DatePattern, std::string> DatePattern::parse(std::string_view text) {
   DatePattern pattern;
   pattern.text_ = text;
-  pattern.directives_ = text.contains('%') ? without_synonyms(text) : as_directives(text);
+  pattern.directives_ = text.contains('%')
+                            ? without_synonyms(text)
+                            : as_directives(replace_all(replace_all(text, "'", ""), "\"", ""));
+  read_spelt_zone(pattern.directives_);
   const auto parts = split(pattern.directives_, "%");
   std::string seen;
   for (const auto part : std::span(parts).subspan(1)) {

@@ -42,6 +42,7 @@ class DatePattern {
   [[nodiscard]] std::optional<WrittenDate> scan(std::string_view text) const;
   /// Nothing if the year comes first.
   [[nodiscard]] std::optional<DayOrder> order() const;
+  [[nodiscard]] bool has_short_year() const { return directives_.contains("%y"); }
   /// Whether `2026-03-04` is April, so that no text can be read without the pattern.
   [[nodiscard]] bool contradicts_iso() const { return fields_ == "ydm"; }
   [[nodiscard]] const std::string& text() const { return text_; }
