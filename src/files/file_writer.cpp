@@ -39,7 +39,12 @@ void write_parquet(const LocalFile& file, Connection& local, sql::Statement quer
       "COPY (SELECT {} FROM ({})) TO {} (FORMAT parquet, USE_TMP_FILE false, ROW_GROUP_SIZE 65536)",
       join(values, ", "), query.text, path);
   query.result.clear();
-  local.execute(query);
+  try {
+    local.execute(query);
+  } catch (const EngineError& error) {
+    if (error.cause != Cause::disk) throw;
+    fail_to_write(file.name, replace_all(error.what(), file.path.string(), file.name));
+  }
 }
 
 }  // namespace

@@ -22,11 +22,17 @@ bool have_same_bytes(const LocalFile& a, const LocalFile& b) {
 }
 
 /// Those of `rows` that `known` lacks. A quarantine's last column is never null.
-ir::RelPtr except(const ir::RelPtr& rows, const ir::RelPtr& known) {
+ir::RelPtr except(const ir::RelPtr& rows, const ir::RelPtr& known, FileFormat format) {
+  const auto as_written = [&](const ir::Column& column) {
+    const bool gains_apostrophes =
+        format == FileFormat::excel_csv && column.type.kind == Kind::string;
+    return gains_apostrophes ? ir::call(Fn::replace, {ir::ref(column), ir::text("'"), ir::text("")})
+                             : ir::ref(column);
+  };
   ir::Exprs same;
   for (std::size_t at = 0; at < rows->columns.size(); ++at)
-    same.push_back(
-        ir::call(Fn::not_distinct, {ir::ref(rows->columns[at]), ir::ref(known->columns[at])}));
+    same.push_back(ir::call(Fn::not_distinct,
+                            {as_written(rows->columns[at]), as_written(known->columns[at])}));
   const auto joined = ir::join(ir::JoinKind::left, rows, known, ir::all_of(same));
   return ir::project(ir::filter(joined, ir::call(Fn::is_null, {ir::ref(joined->columns.back())})),
                      ir::refs(rows->columns));
@@ -92,7 +98,9 @@ ir::RelPtr Delivery::with_earlier_rows(Workspace& local) {
   const auto earlier = [&] {
     return ir::scan(stage.id, "earlier", ir::new_columns(write_.fill.table.fields));
   };
-  const auto added = options_.may_repeat ? except(write_.check.rows, earlier()) : write_.check.rows;
+  const auto added = options_.may_repeat ? except(write_.check.rows, earlier(),
+                                                  write_.file.format_for(write_.file.path))
+                                         : write_.check.rows;
   return ir::union_all({earlier(), by_file_and_line(added)});
 }
 

@@ -3,6 +3,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "base/handle.hpp"
 #include "base/transcoder.hpp"
@@ -129,22 +131,46 @@ class Decoder final : public Filter {
   Transcoder transcoder_;
 };
 
+/// iconv drops some characters and changes others without a word, so its output is read back.
 class Encoder final : public Filter {
  public:
-  explicit Encoder(const std::string& encoding) : name_(encoding), transcoder_("utf-8", encoding) {}
+  explicit Encoder(const std::string& encoding)
+      : name_(encoding), forth_("utf-8", encoding), back_(encoding, "utf-8") {}
 
   bool step(std::string_view& input, std::span<char>& output, bool is_last) override {
-    if (!transcoder_.convert(input, output)) {
-      throw BadBytes(fmt("{} has no character \"{}\"", name_, take_code_points(input, 1)),
-                     "remove `encoding`, since UTF-8 has them all");
-    }
-    if (is_last) transcoder_.flush(output);
+    const auto* const text = input.data();
+    const auto* const bytes = output.data();
+    if (!forth_.convert(input, output)) refuse(input);
+    if (is_last) forth_.flush(output);
+    unconfirmed_.append(text, input.data());
+    confirm({bytes, output.data()}, is_last);
     return input.empty();
   }
 
  private:
+  void confirm(std::string_view bytes, bool is_last) {
+    std::string read(4 * bytes.size() + 64, '\0');
+    std::span room(read);
+    back_.convert(bytes, room);
+    if (is_last) back_.flush(room);
+    read.resize(read.size() - room.size());
+    auto same =
+        static_cast<std::size_t>(std::ranges::mismatch(read, unconfirmed_).in1 - read.begin());
+    const bool differs = same < (is_last ? unconfirmed_ : read).size();
+    while (same > 0 && !starts_code_point(unconfirmed_[same])) --same;
+    unconfirmed_.erase(0, same);
+    if (differs) refuse(unconfirmed_);
+  }
+
+  [[noreturn]] void refuse(std::string_view text) const {
+    throw BadBytes(fmt("{} has no character \"{}\"", name_, take_code_points(text, 1)),
+                   "remove `encoding`, since UTF-8 has them all");
+  }
+
   std::string name_;
-  Transcoder transcoder_;
+  Transcoder forth_;
+  Transcoder back_;
+  std::string unconfirmed_;
 };
 
 }  // namespace

@@ -135,6 +135,7 @@ class LocalStore final : public Store {
     };
     const auto target = behind_links(folder_ / name);
     std::error_code ignored;
+    if (fs::is_symlink(target, ignored)) refuse("its links form a loop");
     if (fs::exists(target, ignored)) {
       if (!fs::is_regular_file(target, ignored)) refuse("it is not a regular file");
       if (access(target.c_str(), W_OK) != 0) refuse(last_error());

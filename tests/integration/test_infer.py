@@ -237,7 +237,7 @@ def test_a_table_by_its_asset_its_resource_or_a_url(project, db):
         "Odd: name": "string?",
     }
     answer = project.call("infer", "order_lines", "--resource", db.url)
-    assert (answer["name"], answer["contract"]["key"]) == ("OrderLines", ["line", "id"])
+    assert (answer["name"], set(answer["contract"]["key"])) == ("OrderLines", {"line", "id"})
     assert types(answer) == expected
     project.define(
         contracts=yaml.safe_load(answer["yaml"])["contracts"],

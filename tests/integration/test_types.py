@@ -82,10 +82,10 @@ def test_other_clients_read_the_same_values(project, db):
 @pytest.mark.parametrize(
     ("kind", "cell", "said"),
     [
-        ("date", "2023-02-29", "is not a date"),
+        ("date", "2023-02-29", "is not a day"),
         ("date", "2024-01-01 10:00", "time of day"),
         ("timestamp", "2024-01-01 10:00+02", "has a time zone"),
-        ("timestamp", "2024-01-01 10:00:00.1234567", "is not a timestamp"),
+        ("timestamp", "2024-01-01 10:00:00.1234567", "past microseconds"),
         ("timestamptz", "2024-01-01 10:00", "has no time zone"),
         ("float", "1e999", "out of range"),
         ("boolean", "2", "is not a boolean"),
