@@ -1,0 +1,1 @@
+"""Times Pactline beside bare loaders and peer tools. Run it with `./dev bench`."""

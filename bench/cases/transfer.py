@@ -1,0 +1,32 @@
+"""Orders from one PostgreSQL database into an empty keyed table in another."""
+
+import shlex
+from functools import partial
+
+from bench.cases import shop
+from bench.paths import BENCH
+from bench.report import count
+from bench.trial import Contender, Trial
+from bench.workspace import Workspace
+
+
+def prepare(workspace: Workspace) -> Trial:
+    workspace.copy(BENCH / "projects/transfer")
+    rows = workspace.scaled(5_000_000)
+    source, sink = workspace.postgres("shop"), workspace.postgres("warehouse")
+    shop.create(source, "orders", rows)
+    shop.create(sink, "orders")
+    source.settle()
+
+    read = shlex.join(source.client("copy orders to stdout (format binary)"))
+    write = shlex.join(sink.client("copy orders from stdin (format binary)"))
+    pipe = ["bash", "-o", "pipefail", "-c", f"{read} | {write}"]
+    digest = partial(sink.digest, "orders", shop.ORDER_COLUMNS)
+    return Trial(
+        f"{count(rows)} rows between databases",
+        Contender("Pactline", workspace.pactline_run(), digest),
+        [Contender("psql into psql", pipe, digest, target=1.25)],
+        memory_target=64,
+        reset=sink.snapshot(),
+        environment={**sink.environment(), "SHOP_URL": source.url},
+    )

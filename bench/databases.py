@@ -1,0 +1,125 @@
+"""The three engines, driven through their own command-line clients."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.data import literal
+from bench.processes import Command, call
+
+ENGINES = {"postgresql": "PostgreSQL", "sqlite": "SQLite", "duckdb": "DuckDB"}
+
+
+class Database(ABC):
+    @abstractmethod
+    def client(self, *statements: str) -> Command:
+        """A command that runs the statements in one session."""
+
+    @abstractmethod
+    def bare_load(self, table: str, csv: Path) -> str:
+        """The statement with which the client loads a CSV file that has a header."""
+
+    @abstractmethod
+    def digest(self, table: str, columns: Sequence[str]) -> str:
+        """A hash of all these values, whatever the rows' order. The first column is the key."""
+
+    @abstractmethod
+    def settle(self) -> None:
+        """Leaves statistics, and no upkeep for a timed run to pay for."""
+
+    @abstractmethod
+    def snapshot(self) -> list[Command]:
+        """Saves the present state, and returns commands that restore it and flush it to disk."""
+
+    @abstractmethod
+    def environment(self) -> dict[str, str]:
+        """The variables from which the contenders learn where the database is."""
+
+    def execute(self, *statements: str) -> str:
+        return call(self.client(*statements))
+
+
+@dataclass(frozen=True)
+class FileDatabase(Database):
+    path: Path  # Its folder holds nothing else.
+
+    def settle(self) -> None:
+        self.execute("analyze")
+
+    def snapshot(self) -> list[Command]:
+        folder = self.path.parent
+        saved = folder.rename(folder.with_suffix(".saved"))
+        return [
+            ["rm", "-rf", str(folder)],
+            ["cp", "-r", "--reflink=never", str(saved), str(folder)],
+            ["sync", "--file-system", str(folder)],
+        ]
+
+    def environment(self) -> dict[str, str]:
+        return {"WAREHOUSE_FILE": str(self.path)}
+
+
+class Sqlite(FileDatabase):
+    def client(self, *statements: str) -> Command:
+        return ["sqlite3", "-bail", "-list", "-noheader", str(self.path), *statements]
+
+    def bare_load(self, table: str, csv: Path) -> str:
+        return f'.import --csv --skip 1 "{csv}" {table}'
+
+    def digest(self, table: str, columns: Sequence[str]) -> str:
+        row = " || '|' || ".join(f"({column})" for column in columns)
+        ordered = f"(select {row} as line from {table} order by {columns[0]})"
+        return self.execute(f"select count(*), hex(sha3_agg(line)) from {ordered}")
+
+
+class DuckDb(FileDatabase):
+    def client(self, *statements: str) -> Command:
+        script = "; ".join(["set autoinstall_known_extensions = false", *statements])
+        return ["duckdb", "-bail", "-list", "-noheader", str(self.path), script]
+
+    def bare_load(self, table: str, csv: Path) -> str:
+        return f"copy {table} from {literal(csv)} (header)"
+
+    def digest(self, table: str, columns: Sequence[str]) -> str:
+        row = f"concat_ws('|', {', '.join(columns)})"
+        return self.execute(f"select count(*), sum(hash({row})) from {table}")
+
+
+@dataclass(frozen=True)
+class Postgres(Database):
+    port: int
+    name: str = "postgres"
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{self.name}"
+
+    def client(self, *statements: str) -> Command:
+        commands = [f"--command={statement}" for statement in statements]
+        return ["psql", "-XqAt", "--set=ON_ERROR_STOP=1", self.url, *commands]
+
+    def bare_load(self, table: str, csv: Path) -> str:
+        return rf"\copy {table} from {literal(csv)} csv header"
+
+    def digest(self, table: str, columns: Sequence[str]) -> str:
+        row = f"concat_ws('|', {', '.join(columns)})"
+        return self.execute(f"select count(*), sum(hashtextextended({row}, 0)) from {table}")
+
+    def settle(self) -> None:
+        self.execute("vacuum (freeze, analyze)", "checkpoint")
+
+    def snapshot(self) -> list[Command]:
+        server, saved = Postgres(self.port), f"{self.name}_saved"
+        server.execute(f"alter database {self.name} rename to {saved}")
+        drop = f"drop database if exists {self.name} with (force)"
+        # Copying the files writes no WAL, and ends with a checkpoint.
+        create = f"create database {self.name} template {saved} strategy file_copy"
+        return [server.client(drop, create, "checkpoint")]
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "WAREHOUSE_URL": self.url,
+            "WAREHOUSE_PORT": str(self.port),
+            "WAREHOUSE_NAME": self.name,
+        }

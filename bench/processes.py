@@ -1,0 +1,50 @@
+"""Runs commands, timed or not."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+type Command = Sequence[str]
+
+
+class BenchmarkError(Exception):
+    """A command failed, or the contenders disagree."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(
+    command: Command, folder: Path | None = None, environment: Mapping[str, str] | None = None
+) -> Measurement:
+    """The time includes starting the process. The memory is its peak resident size.
+
+    Linux counts the parent's size at the fork into that peak, so this process has to stay small.
+    """
+    variables = {**os.environ, **(environment or {})}
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        with subprocess.Popen(
+            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        ) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        log.seek(0)
+        output = log.read().strip()
+    if status != 0:
+        raise BenchmarkError(f"this failed: {shlex.join(command)}\n{output}")
+    return Measurement(seconds, usage.ru_maxrss * 1024 / 1e6, output)
+
+
+def call(command: Command) -> str:
+    """Returns what the command printed."""
+    return measure(command).output

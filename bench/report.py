@@ -1,0 +1,80 @@
+"""The Markdown that the benchmark prints."""
+
+import os
+import platform
+import re
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bench.databases import Postgres
+from bench.processes import Measurement, call
+from bench.trial import Timings, Trial
+
+COLUMNS = ["Work", "Engine", "Beside", "Its time", "Pactline", "Ratio", "Target"]
+COLUMNS += ["Its memory", "Pactline's memory", "Memory target"]
+
+
+def heading(server: Postgres, peers: Sequence[str], repeats: int, scale: float) -> str:
+    versions = [
+        call(["pactline", "--version"]).capitalize(),
+        f"PostgreSQL {server.execute('show server_version')}",
+        f"SQLite {call(['sqlite3', '--version']).split()[0]}",
+        f"DuckDB {call(['duckdb', '--version']).split()[0].removeprefix('v')}",
+        *peers,
+    ]
+    lines = [
+        f"- Versions: {', '.join(versions)}",
+        f"- Hardware: {hardware()}",
+        f"- Medians of {repeats}, at scale {scale:g}. The targets are for scale 1.",
+        "",
+        row(COLUMNS),
+        "|---" * len(COLUMNS) + "|",
+    ]
+    return "\n".join(lines)
+
+
+def hardware() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    processor = model[1] if model else platform.machine()
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+    return f"{os.process_cpu_count()} cores of {processor}, {memory:.0f} GB, {platform.system()}"
+
+
+def rows(trial: Trial, engine: str, timings: Timings) -> Iterator[str]:
+    """One row for each rival, or one for Pactline alone."""
+    seconds, megabytes = summarize(timings[trial.pactline.name])
+    memory = [f"{megabytes:.0f} MB", verdict(megabytes, trial.memory_target, " MB")]
+    if not trial.rivals:
+        yield row([trial.work, engine, "", "", duration(seconds), "", "", "", *memory])
+    for rival in trial.rivals:
+        its_seconds, its_megabytes = summarize(timings[rival.name])
+        ratio = seconds / its_seconds
+        times = [duration(its_seconds), duration(seconds)]
+        speed = [f"{ratio:.{3 if ratio < 0.1 else 2}f}×", verdict(ratio, rival.target, "×")]
+        yield row(
+            [trial.work, engine, rival.name, *times, *speed, f"{its_megabytes:.0f} MB", *memory]
+        )
+
+
+def summarize(runs: Sequence[Measurement]) -> tuple[float, float]:
+    """The median time and the highest peak of memory."""
+    return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
+
+
+def verdict(value: float, target: float | None, unit: str) -> str:
+    if target is None:
+        return ""
+    return f"{target:g}{unit} {'met' if value <= target else '**missed**'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def count(number: int) -> str:
+    return f"{number // 10**6}M" if number % 10**6 == 0 else f"{number:,}"
+
+
+def row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
