@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import report
+from bench import peer_tools, report
 from bench.cases import CASES
 from bench.databases import ENGINES
 from bench.processes import BenchmarkError
@@ -40,8 +40,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def run(options: argparse.Namespace, root: Path) -> None:
     root.mkdir(parents=True, exist_ok=True)
+    peers = [] if options.no_peers else peer_tools.versions()
     with postgres(options.keep) as server:
-        print(report.heading(server, [], options.repeats, options.scale), flush=True)
+        print(report.heading(server, peers, options.repeats, options.scale), flush=True)
         for name in dict.fromkeys(options.cases or CASES):
             for engine in CASES[name].engines:
                 if options.engine and engine not in options.engine:

@@ -11,6 +11,15 @@ from pathlib import Path
 
 type Command = Sequence[str]
 
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DBT_VERSION_CHECK": "false",
+    "RUNTIME__DLTHUB_TELEMETRY": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+}
+
 
 class BenchmarkError(Exception):
     """A command failed, or the contenders disagree."""
@@ -30,7 +39,7 @@ def measure(
 
     Linux counts the parent's size at the fork into that peak, so this process has to stay small.
     """
-    variables = {**os.environ, **(environment or {})}
+    variables = {**os.environ, **NO_TELEMETRY, **(environment or {})}
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         with subprocess.Popen(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.processes import BenchmarkError, Command, Measurement, measure
+from bench.processes import NO_TELEMETRY, BenchmarkError, Command, Measurement, measure
 
 type Timings = Mapping[str, Sequence[Measurement]]  # By the contender's name.
 
@@ -59,7 +59,8 @@ class Trial:
 
     def write_scripts(self, folder: Path) -> None:
         """Lets someone repeat a run by hand. A script's arguments go before its command."""
-        exports = [f"export {name}={shlex.quote(text)}" for name, text in self.environment.items()]
+        variables = {**NO_TELEMETRY, **self.environment}
+        exports = [f"export {name}={shlex.quote(text)}" for name, text in variables.items()]
         scripts = {"reset": [shlex.join(command) for command in self.reset]}
         for contender in self.contenders:
             name = "-".join(contender.name.lower().replace(",", "").split())

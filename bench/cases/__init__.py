@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from bench.cases import csv_load, replace, summary, transfer
+from bench.cases import csv_load, graph, replace, summary, transfer
 from bench.databases import ENGINES
 from bench.trial import Trial
 from bench.workspace import Workspace
@@ -32,5 +32,6 @@ CASES = {
         ["postgresql"],
     ),
     "example": Case("the three-row example", csv_load.example),
+    "validate": Case("`validate` on 1,000 steps", graph.prepare, ["duckdb"]),
     "tenfold": Case("the CSV load at ten times the rows", csv_load.tenfold),
 }

@@ -1,8 +1,10 @@
 """examples/csv-to-sql: as it is, on a large file, and on one ten times as large."""
 
+import shutil
 from functools import partial
 from pathlib import Path
 
+from bench import peer_tools
 from bench.cases.shop import CUSTOMER_COLUMNS
 from bench.data import csv_file
 from bench.databases import Database
@@ -27,12 +29,20 @@ def large(workspace: Workspace) -> Trial:
     copy_example(workspace, csv)
     database = workspace.database("customers")
     rivals = [bare_loader(workspace, database, csv)]
+    dlt_state = str(workspace.folder / "dlt-state")
+    if workspace.with_peers:
+        digest = partial(database.digest, "customers", CUSTOMER_COLUMNS)
+        polars = peer_tools.script("polars_load.py", workspace.engine, str(csv))
+        rivals.append(Contender("Polars", polars, digest, target=0.75))
+        if workspace.engine != "sqlite":  # There dlt has no bulk path, only SQLAlchemy's inserts.
+            dlt = peer_tools.script("dlt_load.py", workspace.engine, str(csv), dlt_state)
+            rivals.append(Contender("dlt", dlt, digest, target=0.33))
     return Trial(
         f"{count(rows)} CSV rows",
         pactline(workspace, database),
         rivals,
         MEMORY_TARGET,
-        database.snapshot(),
+        [["rm", "-rf", dlt_state], *database.snapshot()],
         database.environment(),
     )
 
@@ -40,7 +50,13 @@ def large(workspace: Workspace) -> Trial:
 def example(workspace: Workspace) -> Trial:
     workspace.copy(EXAMPLES / "csv-to-sql")
     database = workspace.database("customers")
-    rivals: list[Contender] = []
+    rivals = []
+    if workspace.with_peers and workspace.engine in peer_tools.DBT_ENGINES:
+        workspace.copy(peer_tools.PEERS / "dbt/example", "dbt")
+        seed = workspace.folder / "dbt/seeds/raw_customers.csv"
+        shutil.copy(workspace.folder / "data/customers.csv", seed)
+        digest = partial(database.digest, "customers", CUSTOMER_COLUMNS)
+        rivals.append(peer_tools.dbt(workspace, "build", digest, target=0.03))
     return Trial(
         "The three-row example",
         pactline(workspace, database),

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bench import peer_tools
 from bench.cases import shop
 from bench.paths import EXAMPLES
 from bench.report import count
@@ -36,6 +37,9 @@ def prepare(workspace: Workspace) -> Trial:
     unchecked = database.client(f"create table {TABLE} as {query}")
     digest = partial(database.digest, TABLE, COLUMNS)
     rivals = [Contender("CREATE TABLE AS", unchecked, digest, TARGETS[workspace.engine])]
+    if workspace.with_peers and workspace.engine in peer_tools.DBT_ENGINES:
+        workspace.copy(peer_tools.PEERS / "dbt/summary", "dbt")
+        rivals.append(peer_tools.dbt(workspace, "build", digest, target=0.5))
     return Trial(
         f"Summary of {count(orders)} orders",
         Contender("Pactline", workspace.pactline_run(), digest),

@@ -1,0 +1,52 @@
+"""Installs dbt, dlt and Polars in an environment of their own, and makes their commands."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from bench.paths import BENCH, BUILD
+from bench.processes import Command, call
+from bench.trial import Contender
+from bench.workspace import Workspace
+
+PEERS = BENCH / "peers"
+REQUIREMENTS = PEERS / "requirements.txt"
+DBT_ENGINES = ["postgresql", "duckdb"]
+
+
+@cache
+def programs() -> Path:
+    """The folder of the peers' programs. They are installed if they are missing or out of date."""
+    home = BUILD / "bench-peers"
+    stamp, recipe = home / "recipe", f"{sys.executable}\n{home}\n{REQUIREMENTS.read_text()}"
+    if not stamp.exists() or stamp.read_text() != recipe:
+        print(f"bench: installing the peers in {home}", file=sys.stderr)
+        call([sys.executable, "-m", "venv", "--clear", str(home)])
+        pip = [str(home / "bin/python"), "-m", "pip"]
+        call([*pip, "install", "--quiet", "--only-binary=:all:", "-r", str(REQUIREMENTS)])
+        stamp.write_text(recipe)
+    return home / "bin"
+
+
+def versions() -> list[str]:
+    lines = REQUIREMENTS.read_text().splitlines()
+    pins = (line.split("==") for line in lines if line.startswith(("dbt", "dlt", "polars")))
+    return [f"{name.partition('[')[0]} {version}" for name, version in pins]
+
+
+def script(name: str, *arguments: str) -> Command:
+    return [str(programs() / "python"), str(PEERS / name), *arguments]
+
+
+def dbt(
+    workspace: Workspace, verb: str, digest: Callable[[], str] | None, target: float
+) -> Contender:
+    """Completes the project in the workspace's dbt folder. Its partial parsing will be warm."""
+    workspace.copy(PEERS / "dbt/common", "dbt")
+    program = str(programs() / "dbt")
+    options = ["--project-dir=dbt", "--profiles-dir=dbt", f"--target={workspace.engine}"]
+    parse = [program, "parse", *options]
+    if verb == "compile":  # That is all Python, so more threads only slow it down.
+        options.append("--threads=1")
+    return Contender(f"dbt {verb}", [program, verb, *options], digest, target, warm_up=parse)

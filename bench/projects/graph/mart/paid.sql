@@ -1,0 +1,3 @@
+select order_id, customer_id, order_total, ordered
+from $recent
+where status = 'paid'
