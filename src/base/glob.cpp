@@ -25,6 +25,7 @@ bool matches_name(std::string_view pattern, std::string_view name, bool is_file)
     uselocale(usual);
     return result == 0;
   };
+  if (name == "_temporary" || name == "_SUCCESS") return pattern == name;  // Spark leaves these.
   return pattern == name || fits(std::string(pattern), std::string(name)) ||
          (is_file && fits(with_folded_extension(pattern), with_folded_extension(name)));
 }

@@ -3,27 +3,13 @@
 #include <array>
 #include <functional>
 
+#include "files/evidence.hpp"
 #include "files/records.hpp"
 
 namespace pactline {
 
-/// What the cells of one column show about two ways to read them.
-struct Evidence {
-  /// Some cells of the column, and the first of them.
-  struct Cells {
-    void add(std::string_view cell, std::int64_t at);
-
-    std::int64_t count = 0;
-    std::string text;
-    std::int64_t line = 0;
-  };
-
-  /// The way that the whole column allows, if that is just one.
-  [[nodiscard]] std::optional<std::size_t> only_way() const;
-
-  std::array<Cells, 2> one_way;  // Those that can be read in only the first way, or the second.
-  Cells two_way;                 // Those that give another value in each.
-};
+/// How a column of one file was read, where its cells could have meant something else.
+enum class Convention { day_first, month_first, decimal_commas, assumed_points };
 
 /// How a file writes its numbers and dates, column by column. It is found out only when a cell
 /// depends on it, by a pass of its own over the file, so that a plain file is read once.
@@ -41,25 +27,20 @@ class Conventions {
   /// Throws like `decimal_separator`.
   DayOrder day_order(std::size_t column);
 
-  /// What was settled by the cells, as `column: how`.
-  [[nodiscard]] std::vector<std::pair<std::string, std::string>> findings() const;
+  /// By the name of the column.
+  [[nodiscard]] std::vector<std::pair<std::string, Convention>> findings() const;
 
  private:
   struct Column {
-    Evidence numbers;                // With a decimal point, or a decimal comma.
-    Evidence dates;                  // Day first, or month first.
-    bool has_two_way_comma = false;  // `1,234`
-    bool has_two_way_point = false;
-    bool has_two_way_fraction = false;  // Other than `1,000`.
+    NumberEvidence numbers;
+    DateEvidence dates;
     std::optional<char> separator;
     std::optional<DayOrder> order;
-    std::string finding;
+    std::optional<Convention> finding;
   };
 
   void survey_until(const std::function<bool()>& knows_enough);
-  void survey_number(Column& column, std::string_view text) const;
-  void survey_date(Column& column, std::string_view text) const;
-  [[nodiscard]] std::optional<char> likely_separator(std::size_t column) const;
+  [[nodiscard]] NumberEvidence::Context context_of(const Column& column) const;
   [[noreturn]] void refuse(std::size_t column, const Evidence& evidence,
                            const std::array<std::string_view, 2>& ways, std::string hint) const;
 
@@ -70,7 +51,7 @@ class Conventions {
   Opener open_;
   std::unique_ptr<Records> records_;
   Record record_;
-  bool suggests_commas_ = false;
+  bool has_semicolons_ = false;
   bool is_complete_ = false;
 };
 

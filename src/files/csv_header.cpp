@@ -108,6 +108,20 @@ bool looks_like_number(const std::string& text) {
   return standard_number(text, '.') || standard_number(text, ',');
 }
 
+bool has_values(const Candidate& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return looks_like_number(cell) || scan_date(cell);
+  });
+}
+
+/// Whether the first of three rows is a title, though it is as wide as the table: the second has
+/// only names, the third has values, and the first has values or fewer cells.
+bool is_title(std::span<const Candidate> rows) {
+  const bool names_follow =
+      !has_values(rows[1]) && has_values(rows[2]) && rows[1].named_width() >= rows[0].named_width();
+  return names_follow && (has_values(rows[0]) || rows[0].named_width() < rows[1].named_width());
+}
+
 struct Guess {
   Candidate header;
   std::int64_t rows = 0;  // From it on, those that are as wide.
@@ -121,10 +135,11 @@ Guess guess_among(const std::vector<Candidate>& rows) {
   for (const auto& [width, count] : widths) {
     if (usual == 0 || count >= widths.at(usual)) usual = width;
   }
-  const auto header = std::ranges::find_if(rows, [&](const Candidate& row) {
+  auto header = std::ranges::find_if(rows, [&](const Candidate& row) {
     const auto filled = row.cells.size() - std::ranges::count(row.cells, "");
     return row.named_width() >= usual && 2 * filled >= row.named_width();
   });
+  while (rows.end() - header > 2 && is_title({header, 3})) ++header;
   if (header == rows.end() || header->named_width() < 2 ||
       std::ranges::all_of(header->cells, looks_like_number))
     return {};
@@ -183,8 +198,8 @@ CsvHeader guess_header(const FileInput& input) {
     if (whole_rows > lone.rows && rows.front().named_width() == 1)
       lone = {rows.front(), whole_rows};
     const auto guess = guess_among(rows);
-    if (std::pair(guess.rows, guess.header.cells.size()) >
-        std::pair(best.rows, best.header.cells.size()))
+    // Commas also occur in names and numbers, so they lose a tie.
+    if (guess.rows > best.rows || (guess.rows == best.rows && best.header.delimiter == ','))
       best = guess;
   }
   const auto& header = best.rows > 0 ? best.header : lone.header;

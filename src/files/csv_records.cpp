@@ -31,6 +31,10 @@ class CsvRecords final : public Records {
         ++empty_rows_;
         continue;
       }
+      if (repeats_header()) {
+        ++repeated_headers_;
+        continue;
+      }
       record.line = row_.line;
       record.fault = find_fault();
       record.cells.resize(header_.positions.size());
@@ -47,6 +51,7 @@ class CsvRecords final : public Records {
   [[nodiscard]] Skipped skipped() const override {
     return {.title_rows = header_.title_rows,
             .empty_rows = empty_rows_,
+            .repeated_headers = repeated_headers_,
             .extra_columns = header_.extra,
             .spaces_after_delimiters = header_.dialect.skips_spaces};
   }
@@ -61,6 +66,19 @@ class CsvRecords final : public Records {
     if (!row_.is_blank()) return false;
     const auto& first = row_.cells.front();
     return header_.named_width > 1 || (first.form == Form::bare && first.text.empty());
+  }
+
+  /// As in files that were joined with `cat`, each with its byte-order mark.
+  [[nodiscard]] bool repeats_header() const {
+    const auto& names = header_.names;
+    if (header_.named_width < 2 || row_.cells.size() != names.size() ||
+        strip(row_.cells[1].text) != names[1])
+      return false;
+    const auto is_name = [](const RawCell& cell, const std::string& name) {
+      return strip(cell.text) == name || cell.text == "\uFEFF" + name ||
+             cell.text == "\uFEFF" + enclose(name, '"');
+    };
+    return std::ranges::equal(row_.cells, names, is_name);
   }
 
   /// A stray delimiter moves cells to the wrong columns, even if what spills over is empty. So rows
@@ -130,6 +148,7 @@ class CsvRecords final : public Records {
   std::vector<std::size_t> unnamed_;
   std::size_t first_width_ = 0;
   std::int64_t empty_rows_ = 0;
+  std::int64_t repeated_headers_ = 0;
 };
 
 }  // namespace

@@ -17,12 +17,14 @@ class ReadingNotes {
   [[nodiscard]] std::vector<Diagnostic> diagnostics(const std::string& path) const;
 
  private:
+  /// What one file takes for granted, another may contradict.
+  void require_no_doubt(const std::string& column) const;
   [[nodiscard]] Names skipped_things() const;
 
   std::size_t files_ = 0;
   Skipped skipped_;
-  std::set<std::string> extra_columns_;                            // Simplified.
-  std::map<std::pair<std::string, std::string>, Names> findings_;  // With their files.
+  std::set<std::string> extra_columns_;                           // Simplified.
+  std::map<std::pair<std::string, Convention>, Names> findings_;  // With their files.
 };
 
 }  // namespace pactline

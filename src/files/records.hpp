@@ -49,6 +49,7 @@ struct Record {
 struct Skipped {
   std::int64_t title_rows = 0;
   std::int64_t empty_rows = 0;
+  std::int64_t repeated_headers = 0;
   Names extra_columns;
   Names absent_columns;  // That no row has, in a format with no header.
   bool spaces_after_delimiters = false;

@@ -22,6 +22,13 @@ bool looks_like_code(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
 }
 
+/// Money is written in these ways, but so are addresses and room numbers: `10.100.100.200`, `(3)`.
+bool is_odd_number(std::string_view text) {
+  if (text.contains(',')) return false;
+  return std::ranges::count(text, '.') > 1 ||
+         (!text.contains('.') && (text.ends_with('-') || text.ends_with(')')));
+}
+
 bool is_placeholder(std::string_view text) {
   static const Names usual{"na", "n/a", "#n/a", "null", "none", "-", "\\n"};
   return text.size() <= 4 && std::ranges::contains(usual, fold(text));
@@ -75,7 +82,8 @@ void ColumnGuess::add(const RawCell& cell, CellReader& reader, std::size_t colum
 
 bool ColumnGuess::may_be(Kind kind, const RawCell& cell, std::string_view text) const {
   const bool is_literal = !cell.is_text();
-  if (is_number(kind) && !is_literal && (!is_all_text_ || is_code_ || looks_like_code(text)))
+  if (is_number(kind) && !is_literal &&
+      (!is_all_text_ || is_code_ || looks_like_code(text) || (!is_money_ && is_odd_number(text))))
     return false;
   const bool has_exponent = text.find_first_of("eE") != std::string_view::npos;
   switch (kind) {
@@ -86,6 +94,8 @@ bool ColumnGuess::may_be(Kind kind, const RawCell& cell, std::string_view text) 
     case Kind::timestamp:
     case Kind::timestamptz: return has_date_format_ || !is_digits(text);
     case Kind::uuid: return text.contains('-');
+    case Kind::floating:
+      return has_exponent || std::ranges::count_if(text, is_digit) <= float_digits + 5;
     default: return true;
   }
 }
@@ -97,13 +107,15 @@ bool ColumnGuess::is_value(Kind kind, const RawCell& cell, CellReader& reader, s
     value = reader.read(cell, Type::decimal(max_precision, 4), column);
   if (!value) {
     if (doubt_.empty() && is_point_in_time(kind) && all_look_like_dates_ &&
-        !value.error().contains("zone"))
+        scan_date(strip_padding(cell.text))->has_short_year)
       doubt_ = fmt("{} {}", quote_value(cell.text, Kind::string), value.error());
     return false;
   }
   if (kind == Kind::decimal) note_digits(std::get<Decimal>(*value));
-  if (kind == Kind::boolean)
-    truths_.insert(fold(strip(cell.text)) + (std::get<bool>(*value) ? "+" : "-"));
+  if (kind == Kind::boolean) {
+    (std::get<bool>(*value) ? has_true_ : has_false_) = true;
+    spells_truth_ |= same_name(strip(cell.text), to_text(*value, kind));
+  }
   return true;
 }
 
@@ -118,17 +130,11 @@ void ColumnGuess::note_digits(Decimal number) {
 
 // A column of `NO` may be Norway, and one of `12E3` or `555 123 456` a code.
 bool ColumnGuess::is_credible(Kind kind) const {
-  const auto has_truth = [&](char sign) {
-    return std::ranges::any_of(truths_,
-                               [&](const std::string& word) { return word.ends_with(sign); });
-  };
   const bool is_number_anyway = has_json_ || is_money_ || has_fraction_;
   const bool is_measured =
       scale_ > most_places && significant_digits_ <= float_digits && !is_money_;
   switch (kind) {
-    case Kind::boolean:
-      return truths_.contains("true+") || truths_.contains("false-") ||
-             (has_truth('+') && has_truth('-'));
+    case Kind::boolean: return spells_truth_ || (has_true_ && has_false_);
     case Kind::integer: return !is_money_;
     case Kind::decimal:
       return is_number_anyway && !is_measured && whole_digits_ + scale_ <= max_precision;

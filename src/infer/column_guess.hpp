@@ -40,7 +40,9 @@ class ColumnGuess {
   int whole_digits_ = 0;
   int scale_ = 0;
   int significant_digits_ = 0;
-  std::set<std::string> truths_;        // The spellings of its booleans.
+  bool has_true_ = false;
+  bool has_false_ = false;
+  bool spells_truth_ = false;           // As `true` or `false`.
   std::set<std::string> placeholders_;  // Such as `N/A`.
   std::string doubt_;
 };

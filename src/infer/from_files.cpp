@@ -7,6 +7,7 @@
 #include "infer/column_guess.hpp"
 #include "infer/infer.hpp"
 #include "model/violations.hpp"
+#include "types/written_numbers.hpp"
 
 namespace pactline {
 namespace {
@@ -59,6 +60,18 @@ class Inference {
     }
     draft_.columns.append_range(left_out_);
     draft_.notes = notes_.diagnostics(input_.asset.path);
+    const auto is_value = [](const ColumnSpec& column) {
+      const bool is_year = column.name.size() == 4 && is_digits(column.name);
+      return !is_year && standard_number(column.name, '.');
+    };
+    if (const auto odd = std::ranges::find_if(contract_.columns, is_value);
+        odd != contract_.columns.end()) {
+      draft_.notes.push_back(
+          {.code = code::skipped_input,
+           .message = fmt("the column name `{}` looks like a value", odd->name),
+           .hint = "if the first row is data, add a row of column names above it",
+           .severity = Severity::warning});
+    }
     if (draft_.bad_rows == 0) return draft_;
     draft_.notes.push_back(
         {.code = code::dropped_rows,

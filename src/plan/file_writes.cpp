@@ -19,8 +19,7 @@ bool share_store(const FileAsset& a, const FileAsset& b) {
   return !a.resource || !b.resource || same_name(a.resource->name, b.resource->name);
 }
 
-void refuse_conflicts(const FileWrite& write, const Datasets& datasets, std::size_t index,
-                      const Draft& draft) {
+void refuse_conflicts(const FileWrite& write, const Datasets& datasets, const Draft& draft) {
   const auto place = place_of(write.file);
   for (const auto& other : draft.plan.file_writes) {
     if (place_of(other.file) != place || !share_store(other.file, write.file)) continue;
@@ -28,16 +27,23 @@ void refuse_conflicts(const FileWrite& write, const Datasets& datasets, std::siz
          fmt("two loads write to the file `{}`", write.file.path),
          "give each its own file, or combine their rows with UNION ALL in a step");
   }
-  for (const auto ancestor : with_ancestors(datasets, {index})) {
-    const auto& asset = datasets[ancestor].asset;
-    const auto* source = asset ? std::get_if<FileAsset>(&draft.asset(*asset).place) : nullptr;
+  for (const auto& dataset : datasets) {
+    const auto* source =
+        dataset.asset ? std::get_if<FileAsset>(&draft.asset(*dataset.asset).place) : nullptr;
     if (source == nullptr || !share_store(*source, write.file) ||
         !matches_glob(place_of(*source), place))
       continue;
     fail(code::conflicting_loads, write.span,
-         fmt("`{}` reads `{}`, so a run would take its own output for input",
-             datasets[ancestor].node, write.file.path),
+         fmt("`{}` reads `{}`, so a run would write over its own input", dataset.node,
+             write.file.path),
          "write to another name, or to another folder");
+  }
+  for (const auto& database : draft.plan.databases) {
+    if (database.address.file.empty() || place_of({.path = database.address.file}) != place)
+      continue;
+    fail(code::conflicting_loads, write.span,
+         fmt("`{}` is the database {}", write.file.path, database.label()),
+         "write to another name");
   }
 }
 
@@ -66,7 +72,7 @@ FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Place
   auto write = start_write(load.name, load.asset, datasets[load.dataset].contract,
                            placer.checked_in_order(load.dataset), draft);
   write.screens = screens_before(datasets, load.dataset);
-  refuse_conflicts(write, datasets, load.dataset, draft);
+  refuse_conflicts(write, datasets, draft);
   return write;
 }
 
@@ -78,7 +84,7 @@ FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Plac
                            rows, draft);
   write.screens = {dataset.name};
   write.earlier_rows = draft.new_stage(write.fill.to, FileLayout().fields(contract.spec));
-  refuse_conflicts(write, datasets, index, draft);
+  refuse_conflicts(write, datasets, draft);
   return write;
 }
 

@@ -5,7 +5,7 @@
 
 namespace pactline {
 
-/// Each throws if another load writes the file too, or if the rows come from it.
+/// Each throws if the file is also that of another load, of a source or of a database.
 FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Placer& placer,
                          Draft& draft);
 FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Placer& placer,

@@ -44,6 +44,15 @@ RelPtr read(const RelPtr& rows, const std::string& name, const std::string& alia
   return ir::make_rel(ir::Scan{scan->table, alias, scan->fields}, columns);
 }
 
+/// The one input of a step that only picks or computes columns, as a load's own contract does.
+std::optional<std::size_t> projected_input(const Dataset& dataset) {
+  if (!dataset.query || inputs_in(dataset.query).size() != 1) return std::nullopt;
+  auto rel = dataset.query;
+  while (const auto* project = std::get_if<ir::Project>(&rel->node)) rel = project->input;
+  const auto* input = std::get_if<ir::Input>(&rel->node);
+  return input != nullptr ? std::optional(input->dataset) : std::nullopt;
+}
+
 }  // namespace
 
 Check check_of(const Dataset& dataset, DatabaseId database, RelPtr rows) {
@@ -109,12 +118,35 @@ Placer::Placed Placer::in_order(std::size_t index) const {
   return ordered_.contains(index) ? ordered_.at(index) : checked(index);
 }
 
-// A query that sorts is run again, since a table that holds its rows has no order.
+void Placer::keep_order(std::size_t index) {
+  keeps_order_.insert(index);
+  if (const auto input = projected_input(datasets_[index])) keep_order(*input);
+}
+
 Placer::Placed Placer::checked_in_order(std::size_t index) const {
+  return sorted_again(index).value_or(checked(index));
+}
+
+// A table that holds a query's rows has no order, so the query is run again.
+std::optional<Placer::Placed> Placer::sorted_again(std::size_t index) const {
   const auto& dataset = datasets_[index];
-  const auto ordered = in_order(index);
-  const bool sorts = dataset.query && ir::has_any_of<ir::Sort>(dataset.query);
-  return ordered.repeatable && (sorts || dataset.drops_rows()) ? ordered : checked(index);
+  auto ordered = in_order(index);
+  if (!ordered.repeatable) return std::nullopt;
+  if (dataset.drops_rows() || (dataset.query && ir::has_any_of<ir::Sort>(dataset.query)))
+    return ordered;
+  const auto input =
+      computed_.contains(index)
+          ? projected_input(dataset).and_then([&](auto at) { return sorted_again(at); })
+          : std::nullopt;
+  if (!input || input->database != ordered.database) return std::nullopt;
+  const auto columns = map_to_vector(ir::refs(input->rows->columns), &ir::NamedExpr::expr);
+  const auto over_input = [&](const RelPtr& rel) {
+    return ir::is_any_of<ir::Input>(*rel)
+               ? ir::make_rel(ir::Project{input->rows, columns}, rel->columns)
+               : rel;
+  };
+  ordered.rows = narrow(ir::rewrite(dataset.query, over_input), dataset.contract);
+  return ordered;
 }
 
 void Placer::place_step(std::size_t index) {

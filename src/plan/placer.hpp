@@ -24,7 +24,7 @@ class Placer {
   /// Leaves the checking of a step to its only reader, a load, if that is safe.
   bool try_to_fuse_with_load(std::size_t index, DatabaseId sink);
   /// Its order will be asked for.
-  void keep_order(std::size_t index) { keeps_order_.insert(index); }
+  void keep_order(std::size_t index);
   void place_all();
 
   /// A dataset's checked rows.
@@ -57,6 +57,8 @@ class Placer {
 
   // placer.cpp
   void place_step(std::size_t index);
+  /// Nothing if it has no order of its own.
+  [[nodiscard]] std::optional<Placed> sorted_again(std::size_t index) const;
   /// Returns a scan of the rows, with the query's own types.
   ir::RelPtr materialize(std::size_t index, DatabaseId database);
   DatabaseId choose_database(const Dataset& dataset);

@@ -160,6 +160,8 @@ struct FileWrite {
   Names screens;  // The datasets before it that drop rows.
   /// For the rows that a quarantine holds already.
   std::optional<sql::TableDefinition> earlier_rows;
+
+  [[nodiscard]] bool is_quarantine() const { return earlier_rows.has_value(); }
 };
 
 /// Rows that go to the Observer.

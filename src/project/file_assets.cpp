@@ -34,6 +34,8 @@ void check_path(const yaml::Node& node, bool has_format) {
     fail(code::not_available, node.span, "Pactline reads only local files and `s3://`",
          "download the file first");
   }
+  if (path.starts_with("~/"))
+    fail(code::bad_value, node.span, "only a shell knows `~`", "write `${HOME}`");
   if (path.ends_with('/'))
     fail(code::bad_value, node.span, "this names a folder",
          "add a name, or a glob such as `*.csv`");
@@ -62,7 +64,7 @@ std::string read_encoding(const yaml::Node& node) {
   const auto& name = as_text(node);
   if (!Transcoder::knows(name)) {
     fail(code::bad_value, node.span, fmt("there is no encoding `{}`", name),
-         "name it as iconv does: `windows-1252`, `utf-16`, `shift_jis`");
+         "name it as iconv does: `windows-1252`, `utf-16`, `cp932`");
   }
   return std::ranges::contains(Names{"utf-8", "utf8", "utf-8-sig"}, fold(name)) ? "" : name;
 }

@@ -92,6 +92,8 @@ void read_store_keys(Section& section, Resource& resource) {
     return;
   }
   section.refuse({"dialect", "state_schema"}, "an S3 server");
+  // An empty one must not send the keys of the environment to this server.
+  section.optional("user", yaml::as_name);
   const auto& url = resource.url.reveal();
   const bool is_amazon = fold(url).starts_with(s3_prefix);
   if (is_amazon ? url.size() == s3_prefix.size() : url.find_first_of("@?#") == std::string::npos)

@@ -62,9 +62,9 @@ void Attempt::load(const FileWrite& write) {
   auto& report = load_report(write);
   report.outcome = Outcome::rolled_back;
   node_report(write.node).rows = report.inserted = report.rows = fill(write.fill, write.fill.table);
-  if (write.earlier_rows && world_.has_rows)
+  if (write.is_quarantine() && world_.has_rows)
     require_same_rejects(write.screens.front(), report.rows, write.span);
-  if (!write.earlier_rows && report.rows == 0)
+  if (!write.is_quarantine() && report.rows == 0)
     refuse_to_empty(write.screens, write.node, write.file.path);
   if (const auto check = final_check(write.check); has_work(check.contract)) enforce(check);
   if (auto& delivery = deliveries_.at(&write))

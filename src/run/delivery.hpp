@@ -21,7 +21,6 @@ class Delivery {
   Outcome publish();
 
  private:
-  ir::RelPtr with_earlier_rows(Workspace& local);
   [[noreturn]] void refuse_to_replace() const;
 
   const FileWrite& write_;
@@ -29,6 +28,7 @@ class Delivery {
   const RunOptions& options_;
   std::unique_ptr<Store> store_;
   std::optional<Version> expected_;  // Unless it replaces whatever is there.
+  bool existed_ = false;
   std::unique_ptr<StagedFile> staged_;
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/format.hpp"
 #include "base/handle.hpp"
@@ -63,10 +64,16 @@ int wants_to_stop(void* data, curl_off_t /*unused*/, curl_off_t /*unused*/, curl
   return exchange.request.heeds_stop && exchange.stop.stop_requested() ? 1 : 0;
 }
 
+bool is_of_network(CURLcode result) {
+  return !std::ranges::contains(
+      std::array{CURLE_UNSUPPORTED_PROTOCOL, CURLE_URL_MALFORMAT, CURLE_BAD_FUNCTION_ARGUMENT,
+                 CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
+      result);
+}
+
 void set_transport(Exchange& exchange) {
   auto* const curl = exchange.curl;
   set(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  set(curl, CURLOPT_PATH_AS_IS, 1L);
   set(curl, CURLOPT_NOSIGNAL, 1L);
   set(curl, CURLOPT_CONNECTTIMEOUT, connect_seconds);
   set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -83,6 +90,8 @@ void set_transport(Exchange& exchange) {
 void set_method(CURL* curl, const S3Request& request) {
   set(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.method == "HEAD") set(curl, CURLOPT_NOBODY, 1L);
+  // On a connection that it reuses, libcurl sends a request again without saying so.
+  if (request.method == "POST") set(curl, CURLOPT_FRESH_CONNECT, 1L);
   if (request.method != "PUT" && request.method != "POST") return;
   // Given whole, the body is signed too, so the server notices any damage to it.
   set(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
@@ -91,7 +100,7 @@ void set_method(CURL* curl, const S3Request& request) {
 
 }  // namespace
 
-bool S3Reply::may_pass() const {
+bool S3Reply::is_transient() const {
   return !is_good() && (status == 0 || status == 200 || status == 429 || status >= 500 ||
                         code == "RequestTimeout");
 }
@@ -131,7 +140,7 @@ S3Reply S3Client::send(const S3Request& request) {
     auto reply = send_once(request);
     reply.was_repeated = waits > 0;
     if (!reply.is_good()) throw_if_stopped(stop);
-    if (!reply.may_pass() || waits >= retries_) return reply;
+    if (!reply.is_transient() || waits >= retries_) return reply;
     wait_for(backoff(waits), stop);
     if (request.into != nullptr &&
         (std::fseek(request.into, 0, SEEK_SET) != 0 || ftruncate(fileno(request.into), 0) != 0))
@@ -140,7 +149,8 @@ S3Reply S3Client::send(const S3Request& request) {
 }
 
 std::string S3Client::hint_for(const S3Reply& reply) const {
-  if (reply.may_pass()) return "check the endpoint and the network, then run again";
+  if (reply.is_transient()) return "check the endpoint and the network, then run again";
+  if (reply.status < 0) return "check the endpoint, and its certificate against AWS_CA_BUNDLE";
   if (reply.status == 404) return "check the bucket and the key, and their case";
   if (reply.status / 100 == 3 || reply.code == "AuthorizationHeaderMalformed")
     return fmt("the bucket may not be in {}: set the resource's `region`, or AWS_REGION", region_);
@@ -155,6 +165,10 @@ std::string S3Client::hint_for(const S3Reply& reply) const {
 std::string S3Client::url_of(const S3Request& request) const {
   auto parts = map_to_vector(split(std::string_view(request.object).substr(s3_prefix.size()), "/"),
                              url_encoded);
+  // libcurl would resolve these, and then name another object.
+  if (std::ranges::contains(parts, ".") || std::ranges::contains(parts, ".."))
+    fail(code::missing_file, {}, fmt("{} has `.` or `..` as a part of its key", request.object),
+         "use a key without them");
   auto url = endpoint_;
   if (url.empty()) {
     url = fmt("https://s3.{}.amazonaws.com{}", region_, region_.starts_with("cn-") ? ".cn" : "");
@@ -195,7 +209,8 @@ S3Reply S3Client::send_once(const S3Request& request) {
   const auto result = curl_easy_perform(curl);
   if (!exchange.disk_error.empty())
     fail_to_write("a copy of " + request.object, exchange.disk_error);
-  if (result != CURLE_OK) return {.problem = curl_easy_strerror(result)};
+  if (result != CURLE_OK)
+    return {.status = is_of_network(result) ? 0 : -1, .problem = curl_easy_strerror(result)};
   auto& reply = exchange.reply;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
   if (curl_header* etag = nullptr;

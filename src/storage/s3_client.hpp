@@ -19,7 +19,7 @@ struct S3Request {
 };
 
 struct S3Reply {
-  long status = 0;  // Zero if none came whole.
+  long status = 0;  // Zero if none came whole, and negative if none ever will.
   std::string body;
   std::string etag;
   std::string code;     // Of an error, such as `NoSuchKey`.
@@ -28,7 +28,7 @@ struct S3Reply {
 
   [[nodiscard]] bool is_good() const { return problem.empty(); }
   /// The server may have done what was asked, and may do so if it is asked again.
-  [[nodiscard]] bool may_pass() const;
+  [[nodiscard]] bool is_transient() const;
 };
 
 /// Sends signed requests to one S3 server. It asks no metadata service for credentials.

@@ -84,7 +84,7 @@ class Upload final : public StagedFile {
     const auto reply =
         client_.send({"POST", file_.name, {{"uploadId", id_}}, headers, parts, nullptr, false});
     // A repeat is refused if the first request landed after all.
-    if (!reply.is_good() && (reply.may_pass() || reply.was_repeated)) return Result::unknown;
+    if (!reply.is_good() && (reply.is_transient() || reply.was_repeated)) return Result::unknown;
     if (reply.status == 412 || reply.status == 409) return Result::overtaken;
     require_good(reply, client_, "write", file_.name);
     id_.clear();

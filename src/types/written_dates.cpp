@@ -103,6 +103,7 @@ class DateScanner {
     }
   }
 
+  void require_full_widths() { require(digits_ahead() % 2 == 0); }
   void literal(char c) { require(c == ' ' ? spaces() : accept({&c, 1})); }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] std::optional<WrittenDate> result() const {
@@ -199,7 +200,7 @@ class DateScanner {
     std::int64_t minutes = number(1, 2, 15) * 60L;
     if (accept(":") || digits_ahead() > 0) minutes += number(2, 2, 59);
     found_.offset = (is_west ? -minutes : minutes) * micros_per_minute;
-    if (spaces()) word();  // Go adds the short name.
+    if (spaces()) require(word().size() >= 3 && digits_ahead() == 0);  // Go adds the short name.
   }
 
   int number(std::size_t least_width, std::size_t most_width, int largest) {
@@ -353,6 +354,11 @@ std::optional<WrittenDate> DatePattern::scan(std::string_view text) const {
   const auto date_end = directives_.find_last_of("Yymbd") + 1;
   for (std::size_t at = 0; at < directives_.size(); ++at) {
     if (at == date_end && hour >= date_end && scanner.at_end()) break;
+    // Where fields touch, only their widths part them.
+    if (directives_[at] == '%' && at + 2 < directives_.size() && directives_[at + 2] == '%' &&
+        std::string_view("Yymd").contains(directives_[at + 3]) && directives_[at + 1] != 'b' &&
+        !directives_.contains("%S%f"))
+      scanner.require_full_widths();
     directives_[at] == '%' ? scanner.directive(directives_[++at])
                            : scanner.literal(directives_[at]);
   }

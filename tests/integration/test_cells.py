@@ -221,7 +221,9 @@ def order(request):
     ("kind", "cells", "expected", "options"),
     [
         (MONEY, ["1,234", "1.234", "1.5"], ["1234.000", "1.234", "1.500"], {}),
-        (MONEY, ["1,234", "1.234", "1,5"], ["1.234", "1234.000", "1.500"], {}),
+        (MONEY, ["1,234", "1.234", "1,5"], ["1.234", "1234.000", "1.500"], {"between": ";"}),
+        (MONEY, ["1.234", "1.234,5"], ["1234.000", "1234.500"], {}),
+        ("integer", ["1.000", "2.000", "1,5"], ["1", "2", Invalid()], {}),
         (MONEY, ["1,234", "1,234,567"], ["1234.000", "1234567.000"], {}),
         (MONEY, ["1.234", "1.234.567"], ["1234.000", "1234567.000"], {}),
         (MONEY, ["1,234", "0,123"], ["1.234", "0.123"], {}),
@@ -266,6 +268,8 @@ def test_a_column_settles_its_form(project, order, kind, cells, expected, option
         ("decimal(9,2)", ["1,234"], {}),
         ("integer", ["1,234"], {"beside": "1,5"}),
         ("integer", ["1,000"], {}),
+        ("integer", ["1.000", "12.000", "500"], {}),
+        (MONEY, ["1.234", "2.345", "1,5"], {}),
         ("date", ["01/02/2026", "03/04/2026"], {}),
         ("date", ["01.02.2026", "2026-02-13", "13 Feb 2026"], {"between": ";"}),
         ("date", ["01/02/2026", "31/02/2026"], {}),
@@ -291,6 +295,17 @@ def test_cells_far_apart_settle_each_other(project, order, kind, unsure, telling
     answer = read_column(project, kind, ([unsure] * 30_000 + [telling] * 3)[::order])
     assert [row[1] for row in answer["rows"]][::order] == [expected[0]] * 30_000 + [expected[1]] * 3
     assert f"PMDATA107 in.csv: read `v` {note}" in answer.messages()
+
+
+@pytest.mark.parametrize(
+    ("rows", "stray", "exits"),
+    [("7|5.000", "1,5|2.500", 17), ("7;1.234", "1.5;2.345", 17), ("1.50|1.000", "1,5|1.000", 0)],
+)
+def test_a_stray_cell_settles_no_other_column(project, rows, stray, exits):
+    header = "a;b" if ";" in rows else "a|b"
+    text = "\n".join([header, *[rows] * 50, stray])
+    answer = read(project, nullable(a=MONEY, b=MONEY), text, exits=exits, on_invalid="reject")
+    assert answer["rows"] == ([] if exits else [["1.500", "1.000"]] * 50)
 
 
 def test_each_column_has_its_own_order(project):

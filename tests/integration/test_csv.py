@@ -323,3 +323,9 @@ def test_the_terminal_shows_12_cells_json_1000_and_a_quarantine_all(project, sql
     assert (len(answer.samples()), answer.broken_rules()) == (1_000, {"sale_id.type": 1_500})
     assert sqlite.column("select count(distinct _line) from bad") == ["1500"]
     assert project.human("run")[1].count('sale_id = "x"') == 12
+
+
+def test_files_that_were_joined_keep_only_their_rows(project):
+    answer = read(project, nullable(a="string", b="string"), "\ufeffa,b\nx,b\n" * 2)
+    assert answer["rows"] == [["x", "b"]] * 2
+    assert "1 repeat of the header" in answer.messages()

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 from file_sinks import FORMATS, NEW, OLD, codes, define, dump, file_sink, outcomes, wait_until
-from projects import ITEM, UNKEYED, Answer, sink, table
+from projects import Answer, ITEM, UNKEYED, sink, table
 
 OUT = {"out": file_sink("out/a.csv")}
 TABLE = {"db": sink("target", mode="append")}
@@ -313,10 +313,10 @@ def test_a_run_that_is_overtaken_after_its_commit_is_retried(project, postgres):
         ({"sinks": {"out": file_sink("out/*.csv")}}, "PMCFG105", "glob"),
         ({"sinks": {"out": file_sink("a.csv", encoding="klingon")}}, "PMCFG105", "klingon"),
         ({"sinks": {"out": file_sink("a.parquet.gz")}}, "PMCFG105", "Parquet"),
-        ({"sinks": {"out": file_sink("out/../in.csv")}}, "PMPLAN103", "own output"),
-        ({"sinks": {"out": file_sink("link.csv")}}, "PMPLAN103", "own output"),
-        ({"source": {"path": "**/*.csv"}}, "PMPLAN103", "own output"),
-        ({"rejects": {"path": "in.csv"}}, "PMPLAN103", "own output"),
+        ({"sinks": {"out": file_sink("out/../in.csv")}}, "PMPLAN103", "own input"),
+        ({"sinks": {"out": file_sink("link.csv")}}, "PMPLAN103", "own input"),
+        ({"source": {"path": "**/*.csv"}}, "PMPLAN103", "own input"),
+        ({"rejects": {"path": "in.csv"}}, "PMPLAN103", "own input"),
         ({"rejects": {"path": "./out/a.csv"}}, "PMPLAN103", "two loads"),
         ({"sinks": OUT | {"again": OUT["out"]}}, "PMPLAN103", "two loads"),
         ({"source": table("t", cursor="id")}, "PMPLAN104", "cursor"),
@@ -345,3 +345,42 @@ def test_plan_compile_and_doctor_tell_of_the_file_and_do_not_write_it(project, s
     define(project, {"out": file_sink("out/a.csv", "fail")})
     assert codes(project.call("doctor", exits=13)) == ["PMEXEC102"]
     assert files(project) == {"a.csv": OLD.encode()}
+
+
+def test_order_holds_through_a_load_s_own_contract(project, db):
+    db.run(
+        "create table items (id bigint, name text); insert into items values (1, 'a'), (3, 'c'), (2, 'b')"
+    )
+    project.define(
+        contracts={"Row": ITEM, "Id": {"columns": {"id": {"type": "integer", "lt": 9}}}},
+        pipeline={
+            "raw": {"extract": "in", "contract": "Row"},
+            "sorted": {"sql": "select id from raw order by name desc"},
+            "out": {"load": "out", "from": "sorted", "contract": "Id"},
+        },
+        assets={"in": table("items"), "out": file_sink("out.csv")},
+        resources={"db": db},
+    )
+    project.run()
+    assert (project.folder / "out.csv").read_text() == "id\n3\n2\n1\n"
+
+
+@pytest.mark.parametrize("victim", ["other.csv", "shop.db"])
+def test_a_file_cannot_replace_another_source_or_a_database(project, victim):
+    project.define(
+        contracts={"Row": ITEM},
+        pipeline={
+            "raw": {"extract": "in", "contract": "Row"},
+            "other": {"extract": "other", "contract": "Row"},
+            "file": {"load": "file", "from": "raw"},
+            "table": {"load": "table", "from": "other"},
+        },
+        assets={
+            "in": {"path": "in.csv"},
+            "other": {"path": "other.csv"},
+            "file": file_sink(victim, format="csv"),
+            "table": sink("target"),
+        },
+        resources={"db": {"url": "sqlite:///shop.db"}},
+    )
+    assert codes(project.call("validate", exits=12)) == ["PMPLAN103"]

@@ -57,6 +57,7 @@ IN_PARQUET = BOTH | {
     "timestamp": datetime.fromisoformat,
     "timestamptz": lambda text: datetime.fromisoformat(text).astimezone(UTC),
     "uuid": UUID,
+    "interval": lambda text: text.replace(" mon ", " month "),
     "binary": bytes.fromhex,
     "array": json.loads,
     "array<date>": lambda text: [day and date.fromisoformat(day) for day in json.loads(text)],

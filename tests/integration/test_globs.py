@@ -141,3 +141,14 @@ def test_more_files_than_may_be_open_at_once(project):
     files = {f"{n:04}.csv": f"sale_id,city,amount\n{n},a,1\n" for n in range(1_100)}
     rows = read(project, SALE, files, "*.csv")["rows"]
     assert [int(row[0]) for row in rows] == list(range(1_100))
+
+
+def test_one_file_s_decimal_commas_put_another_s_points_in_doubt(project):
+    files = {"a.tsv": "v\n1.234\n17\n", "b.tsv": "v\n1.234,50\n"}
+    answer = read(project, {"columns": {"v": "decimal(9,3)"}}, files, "*.tsv", exits=17)
+    assert "a.tsv has a column `v` that reads two ways, and b.tsv" in answer.messages()
+
+
+def test_what_spark_leaves_beside_its_files_is_passed_over(project):
+    files = {"t/a.csv": "v\n1\n", "t/_SUCCESS": "", "t/_temporary/0/a.csv": "v\n1\n"}
+    assert read(project, {"columns": {"v": "integer"}}, files, "t/**")["rows"] == [["1"]]

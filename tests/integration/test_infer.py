@@ -50,6 +50,8 @@ COLUMNS = {
     "leading_plus": (["4712345678", "+4712345678"], "string"),
     "sixteen_digits": (["1", "4111111111111111"], "string"),
     "zip": (["10115"], "string"),
+    "host": (["192.168.100.200"], "string"),
+    "room": (["5-", "(3)", "7"], "string"),
     "home_phone": (["5551234"], "string"),
     "sku": (["12.5"], "string"),
     "tenths": (["1", "1.5"], "decimal(18,2)"),
@@ -108,6 +110,10 @@ HEADERS = {
     "no rows": ("a|b\n", ["a", "b"]),
     "one column": ("price\n1,5\n2,25\n", ["price"]),
     "pandas": (",a\n0,x\n1,y\n", ["a"]),
+    "wide title": ("Report,2026-03-01\nid,v\n1,2\n3,4\n", ["id", "v"]),
+    "padded title": ("Sales,March,\nid,v,note\n1,2,\n3,4,\n5,6,\n", ["id", "v", "note"]),
+    "commas in names": ("Name, Vorname;Ort\nMüller, Hans;Bonn\n", ["Name, Vorname", "ort"]),
+    "alike names": ("_id,id,Q1_1,Q11\na,1,2,3\n", ["_id", "id", "q1_1", "q11"]),
 }
 
 

@@ -107,9 +107,9 @@ def test_values(project, kind):
 
 
 def test_a_json_number_has_a_decimal_point_beside_strings_with_commas(project):
-    text = '{"v":1.234}\n{"v":"1.234"}\n{"v":"1,5"}\n'
+    text = '{"v":1.234}\n{"v":"1.234"}\n{"v":"1.000,5"}\n'
     rows = read(project, nullable(v="decimal(9,3)"), text, "in.jsonl")["rows"]
-    assert rows == [["1.234"], ["1234.000"], ["1.500"]]
+    assert rows == [["1.234"], ["1234.000"], ["1000.500"]]
 
 
 def test_a_missing_key_is_null_and_one_that_no_line_has_is_warned_of(project):

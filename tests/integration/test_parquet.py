@@ -101,7 +101,7 @@ def test_every_type_keeps_its_values(project):
         (pa.timestamp("ns", "UTC"), "timestamptz", {0: "1970-01-01 00:00:00+00:00", 999: Invalid()}),
         (pa.time64("ns"), "time", {0: "00:00:00", 1: Invalid()}),
         (pa.string(), "string", {"a": "a", "a\0": Invalid("NUL")}),
-        (pa.string(), "decimal(9,2)", {"1.234": "1234.00", " 1,5": "1.50", "x": Invalid()}),
+        (pa.string(), "decimal(9,2)", {"1.234": "1234.00", " 1.000,5": "1000.50", "x": Invalid()}),
         (pa.string(), "date", {"1/2/2026": "2026-01-02", "2/13/2026": "2026-02-13", "": None}),
         (pa.list_(pa.float64()), "array<integer>", {(7.0,): "[7]", (7.5,): Invalid()}),
         (pa.list_(pa.timestamp("ns")), "array<timestamp>", {(0,): '["1970-01-01 00:00:00"]', (1,): Invalid()}),

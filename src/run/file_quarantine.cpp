@@ -1,0 +1,61 @@
+#include "run/file_quarantine.hpp"
+
+#include "files/file_reader.hpp"
+#include "ir/build.hpp"
+
+namespace pactline {
+namespace {
+
+using ir::Fn;
+
+/// Those of `rows` that `known` lacks. A quarantine's last column is never null.
+ir::RelPtr except(const ir::RelPtr& rows, const ir::RelPtr& known, FileFormat format) {
+  const auto as_written = [&](const ir::Column& column) {
+    const bool gains_apostrophes =
+        format == FileFormat::excel_csv && column.type.kind == Kind::string;
+    return gains_apostrophes ? ir::call(Fn::replace, {ir::ref(column), ir::text("'"), ir::text("")})
+                             : ir::ref(column);
+  };
+  ir::Exprs same;
+  for (std::size_t at = 0; at < rows->columns.size(); ++at)
+    same.push_back(ir::call(Fn::not_distinct,
+                            {as_written(rows->columns[at]), as_written(known->columns[at])}));
+  const auto joined = ir::join(ir::JoinKind::left, rows, known, ir::all_of(same));
+  return ir::project(ir::filter(joined, ir::call(Fn::is_null, {ir::ref(joined->columns.back())})),
+                     ir::refs(rows->columns));
+}
+
+}  // namespace
+
+ir::RelPtr by_file_and_line(const ir::RelPtr& rows) {
+  std::vector<ir::SortKey> keys;
+  for (const auto* name : {"_file", "_line"}) {
+    if (const auto* column = find_named(rows->columns, name)) keys.push_back({ir::ref(*column)});
+  }
+  // Without a limit, an engine may ignore the order of a part of a union.
+  constexpr auto all = std::int64_t{1} << 60;
+  return ir::limit(ir::sort(rows, keys), ir::integer(all));
+}
+
+ir::RelPtr extended_quarantine(const FileWrite& write, const FileInput& file, bool may_repeat,
+                               Workspace& local) {
+  const auto& contract = write.check.contract.spec;
+  const auto& stage = *write.earlier_rows;
+  const auto reader = open_files(file, contract, {});
+  local.connection().load(local.create(stage), *reader);
+  const auto& skipped = reader->notes().skipped();
+  if (reader->unreadable().rows > 0 || !skipped.extra_columns.empty() || skipped.title_rows > 0) {
+    refuse_file(write.file.path, 0,
+                "holds more than the rows of this quarantine, and would lose that",
+                "move the file away, and the next run starts a new one");
+  }
+  const auto earlier = [&] {
+    return ir::scan(stage.id, "earlier", ir::new_columns(write.fill.table.fields));
+  };
+  const auto added =
+      may_repeat ? except(write.check.rows, earlier(), write.file.format_for(write.file.path))
+                 : write.check.rows;
+  return ir::union_all({earlier(), by_file_and_line(added)});
+}
+
+}  // namespace pactline
