@@ -25,7 +25,7 @@ add_layer(engines USES duckdb postgresql sqlite)
 add_layer(storage USES model LIBRARIES dep::curl dep::z dep::zstd pugixml::pugixml)
 add_layer(files USES storage duckdb LIBRARIES nlohmann_json::nlohmann_json)
 add_layer(plan USES bind driver)
-add_layer(run USES plan files LIBRARIES Threads::Threads)
+add_layer(run USES plan files LIBRARIES Threads::Threads re2::re2)
 add_layer(infer USES files LIBRARIES re2::re2)
 add_layer(cli USES project run infer LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/arguments.cpp PROPERTIES

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -8,9 +9,20 @@ namespace pactline {
 
 /// Whether every byte is ASCII and none is NUL.
 inline bool is_ascii(std::string_view text) {
-  unsigned seen = 0;
-  for (const unsigned char byte : text) seen |= byte | (byte - 1U);
-  return seen < 0x80;
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  std::uint64_t seen = 0;  // Taking one from a NUL sets its top bit.
+  const auto see_word = [&](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    seen |= word | (word - ones);
+  };
+  if (text.size() < sizeof seen) {
+    for (const unsigned char byte : text) seen |= byte | (byte - 1U);
+  } else {
+    for (std::size_t at = 0; at + sizeof seen < text.size(); at += sizeof seen) see_word(at);
+    see_word(text.size() - sizeof seen);
+  }
+  return (seen & ones << 7) == 0;
 }
 
 /// Removes the first code point and returns it. A stray byte is removed alone and gives -1.

@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
+#include "ir/ranges.hpp"
 
 namespace pactline {
 namespace {
@@ -28,6 +29,17 @@ std::string inherited_from(const Rule& rule, const Dataset& dataset, const ir::F
   return std::ranges::any_of(source.contract.rules, is_wanted) ? source.name : "";
 }
 
+ir::DatasetRanges ranges_in(const Datasets& datasets) {
+  return [&datasets](std::size_t index, std::size_t column) {
+    const auto& contract = datasets[index].contract;
+    ir::Exprs conditions;
+    for (const auto& rule : contract.rules) {
+      if (rule.kind == Rule::Kind::value) conditions.push_back(rule.holds);
+    }
+    return ir::range_under(conditions, contract.row[column]);
+  };
+}
+
 std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts& facts,
                        const Datasets& datasets) {
   const auto& given = dataset.query->columns;
@@ -39,7 +51,10 @@ std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts
     case Rule::Kind::not_null: return given[rule.columns.front()].nullable ? "" : "by nullability";
     case Rule::Kind::value: {
       const auto source = inherited_from(rule, dataset, facts, datasets);
-      return source.empty() ? "" : fmt("by `{}`", source);
+      if (!source.empty()) return fmt("by `{}`", source);
+      const auto at = rule.columns.front();
+      const auto range = ir::range_of(dataset.query, given[at].id, ranges_in(datasets));
+      return range.keeps(rule.holds, dataset.contract.row[at].id) ? "by its range" : "";
     }
     case Rule::Kind::unique: {
       ir::ColumnSet columns;

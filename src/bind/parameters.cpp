@@ -21,7 +21,7 @@ Value read_value(const ParameterSpec& spec, const std::optional<std::string>& te
   const auto value =
       text ? parse_value(is_bare_list ? "{" + *text + "}" : *text, spec.domain.type) : Value{};
   if (!value) refuse(value.error());
-  if (const auto broken = broken_requirement(spec.domain, *value)) refuse(*broken);
+  if (const auto broken = broken_requirement(spec.domain, view(*value))) refuse(*broken);
   return *value;
 }
 

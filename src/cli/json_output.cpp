@@ -264,6 +264,7 @@ class JsonOutput final : public Output {
                           {"invalid", node.invalid},
                           {"empty_rows", node.empty_rows},
                           {"rules", node.rules},
+                          {"proved_by_catalog", node.proved_by_catalog},
                           {"passed", node.passed},
                           {"seconds", node.time.count()}};
     }

@@ -66,14 +66,22 @@ class Connection {
   virtual std::optional<sql::StoredTable> describe(const ir::TableId& table) = 0;
   /// The columns of a query, as if it were a view. It does not run it.
   virtual std::vector<sql::StoredColumn> describe(const sql::Statement& query) = 0;
+  /// For a table that `describe` gave. When in doubt, it promises nothing.
+  virtual sql::Guarantees guarantees(const sql::StoredTable& /*table*/) { return {}; }
   virtual bool has_schema(const std::string& schema) = 0;
 
   /// Returns the number of rows that it changed.
   virtual std::int64_t execute(const sql::Statement& statement) = 0;
   virtual std::unique_ptr<BatchReader> query(const sql::Statement& statement) = 0;
-  /// Bulk-loads a table that this transaction created, and returns the number of rows.
+  /// Bulk-loads a table that this transaction created, or whose columns all `load_directly`, and
+  /// returns the number of rows.
   virtual std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) = 0;
 
+  /// Lets one scan read `rows` as a table, as they come. A second scan fails. Only the local engine
+  /// is asked.
+  virtual void attach(const sql::TableDefinition& /*table*/, BatchReader& /*rows*/) {
+    fail_internally(dialect().name() + " cannot read a stream");
+  }
   /// Whatever depends on a table, and would be lost with it in a swap.
   virtual Names obstacles_to_swap(const ir::TableId& table) = 0;
   /// Puts a new table in the place of one, with the same columns, constraints, indexes and grants.

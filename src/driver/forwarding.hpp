@@ -20,6 +20,9 @@ class ForwardingConnection : public Connection {
   std::vector<sql::StoredColumn> describe(const sql::Statement& query) override {
     return next().describe(query);
   }
+  sql::Guarantees guarantees(const sql::StoredTable& table) override {
+    return next().guarantees(table);
+  }
   bool has_schema(const std::string& schema) override { return next().has_schema(schema); }
   std::int64_t execute(const sql::Statement& statement) override {
     return next().execute(statement);
@@ -29,6 +32,9 @@ class ForwardingConnection : public Connection {
   }
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
     return next().load(table, rows);
+  }
+  void attach(const sql::TableDefinition& table, BatchReader& rows) override {
+    next().attach(table, rows);
   }
   Names obstacles_to_swap(const ir::TableId& table) override {
     return next().obstacles_to_swap(table);

@@ -56,6 +56,13 @@ Routine::Body pad(bool on_left) {
   };
 }
 
+Cell trim_spaces(Args args, std::string& /*scratch*/) {
+  auto kept = text(args[0]);
+  while (kept.starts_with(' ')) kept.remove_prefix(1);
+  while (kept.ends_with(' ')) kept.remove_suffix(1);
+  return kept;
+}
+
 Cell repeat(Args args, std::string& out) {
   require_reasonable(integer_in(args[1]) * std::ssize(text(args[0])));
   for (auto times = text(args[0]).empty() ? 0 : integer_in(args[1]); times > 0; --times)
@@ -151,6 +158,7 @@ void add_text_routines(std::vector<Routine>& all) {
   all.insert(
       all.end(),
       {
+          {"trim_spaces", Fn::btrim, {string}, string, trim_spaces},
           {"lower", Fn::lower, {string}, string, mapped(append_lower)},
           {"upper", Fn::upper, {string}, string, mapped(append_upper)},
           {"substr_from", Fn::substr, {string, integer}, string, substring},

@@ -1,6 +1,8 @@
 #include "files/csv_splitter.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "base/format.hpp"
 
@@ -92,6 +94,19 @@ const char* CsvSplitter::split_quoted(const char* at, const char* end, CsvRow& r
 }
 
 const char* CsvSplitter::cell_end(const char* at, const char* end) const {
+  // Eight bytes at a time. The lowest flag in a word is always a true one.
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  for (std::uint64_t word = 0; std::endian::native == std::endian::little && end - at >= 8;
+       at += 8) {
+    std::memcpy(&word, at, sizeof word);
+    const auto flags_for = [&](unsigned char byte) {
+      const auto differences = word ^ (ones * byte);
+      return (differences - ones) & ~differences;
+    };
+    const auto flags =
+        (flags_for(dialect_.delimiter) | flags_for('\n') | flags_for('\r')) & ones << 7;
+    if (flags != 0) return at + std::countr_zero(flags) / 8;
+  }
   while (at != end && *at != dialect_.delimiter && *at != '\n' && *at != '\r') ++at;
   return at;
 }

@@ -11,6 +11,25 @@ namespace {
 
 using Form = RawCell::Form;
 
+/// Most cells are ASCII text or a few digits, and need no more thought.
+bool append_plain(std::string_view text, ColumnValues& column) {
+  constexpr std::size_t safe_digits = 18;
+  const Kind kind = column.type().kind;
+  if (text.empty()) return false;
+  if (kind == Kind::string && is_ascii(text)) {
+    column.append_bytes(text);
+    return true;
+  }
+  if (kind != Kind::integer || text.size() > safe_digits) return false;
+  std::int64_t number = 0;
+  for (const char c : text) {
+    if (!is_digit(c)) return false;
+    number = number * 10 + (c - '0');
+  }
+  column.append_integer(number);
+  return true;
+}
+
 class RowReader final : public FileReader {
  public:
   RowReader(FileInput input, const Contract& contract, const FileLayout& layout)
@@ -81,12 +100,7 @@ class RowReader final : public FileReader {
   bool append_cell(std::size_t at, ColumnValues& column) {
     const auto& cell = record_.cells[at];
     const auto& [name, type, nullable] = fields_[at];
-    // Most cells are such text, which needs no more thought.
-    if (type.kind == Kind::string && cell.is_text() && !cell.text.empty() &&
-        input_.asset.style.null_values.empty() && is_ascii(cell.text)) {
-      column.append(cell.text);
-      return true;
-    }
+    if (takes_plain_cells_ && cell.is_text() && append_plain(cell.text, column)) return true;
     const auto value = cells_->read(cell, type, at);
     if (value) {
       column.append(*value);
@@ -124,6 +138,7 @@ class RowReader final : public FileReader {
   Fields fields_;
   std::unique_ptr<Store> store_;
   Names names_;
+  bool takes_plain_cells_ = input_.asset.style.null_values.empty();
   std::size_t file_ = 0;
   std::unique_ptr<Records> records_;  // Null after the last file.
   std::optional<CellReader> cells_;

@@ -10,11 +10,11 @@
 namespace pactline {
 namespace {
 
-bool meets(const Bound& bound, const Value& value) {
+bool meets(const Bound& bound, const Cell& value) {
   if (const auto* real = std::get_if<double>(&value); real != nullptr && std::isnan(*real)) {
     return false;
   }
-  const auto order = compare(view(value), view(bound.limit));
+  const auto order = compare(value, view(bound.limit));
   switch (bound.comparison) {
     case Comparison::gt: return order > 0;
     case Comparison::ge: return order >= 0;
@@ -63,21 +63,22 @@ std::string length_requirement(Comparison comparison, std::int64_t length, Kind 
              counted(length, kind == Kind::binary ? "byte" : "character"));
 }
 
-std::optional<std::string> broken_requirement(const Domain& domain, const Value& value) {
+std::optional<std::string> broken_requirement(const Domain& domain, const Cell& value) {
   const Kind kind = domain.type.kind;
   if (is_null(value)) return domain.nullable ? std::nullopt : std::optional("must not be null");
   for (const auto& bound : domain.bounds) {
     if (!meets(bound, value)) return bound_requirement(bound, kind);
   }
-  const auto is_value = [&](const Value& other) { return compare(view(value), view(other)) == 0; };
+  const auto is_value = [&](const Value& other) { return compare(value, view(other)) == 0; };
   if (domain.values && std::ranges::none_of(*domain.values, is_value)) {
     return values_requirement(*domain.values, kind);
   }
-  const auto* text = std::get_if<std::string>(&value);
+  const auto* text = std::get_if<std::string_view>(&value);
   if (text == nullptr) return std::nullopt;
   if (domain.pattern && !regex_matches(*text, *domain.pattern)) {
     return pattern_requirement(*domain.pattern);
   }
+  if (!domain.min_length && !domain.max_length) return std::nullopt;
   const auto length =
       static_cast<std::int64_t>(kind == Kind::binary ? text->size() : count_code_points(*text));
   if (domain.min_length && length < *domain.min_length) {

@@ -64,8 +64,8 @@ std::string values_requirement(const std::vector<Value>& values, Kind kind);
 std::string pattern_requirement(const std::string& pattern);
 std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind);
 
-/// The requirement that one value fails, if any. Rows are checked in SQL, not with this.
-std::optional<std::string> broken_requirement(const Domain& domain, const Value& value);
+/// The requirement that one value fails, if any. It must agree with the rules in SQL.
+std::optional<std::string> broken_requirement(const Domain& domain, const Cell& value);
 
 /// A value as messages show it: text in quotes, and cut short if it is long.
 std::string quote_value(const Cell& value, Kind kind);

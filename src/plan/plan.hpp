@@ -65,6 +65,8 @@ struct ReadFile {
   Span span;
   sql::TableDefinition stage;
   Check check;
+  /// One query reads the rows, once. They can go straight to it, and be checked on the way.
+  bool streams = false;
 };
 
 /// Writes a test's rows into a table, and checks them.

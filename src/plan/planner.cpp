@@ -8,6 +8,7 @@
 #include "plan/incremental.hpp"
 #include "plan/placer.hpp"
 #include "plan/sinks.hpp"
+#include "plan/streams.hpp"
 #include "plan/writes.hpp"
 
 namespace pactline {
@@ -109,6 +110,7 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
                             : add(plan_quarantine(datasets, index, placer, draft), index);
     });
   }
+  mark_streams(draft.plan);
   return draft.finish(pipeline.unset_parameters);
 }
 

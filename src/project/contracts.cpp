@@ -227,7 +227,7 @@ ParameterSpec read_parameter(const Entry& entry) {
     const auto& node = *fallback->value;
     const bool null = node.shape == yaml::Node::Shape::null;
     parameter.fallback = null ? Value{} : yaml::as_value(node, parameter.domain.type);
-    if (const auto broken = broken_requirement(parameter.domain, *parameter.fallback)) {
+    if (const auto broken = broken_requirement(parameter.domain, view(*parameter.fallback))) {
       fail(code::bad_parameter, node.span, fmt("the default of `{}` {}", entry.key, *broken),
            "change the default or the rule");
     }

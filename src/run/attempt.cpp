@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "plan/checks.hpp"
+#include "run/catalog_proofs.hpp"
 #include "run/checking.hpp"
 #include "run/monitor.hpp"
 #include "run/prefetcher.hpp"
@@ -71,6 +72,7 @@ void Attempt::prepare() {
   for (const auto& wanted : plan_.previews) preview(wanted);
   for (const auto* write : writes_) load(*write);
   for (const auto& [write, delivery] : deliveries_) load(*write);
+  finish_streams();
   publish_all();
   for (auto& node : report_.nodes) node.passed = true;
 }
@@ -117,7 +119,16 @@ void Attempt::inspect_source(const ReadTable& source, Diagnostics& mistakes) {
     auto& there = workspace(source.check.database);
     if (const auto* stored = source.query ? &there.define(source.table, *source.query)
                                           : there.inspect(source.table)) {
-      source_checks_.emplace(&source, match_source(source, *stored, there.dialect(), mistakes));
+      auto& check =
+          source_checks_.emplace(&source, match_source(source, *stored, there.dialect(), mistakes))
+              .first->second;
+      if (mistakes.first_error() == nullptr && has_work(check.contract))
+        prove_from_catalog(check.contract, *stored, there.connection().guarantees(*stored),
+                           there.dialect());
+      for (const auto& rule : check.contract.rules) {
+        if (rule.proof == catalog_proof)
+          node_report(check.node).proved_by_catalog.push_back(rule.name);
+      }
       sources_may_vary_ |= stored->may_vary;
       return;
     }
@@ -174,6 +185,8 @@ void Attempt::run_task(const Task& task) {
             work.from == work.to ? "materialize" : "copy to " + plan_.databases[work.to].label()));
         const auto count = fill(work, work.table);
         if (auto& rows = node_report(work.node).rows; !rows) rows = count;
+        on_behalf_of(work.node, work.span,
+                     [&] { workspace(work.to).gather_statistics(work.table.id, count); });
         if (work.from == work.to) ++report_.materializations;
       },
       [&](const Check& check) {
@@ -254,22 +267,33 @@ std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table,
                            bool with_constraints) {
   std::int64_t count = 0;
   on_behalf_of(task.node, task.span, [&] {
-    auto& from = workspace(task.from);
     auto& to = workspace(task.to);
-    const auto created = to.create(table, with_constraints);
-    if (task.from == task.to) {
+    if (task.from != task.to) {
+      count = transfer(task, to.create(table, with_constraints));
+    } else if (creates_as(task.to)) {
+      count = to.create_as(table, to.statements().select_as_columns(task.query));
+    } else {
+      to.create(table, with_constraints);
       count = to.execute(to.statements().insert(table, task.query));
-      return;
     }
-    const auto reader = from.read(task.query);
-    Prefetcher rows(*reader, [&](std::int64_t so_far) {
-      observer_.on_rows(so_far, tasks_done_ / task_count_);
-    });
-    count = to.connection().load(created, rows);
-    if (plan_.databases[task.from].is_local) return;
-    report_.rows_transferred += count;
-    report_.bytes_transferred += rows.bytes();
   });
+  return count;
+}
+
+std::int64_t Attempt::transfer(const Fill& task, const sql::TableDefinition& table) {
+  const auto reader = workspace(task.from).read(task.query);
+  Prefetcher rows(*reader, [&](std::int64_t so_far) {
+    observer_.on_rows(so_far, (tasks_done_ + progress_of_streams()) / task_count_);
+  });
+  const auto count = workspace(task.to).connection().load(table, rows);
+  if (world_.has_rows && count != rows.rows()) {
+    fail(code::statement_failed, {},
+         fmt("`{}` did not take {}", table.id.name, counted(rows.rows() - count, "row")),
+         "look for a trigger on the table, or on a partition, that skips rows");
+  }
+  if (plan_.databases[task.from].is_local) return count;
+  report_.rows_transferred += count;
+  report_.bytes_transferred += rows.bytes();
   return count;
 }
 

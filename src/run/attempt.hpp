@@ -6,7 +6,9 @@
 #include "run/checking.hpp"
 #include "run/cursors.hpp"
 #include "run/delivery.hpp"
+#include "run/prefetcher.hpp"
 #include "run/report.hpp"
+#include "run/sieve.hpp"
 #include "run/workspace.hpp"
 
 namespace pactline {
@@ -15,8 +17,9 @@ namespace pactline {
 struct World {
   std::function<std::unique_ptr<Connection>(const Database&)> connect;
   std::function<std::unique_ptr<FileReader>(const ReadFile&)> open;
-  std::string token;     // Part of each staging table's name.
-  bool has_rows = true;  // False where queries are only noted or explained.
+  std::string token;           // Part of each staging table's name.
+  bool has_rows = true;        // False where queries are only noted or explained.
+  bool only_explains = false;  // So a statement that computes rows creates nothing.
 };
 
 struct RunOptions {
@@ -24,6 +27,7 @@ struct RunOptions {
   bool may_repeat = false;  // An earlier run may have had that id.
   bool dry_run = false;
   bool full_refresh = false;
+  bool stages_files = false;  // Even those that the plan would stream.
   std::stop_token stop;
 };
 
@@ -45,7 +49,20 @@ class Attempt {
   /// Whether an engine's refusal could be a broken rule, which `explain` would name.
   [[nodiscard]] bool leaned_on_engine() const { return leaned_on_engine_; }
 
+  /// Whether a failure could come from rows of a file that had yet to be checked, or would hide
+  /// such rows. An attempt that stages its files then finds the true cause.
+  [[nodiscard]] bool may_blame_stream(const Error& error) const;
+
  private:
+  /// A file's rows on their way to the one query that reads them.
+  struct Stream {
+    Stream(FileReader& reader, const BoundContract& contract)
+        : sieve(reader, contract), rows(sieve) {}
+
+    Sieve sieve;
+    Prefetcher rows;
+  };
+
   /// Of a dataset that drops rows.
   struct Tally {
     std::int64_t rows = 0;
@@ -66,12 +83,24 @@ class Attempt {
   void preview(const Preview& preview);
   std::int64_t fill(const Fill& task, const sql::TableDefinition& table,
                     bool with_constraints = true);
+  /// Whether tables are made from their queries there, and get their constraints afterwards.
+  bool creates_as(DatabaseId id) {
+    return !world_.only_explains && workspace(id).dialect().capabilities().parallel_create_as;
+  }
+  /// Moves rows between two databases, into a table under its real name.
+  std::int64_t transfer(const Fill& task, const sql::TableDefinition& table);
   CheckResult measure(const Check& check);
   std::int64_t enforce(const Check& check, const Violations& earlier = {});
 
   // attempt_files.cpp
   Diagnostics open_files();
   void read_file(const ReadFile& source, FileReader& reader);
+  void stream_file(const ReadFile& source, FileReader& reader);
+  /// Checks whatever rows their queries had no need of.
+  void finish_streams();
+  void report_reading(const ReadFile& source, const Prefetcher& rows);
+  /// Of the current task, from 0 to 1, if it is known.
+  [[nodiscard]] double progress_of_streams() const;
   void load(const FileWrite& write);
   void publish_files();
 
@@ -81,6 +110,11 @@ class Attempt {
   void read_cursors();
   void resume(const Write& write, Diagnostics& warnings);
   void load(const Write& write);
+  /// Gets the rows into `table`, or has a table that holds them stand in for it. Returns their
+  /// number.
+  std::int64_t stage(const Write& write, const sql::TableDefinition& table, bool with_constraints);
+  [[nodiscard]] bool can_append_directly(const Write& write) const;
+  void append_directly(const Write& write);
   void finish_new_table(const Write& write, bool adds_constraints);
   void require_same_rejects(const std::string& dataset, std::int64_t rows, const Span& span) const;
   void refuse_to_empty(const Names& screens, const std::string& node,
@@ -91,6 +125,8 @@ class Attempt {
   // attempt_commits.cpp
   void publish_all();
   void publish_in(DatabaseId id);
+  /// For work on a table that existed, whose own constraints may refuse a row.
+  void change_table(const Write& write, const std::function<void()>& work);
   bool waits_for_twin(DatabaseId id);
   /// Writes the ledger and the cursors.
   void record(DatabaseId id);
@@ -128,6 +164,7 @@ class Attempt {
   std::map<std::string, NodeReport*> node_reports_;
   std::map<const ReadFile*, std::unique_ptr<FileReader>> files_;
   std::map<const FileWrite*, std::optional<Delivery>> deliveries_;  // None where there are no rows.
+  std::map<const ReadFile*, Stream> streams_;
   std::vector<std::optional<Workspace>> workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
   std::map<std::string, Violations> unreadable_;       // By node, until its screen takes them.
@@ -136,6 +173,7 @@ class Attempt {
   std::vector<const Write*> writes_;              // Those that this run's id has not yet published.
   std::map<const Write*, Check> existing_sinks_;  // With the check on their staged rows.
   std::set<const Write*> emptied_sinks_;
+  std::set<const Write*> unstaged_;  // Their rows went straight into a table that existed.
   std::set<DatabaseId> recorded_;
   Cursors cursors_;
   double tasks_done_ = -1;

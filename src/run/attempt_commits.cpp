@@ -47,15 +47,11 @@ void Attempt::publish_all() {
 void Attempt::publish_in(DatabaseId id) {
   std::vector<StagedLoad> staged;
   for (const auto* write : writes_in(id)) {
-    if (existing_sinks_.contains(write)) staged.push_back({write, &load_report(*write)});
+    if (existing_sinks_.contains(write) && !unstaged_.contains(write))
+      staged.push_back({write, &load_report(*write)});
   }
   const auto on_behalf_of_load = [&](const Write& write, const std::function<void()>& work) {
-    try {
-      on_behalf_of(write, work);
-    } catch (EngineError& error) {
-      if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
-      throw;
-    }
+    change_table(write, work);
   };
   publish(staged, workspace(id),
           {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
@@ -65,6 +61,13 @@ void Attempt::publish_in(DatabaseId id) {
     workspace(id).connection().check_deferred();
     workspace(id).drop_stages();
   });
+}
+
+void Attempt::change_table(const Write& write, const std::function<void()>& work) try {
+  on_behalf_of(write, work);
+} catch (EngineError& error) {
+  if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
+  throw;
 }
 
 // Two connections to one database cannot both create the ledger, or the run would wait for itself.

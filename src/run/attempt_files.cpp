@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/format.hpp"
+#include "base/waiting.hpp"
 #include "plan/checks.hpp"
 #include "run/attempt.hpp"
 #include "run/prefetcher.hpp"
@@ -28,6 +31,8 @@ Diagnostics Attempt::open_files() {
 }
 
 void Attempt::read_file(const ReadFile& source, FileReader& reader) {
+  if (source.streams && !options_.stages_files && !is_thorough_ && !world_.only_explains)
+    return stream_file(source, reader);
   const auto& node = source.check.node;
   announce(fmt("{}: read and check {}", node, source.file.path));
   on_behalf_of(node, source.span, [&] {
@@ -36,16 +41,9 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
     Prefetcher rows(reader, [&](std::int64_t count) {
       observer_.on_rows(count, (tasks_done_ + reader.progress()) / task_count_);
     });
-    const auto count = local.connection().load(table, rows) + reader.unreadable().rows;
-    report_.rows_transferred += count;
-    report_.bytes_transferred += rows.bytes();
-    node_report(node).rows = count;
+    local.connection().load(table, rows);
+    report_reading(source, rows);
   });
-  node_report(node).empty_rows = reader.notes().skipped().empty_rows;
-  for (auto note : reader.notes().diagnostics(source.file.path)) {
-    note.node = node;
-    report_.diagnostics.push_back(std::move(note));
-  }
   if (!source.check.layout.keeps_unreadable) {
     enforce(source.check, reader.unreadable());
   } else if (unreadable_[node] = reader.unreadable(); reader.unreadable().rows > 0) {
@@ -55,6 +53,52 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
         "could lose good ones";
     throw Error(failure);
   }
+}
+
+void Attempt::stream_file(const ReadFile& source, FileReader& reader) {
+  announce(fmt("{}: read and check {}", source.check.node, source.file.path));
+  auto& stream = streams_.try_emplace(&source, reader, source.check.contract).first->second;
+  on_behalf_of(source.check.node, source.span,
+               [&] { workspace(source.check.database).attach(source.stage, stream.rows); });
+}
+
+void Attempt::finish_streams() {
+  for (auto& [source, stream] : streams_) {
+    on_behalf_of(source->check.node, source->span, [&] {
+      while (world_.has_rows && stream.rows.next()) throw_if_stopped(options_.stop);
+    });
+    report_reading(*source, stream.rows);
+    node_report(source->check.node).passed = true;
+  }
+}
+
+void Attempt::report_reading(const ReadFile& source, const Prefetcher& rows) {
+  const auto& reader = *files_.at(&source);
+  auto& node = node_report(source.check.node);
+  node.rows = rows.rows() + reader.unreadable().rows;
+  node.empty_rows = reader.notes().skipped().empty_rows;
+  report_.rows_transferred += *node.rows;
+  report_.bytes_transferred += rows.bytes();
+  for (auto note : reader.notes().diagnostics(source.file.path)) {
+    note.node = node.name;
+    report_.diagnostics.push_back(std::move(note));
+  }
+}
+
+double Attempt::progress_of_streams() const {
+  return streams_.size() == 1 && !streams_.begin()->second.sieve.has_passed()
+             ? files_.at(streams_.begin()->first)->progress()
+             : 0;
+}
+
+bool Attempt::may_blame_stream(const Error& error) const {
+  const auto* refusal = dynamic_cast<const EngineError*>(&error);
+  const auto& code = error.diagnostics.front().code;
+  const bool is_about_data = code.failure == Failure::bad_data || code == code::inexact_decimal ||
+                             (refusal != nullptr && refusal->cause == Cause::data);
+  return std::ranges::any_of(streams_, [&](const auto& stream) {
+    return is_about_data || stream.second.sieve.has_failed();
+  });
 }
 
 void Attempt::load(const FileWrite& write) {

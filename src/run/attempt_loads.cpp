@@ -7,7 +7,9 @@
 #include "plan/checks.hpp"
 #include "plan/sinks.hpp"
 #include "run/attempt.hpp"
+#include "run/large_replace.hpp"
 #include "run/shapes.hpp"
+#include "run/table_keys.hpp"
 #include "sql/constraints.hpp"
 #include "types/temporal.hpp"
 
@@ -152,6 +154,7 @@ void Attempt::load(const Write& write) {
   leaned_on_engine_ |= write.explanation || (exists && write.mode != WriteMode::replace);
   if (is_thorough_ && write.explanation) enforce(*write.explanation);
 
+  if (exists && can_append_directly(write)) return append_directly(write);
   auto& there = workspace(write.fill.to);
   const bool constrains_later = !exists && there.dialect().capabilities().keys_after_load;
   if (exists && write.mode == WriteMode::history) {
@@ -160,11 +163,7 @@ void Attempt::load(const Write& write) {
     on_behalf_of(write,
                  [&] { time = std::max(time, latest_version(there, write).value_or(0) + 1); });
   }
-  auto rows = write.fill;
-  const bool is_known_empty = write.is_quarantine && world_.has_rows && !sources_may_vary_ &&
-                              tallies_.at(write.screens.front()).invalid == 0;
-  if (is_known_empty) rows.query = ir::limit(rows.query, ir::integer(0));
-  report.rows = fill(rows, exists ? rows.table : write.target, !constrains_later);
+  report.rows = stage(write, exists ? write.fill.table : write.target, !constrains_later);
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
   // To these modes, no rows means that all of them have gone.
   if (report.rows == 0 && (write.mode == WriteMode::replace || write.mode == WriteMode::history))
@@ -181,9 +180,62 @@ void Attempt::load(const Write& write) {
   if (has_work(check.contract)) enforce(check);
 }
 
+std::int64_t Attempt::stage(const Write& write, const sql::TableDefinition& table,
+                            bool with_constraints) {
+  auto& there = workspace(write.fill.to);
+  std::optional<std::int64_t> count;
+  on_behalf_of(write, [&] {
+    const bool is_alone = existing_sinks_.contains(&write) && writes_in(write.fill.to).size() == 1;
+    const auto source = is_alone ? source_as_stage(write, there) : std::nullopt;
+    if (!source) return;
+    there.stand_in(table.id, *source);
+    count = there.count_rows(*source);
+  });
+  if (count) return *count;
+  auto rows = write.fill;
+  const bool is_known_empty = write.is_quarantine && world_.has_rows && !sources_may_vary_ &&
+                              tallies_.at(write.screens.front()).invalid == 0;
+  if (is_known_empty) rows.query = ir::limit(rows.query, ir::integer(0));
+  return fill(rows, table, with_constraints);
+}
+
+// Staging serves the checks, the order of several loads, and whatever reacts to the rows. Here the
+// rows have been checked at their source, and the table itself refuses any that do not fit it.
+bool Attempt::can_append_directly(const Write& write) const {
+  const auto& there = *workspaces_[write.fill.to];
+  const auto& stored = there.table(write.target.id);
+  const auto loads_directly = [&](const Field& field) {
+    const auto* column = stored.find(field.name);
+    return column != nullptr && there.dialect().loads_directly(*column, field.type);
+  };
+  const bool is_plain_append = write.mode == WriteMode::append && !write.cursor &&
+                               !write.is_quarantine && write.fill.from != write.fill.to &&
+                               writes_in(write.fill.to).size() == 1;
+  const bool is_checked = !has_work(final_check(write.check).contract) &&
+                          checks_over_table(write, there, false).empty();
+  return is_plain_append && is_checked && !is_thorough_ && !world_.only_explains &&
+         !stored.has_triggers && !stored.may_vary &&
+         std::ranges::all_of(write.target.fields, loads_directly);
+}
+
+void Attempt::append_directly(const Write& write) {
+  auto& there = workspace(write.fill.to);
+  auto& report = load_report(write);
+  const auto& stored = there.table(write.target.id);
+  sql::TableDefinition table{stored.id, write.target.fields};
+  for (auto& field : table.fields) field.name = stored.find(field.name)->name;
+  change_table(write, [&] {
+    report.inserted = report.rows = transfer(write.fill, table);
+    there.complete(write.target);
+  });
+  node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
+  unstaged_.insert(&write);
+}
+
 void Attempt::finish_new_table(const Write& write, bool adds_constraints) {
   auto& there = workspace(write.fill.to);
-  const auto constraints = there.statements().add_constraints(write.target);
+  const auto constraints = there.statements().add_constraints(
+      write.target, write.fill.from == write.fill.to && creates_as(write.fill.to));
   if (adds_constraints && constraints) there.execute(*constraints);
   there.complete(write.target);
   there.stand_in(write.fill.table.id, write.target.id);

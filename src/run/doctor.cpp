@@ -86,6 +86,7 @@ std::vector<DatabaseHealth> examine(Plan plan, Diagnostics& problems) {
   if (std::ranges::contains(found, "", &DatabaseHealth::version)) return found;
 
   world.has_rows = false;
+  world.only_explains = true;
   world.open = [](const ReadFile&) { return std::make_unique<NoFile>(); };
   world.connect = [&, connect = world.connect](const Database& database) {
     return std::make_unique<Rehearsal>(connect(database), database, problems);

@@ -78,6 +78,7 @@ std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze) {
     return std::make_unique<Explainer>(connect(database), analyze, keep);
   };
   world.has_rows = analyze;
+  world.only_explains = true;
   if (!analyze) world.open = [](const ReadFile&) { return std::make_unique<NoFile>(); };
   Attempt(plan, world, tracker, report).prepare();
   return found;

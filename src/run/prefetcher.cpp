@@ -36,7 +36,8 @@ std::optional<Batch> Prefetcher::next() {
   changed_.notify_all();
   lock.unlock();
   bytes_ += static_cast<std::int64_t>(batch.byte_count());
-  on_batch_(rows_ += static_cast<std::int64_t>(batch.size()));
+  rows_ += static_cast<std::int64_t>(batch.size());
+  if (on_batch_) on_batch_(rows_);
   return batch;
 }
 

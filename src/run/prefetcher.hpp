@@ -14,10 +14,11 @@ namespace pactline {
 /// Reads a few batches ahead on a thread of its own, so that reading overlaps with writing.
 class Prefetcher final : public BatchReader {
  public:
-  /// `on_batch` runs on the consumer's thread, with the number of rows so far.
-  Prefetcher(BatchReader& source, std::function<void(std::int64_t)> on_batch);
+  /// `on_batch`, if there is one, runs on the consumer's thread with the number of rows so far.
+  Prefetcher(BatchReader& source, std::function<void(std::int64_t)> on_batch = {});
 
   std::optional<Batch> next() override;
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
  private:

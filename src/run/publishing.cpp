@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "ir/build.hpp"
 #include "plan/draft.hpp"
+#include "run/large_replace.hpp"
 
 namespace pactline {
 namespace {
@@ -76,19 +77,22 @@ class Publisher {
       host_.on_behalf_of(*load.write, [&] { (this->*phase)(*load.write, *load.report); });
   }
 
-  void prepare(const Write& write, LoadReport& /*report*/) {
+  void prepare(const Write& write, LoadReport& report) {
     workspace_.complete(write.target);
     const auto change = changes(write);
     if (removal_of(write) || !publication(write).key.empty()) {
       for (const auto& statement : change.prepare()) workspace_.execute(statement);
     }
+    if (const auto whole = publication(write);
+        write.mode == WriteMode::replace && !whole.key.empty())
+      shortcuts_[&write] = find_shortcut(whole, report.rows, workspace_);
     if (!workspace_.dialect().capabilities().deletes_parent_after_child)
       refuse_orphans(write, true);
   }
 
   void remove_rows(const Write& write, LoadReport& report) {
     const auto removal = removal_of(write);
-    if (!removal) return;
+    if (!removal || !shortcut(write).has_stale_rows) return;
     refuse_orphans(write, false);
     const auto change = changes(write);
     for (const auto& statement : change.remove(*removal))
@@ -122,15 +126,18 @@ class Publisher {
       report.inserted = workspace_.execute(change.insert_all(table));
     };
     if (write.changes.swaps) {
-      report.deleted = count_live(write);
+      report.deleted = workspace_.count_rows(write.target.id);
       workspace_.connection().swap_table(stored(write).id, fill);
     } else if (publication(write).key.empty()) {
       fill(stored(write).id);
     } else {
-      update_rows(write, report);
-      report.inserted = workspace_.execute(change.insert_missing());
+      auto narrowed = publication(write);
+      narrowed.stage = shortcut(write).differences.value_or(narrowed.stage);
+      update_rows(write, workspace_.changes(narrowed), report);
+      if (shortcut(write).has_new_rows)
+        report.inserted = workspace_.execute(workspace_.changes(narrowed).insert_missing());
     }
-    refuse_skipped(write, report.rows - count_live(write));
+    refuse_skipped(write, report.rows - workspace_.count_rows(write.target.id));
   }
 
   void match_rows(const Write& write, LoadReport& report) {
@@ -144,14 +151,14 @@ class Publisher {
          may_reinsert ? std::span(write.target.uniques) : std::span<const Names>()) {
       report.deleted += workspace_.execute(change.remove_displaced(unique));
     }
-    write.mode == WriteMode::history ? close_versions(write, report) : update_rows(write, report);
+    write.mode == WriteMode::history ? close_versions(write, report)
+                                     : update_rows(write, change, report);
     if (write.mode == WriteMode::update) return;
     report.inserted = workspace_.execute(change.insert_missing());
     if (table.has_triggers) refuse_skipped(write, workspace_.count(change.count_missing()));
   }
 
-  void update_rows(const Write& write, LoadReport& report) {
-    const auto change = changes(write);
+  void update_rows(const Write& write, const sql::Changes& change, LoadReport& report) {
     const auto statement = change.update_changed();
     if (!statement) return;
     const auto due = stored(write).has_triggers
@@ -172,6 +179,10 @@ class Publisher {
   [[nodiscard]] const sql::StoredTable& stored(const Write& write) const {
     return workspace_.table(write.target.id);
   }
+  [[nodiscard]] Shortcut shortcut(const Write& write) const {
+    return shortcuts_.contains(&write) ? shortcuts_.at(&write) : Shortcut();
+  }
+
   [[nodiscard]] sql::Changes changes(const Write& write) const {
     return workspace_.changes(publication(write));
   }
@@ -195,7 +206,9 @@ class Publisher {
 
     change.by_value = false;  // A row in another spelling is stale.
     // Rows can be matched by key only if the table holds each key once.
-    if (write.changes.swaps || !stored(write).enforces_unique(change.key)) change.key.clear();
+    if (write.changes.swaps || shortcut(write).rewrites_all ||
+        !stored(write).enforces_unique(change.key))
+      change.key.clear();
     const auto fixed = columns_fixed_in_replace(write);
     std::ranges::copy_if(others, std::back_inserter(change.fixed),
                          [&](const auto& name) { return mentions(fixed, name); });
@@ -211,12 +224,6 @@ class Publisher {
       for (const auto& link : links(*parent.write, write)) fixed.append_range(link.child_columns);
     }
     return fixed;
-  }
-
-  [[nodiscard]] std::int64_t count_live(const Write& write) const {
-    const auto count = ir::aggregate(ir::scan(write.target.id, "live", {}), {},
-                                     {{"rows", ir::call(Fn::count, {})}});
-    return workspace_.count(workspace_.statements().select(count));
   }
 
   /// A trigger can skip or keep a row without any error.
@@ -247,6 +254,7 @@ class Publisher {
   Workspace& workspace_;
   const PublishingHost& host_;
   std::vector<StagedLoad> parents_first_;
+  std::map<const Write*, Shortcut> shortcuts_;
 };
 
 }  // namespace

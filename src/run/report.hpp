@@ -22,7 +22,8 @@ struct NodeReport {
   std::int64_t invalid = 0;          // Rows that it dropped.
   std::int64_t empty_rows = 0;       // That it skipped in its files.
   std::size_t rules = 0;
-  bool passed = false;  // All of its rules.
+  Names proved_by_catalog;  // Rules that its table's own constraints spared a check.
+  bool passed = false;      // All of its rules.
   Seconds time{};
 };
 

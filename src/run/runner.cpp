@@ -68,8 +68,11 @@ class Runner {
     std::optional<Attempt> attempt(std::in_place, plan_, world, observer_, report_, options_);
     try {
       attempt->prepare();
-    } catch (const EngineError& error) {
-      const bool may_be_a_rule = error.cause == Cause::data && attempt->leaned_on_engine();
+    } catch (const Error& error) {
+      must_stage_ = attempt->may_blame_stream(error);
+      const auto* refusal = dynamic_cast<const EngineError*>(&error);
+      const bool may_be_a_rule = !must_stage_ && refusal != nullptr &&
+                                 refusal->cause == Cause::data && attempt->leaned_on_engine();
       attempt.reset();
       if (may_be_a_rule) explain(world);
       throw;
@@ -90,6 +93,7 @@ class Runner {
   /// At once, and not as one of the profile's `retries`.
   bool may_restart(const Error& error) {
     constexpr int most_collisions = 4;
+    if (std::exchange(must_stage_, false)) return options_.stages_files = true;
     const auto* failure = dynamic_cast<const EngineError*>(&error);
     if (failure == nullptr) return false;
     if (failure->cause == Cause::collision)
@@ -132,11 +136,12 @@ class Runner {
 
   const Plan& plan_;
   Observer& observer_;
-  const RunOptions& options_;
+  RunOptions options_;
   RunReport& report_;
   RunReport blank_;  // What the next attempt starts from.
   std::int64_t memory_;
   int collisions_ = 0;
+  bool must_stage_ = false;
 };
 
 void record_failure(const Error& error, RunReport& report) {

@@ -67,6 +67,10 @@ class NoteTaker final : public Connection {
     return execute({"-- Stream the rows into " + printable(dialect_.table_name(table.id))});
   }
 
+  void attach(const sql::TableDefinition& table, BatchReader& /*rows*/) override {
+    execute({"-- Check the rows as they are read, and stream them as " +
+             printable(dialect_.table_name(table.id))});
+  }
   Names obstacles_to_swap(const ir::TableId& /*table*/) override { return {}; }
 
   void swap_table(const ir::TableId& table, const TableFiller& fill) override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "ir/build.hpp"
 
 namespace pactline {
 
@@ -22,6 +23,28 @@ const sql::StoredTable& Workspace::define(const ir::TableId& table, const sql::N
 }
 
 sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool with_constraints) {
+  auto real = enter(table);
+  execute_creation(real, statements().create_table(table, with_constraints));
+  return real;
+}
+
+std::int64_t Workspace::create_as(const sql::TableDefinition& table, const sql::Statement& query) {
+  const auto real = enter(table);
+  return execute_creation(real, statements().create_table_as(table, query));
+}
+
+void Workspace::attach(const sql::TableDefinition& table, BatchReader& rows) {
+  connection_->attach(enter(table), rows);
+}
+
+void Workspace::gather_statistics(const ir::TableId& table, std::int64_t rows) const {
+  constexpr std::int64_t few_rows = 1000;  // Any plan serves.
+  const auto& analyze = dialect().phrases().analyze;
+  if (!analyze.empty() && rows > few_rows)
+    execute({fmt("{} {}", analyze, dialect().table_name(catalog_.at(table).id))});
+}
+
+sql::TableDefinition Workspace::enter(const sql::TableDefinition& table) {
   const auto& schema = table.id.schema;
   if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema)) {
     execute(statements().create_schema(schema));
@@ -32,20 +55,25 @@ sql::TableDefinition Workspace::create(const sql::TableDefinition& table, bool w
     stages_.push_back(table.id);
   }
   catalog_[table.id] = dialect().as_stored(real);
+  return real;
+}
+
+std::int64_t Workspace::execute_creation(const sql::TableDefinition& real,
+                                         const sql::Statement& statement) const {
   try {
-    execute(statements().create_table(table, with_constraints));
+    return execute(statement);
   } catch (EngineError& error) {
     if (error.cause != Cause::permission || !real.id.name.starts_with("_pactline") ||
         !dialect().capabilities().schemas)
       throw;
     auto& refusal = error.diagnostics.front();
     refusal.message = fmt("cannot create {}: {}",
-                          table.id.stage != 0 ? "a staging table" : real.id.name, refusal.message);
+                          real.id.stage != 0 ? "a staging table" : real.id.name, refusal.message);
     refusal.hint =
-        "set the resource's `state_schema` to a schema in which this user can create tables";
+        "if this user cannot create tables there, set the resource's `state_schema` to a schema in "
+        "which it can";
     throw;
   }
-  return real;
 }
 
 void Workspace::complete(const sql::TableDefinition& table) {
@@ -67,6 +95,11 @@ void Workspace::complete(const sql::TableDefinition& table) {
 
 std::int64_t Workspace::count(const sql::Statement& query) const {
   return std::get<std::int64_t>(read_all(*connection_->query(query)).at(0).at(0));
+}
+
+std::int64_t Workspace::count_rows(const ir::TableId& table) const {
+  return count(statements().select(
+      ir::aggregate(ir::scan(table, "live", {}), {}, {{"rows", ir::call(ir::Fn::count, {})}})));
 }
 
 sql::Statement Workspace::with_late_values(sql::Statement statement) const {

@@ -35,6 +35,12 @@ class Workspace {
 
   /// Creates a table, and returns it under its real name.
   sql::TableDefinition create(const sql::TableDefinition& table, bool with_constraints = true);
+  /// Creates one with no constraints, and returns the number of its rows.
+  std::int64_t create_as(const sql::TableDefinition& table, const sql::Statement& query);
+  /// Lets one query read `rows` as a staging table.
+  void attach(const sql::TableDefinition& table, BatchReader& rows);
+  /// For a table that was just filled with that many rows, and that queries will read.
+  void gather_statistics(const ir::TableId& table, std::int64_t rows) const;
   /// Gives a table the columns and the indexes that it lacks.
   void complete(const sql::TableDefinition& table);
   /// Makes queries of `stage` read `table`.
@@ -55,8 +61,13 @@ class Workspace {
   }
   /// The one number that a query gives.
   [[nodiscard]] std::int64_t count(const sql::Statement& query) const;
+  [[nodiscard]] std::int64_t count_rows(const ir::TableId& table) const;
 
  private:
+  /// Makes a new table known, under its real name, and creates its schema.
+  sql::TableDefinition enter(const sql::TableDefinition& table);
+  std::int64_t execute_creation(const sql::TableDefinition& real,
+                                const sql::Statement& statement) const;
   [[nodiscard]] sql::Statement with_late_values(sql::Statement statement) const;
 
   std::unique_ptr<Connection> connection_;

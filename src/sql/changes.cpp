@@ -148,6 +148,30 @@ Statement Changes::count_changed() const {
 
 Statement Changes::count_missing() const { return count(staged_table(), {is_missing()}); }
 
+Statement Changes::select_differing() const {
+  const auto is_live =
+      exists(live_table(live), compare(change_.key, "=", live) +
+                                   compare(change_.fixed + updated_columns(), same, live));
+  const auto columns = map_to_vector(change_.target.fields, [&](const Field& field) {
+    return "staged." + dialect_.quote(field.name);
+  });
+  return statement(
+      {clause("SELECT", columns), "FROM " + staged_table(), where({"NOT " + is_live})});
+}
+
+Statement Changes::count_matched() const {
+  return count(live_table(live) + ", " + staged_table(),
+               compare(change_.key, "=", live) + compare(change_.fixed, same, live));
+}
+
+Statement Changes::estimate_changed() const {
+  const auto would_change = exists(live_table(live), is_changed());
+  return statement(
+      {fmt("SELECT 100 * count(*) FILTER (WHERE {}) / greatest(count(*), 1)", would_change),
+       fmt("FROM {} {}", staged_table(), dialect_.phrases().sample)},
+      {{"percent", Kind::integer, false}});
+}
+
 std::string Changes::live_table(std::string_view alias) const {
   return fmt("{} AS {}", dialect_.table_name(live_.id), alias);
 }

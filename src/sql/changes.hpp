@@ -52,6 +52,13 @@ class Changes {
   [[nodiscard]] Statement count_changed() const;
   [[nodiscard]] Statement count_missing() const;
 
+  /// The staged rows that are not live already, as they are.
+  [[nodiscard]] Statement select_differing() const;
+  /// The staged rows whose live ones would stay.
+  [[nodiscard]] Statement count_matched() const;
+  /// Of a sample of the staged rows, the percentage that would be updated.
+  [[nodiscard]] Statement estimate_changed() const;
+
  private:
   [[nodiscard]] std::string live_table(std::string_view alias) const;
   [[nodiscard]] std::string staged_table() const;

@@ -21,6 +21,8 @@ struct Capabilities {
   /// Constraints can be added to a full table, which is faster than keeping them up during the
   /// load.
   bool keys_after_load = false;
+  /// CREATE TABLE AS can use several cores, and INSERT cannot. It needs `keys_after_load`.
+  bool parallel_create_as = false;
   /// Equalities over expressions join in linear time. Otherwise only those over columns do.
   bool hash_joins = true;
   /// FULL JOIN runs, in linear time, on any condition.
@@ -52,6 +54,10 @@ struct Phrases {
   std::string create_stage = "CREATE TABLE";
   std::string insert_into = "INSERT INTO";
   std::string update = "UPDATE";
+  std::string analyze;  // Gathers a table's statistics, where the engine does not have them anyway.
+  std::string sample;   // Follows a table, to read about a thousandth of it.
+  std::string
+      assume_cached;     // Tells the planner that the tables were just read, so lookups are cheap.
   std::string no_limit;  // What must stand before a lone OFFSET.
 };
 
@@ -119,6 +125,11 @@ class Dialect {
   /// Whether a column keeps each value of `type` as it is, or else refuses it.
   [[nodiscard]] virtual bool can_write(const StoredColumn& stored, const Type& type,
                                        DecimalStorage decimals) const;
+  /// Whether a bulk load puts each value of `type` in someone's column as INSERT would, or fails.
+  [[nodiscard]] virtual bool loads_directly(const StoredColumn& /*stored*/,
+                                            const Type& /*type*/) const {
+    return false;
+  }
   [[nodiscard]] virtual ColumnReading read(const Sql& column, const StoredColumn& stored,
                                            const Type& type) const = 0;
   /// Whether equal values of the type are stored alike, whichever client wrote them.
@@ -130,6 +141,10 @@ class Dialect {
   /// A computed value as it is stored.
   [[nodiscard]] virtual Sql store(const Sql& value, const Type& type,
                                   DecimalStorage decimals) const;
+  /// A computed value from which a new column takes exactly the engine's type for `type`.
+  [[nodiscard]] virtual Sql as_column(const Sql& value, const Type& type) const {
+    return typed(value, type);
+  }
   /// A staged value as it goes into a column of another table.
   [[nodiscard]] virtual Sql assign(const Sql& staged, const StoredColumn& target) const;
   /// A stored value in a form whose equality is exact.

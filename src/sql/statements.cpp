@@ -11,10 +11,15 @@ namespace {
 
 Statement statement(const Names& parts) { return {finish(lines(parts))}; }
 
+bool sorts(const ir::RelPtr& query) {
+  return ir::has_any_of<ir::Aggregate, ir::Sort, ir::Windowed>(query);
+}
+
 }  // namespace
 
 Statement Statements::select(const ir::RelPtr& query) const {
   auto printed = QueryPrinter(dialect_, catalog_).print(query);
+  printed.sorts = sorts(query);
   printed.text = finish(printed.text);
   return printed;
 }
@@ -34,6 +39,7 @@ Statement Statements::insert(const TableDefinition& table, const ir::RelPtr& que
                                 column_list(table.id, names_of(table.fields))),
                             printed.text})
                      .text;
+  printed.sorts = sorts(query);
   printed.result.clear();
   return printed;
 }
@@ -53,9 +59,31 @@ Statement Statements::create_table(const TableDefinition& table, bool with_const
   return statement({fmt("{} {} {}", create, name_of(table.id), bracketed(lines(parts, ",")))});
 }
 
-std::optional<Statement> Statements::add_constraints(const TableDefinition& table) const {
-  const auto additions =
-      map_to_vector(constraint_clauses(table), [](const auto& text) { return "ADD " + text; });
+Statement Statements::select_as_columns(const ir::RelPtr& query) const {
+  auto printed =
+      QueryPrinter(dialect_, catalog_).print(query, [&](const Sql& value, const Type& type) {
+        return dialect_.as_column(value, type);
+      });
+  printed.text = finish(printed.text);
+  return printed;
+}
+
+Statement Statements::create_table_as(const TableDefinition& table, Statement query) const {
+  const auto create = table.id.stage != 0 ? dialect_.phrases().create_stage : "CREATE TABLE";
+  query.text.insert(0, fmt("{} {} {} AS\n", create, name_of(table.id),
+                           column_list(table.id, names_of(table.fields))));
+  query.result.clear();
+  return query;
+}
+
+std::optional<Statement> Statements::add_constraints(const TableDefinition& table,
+                                                     bool with_not_null) const {
+  Names additions;
+  for (const auto& field : table.fields) {
+    if (with_not_null && !field.nullable)
+      additions.push_back(fmt("ALTER {} SET NOT NULL", dialect_.quote(field.name)));
+  }
+  for (const auto& text : constraint_clauses(table)) additions.push_back("ADD " + text);
   if (additions.empty()) return std::nullopt;
   return statement({clause("ALTER TABLE " + name_of(table.id), additions)});
 }

@@ -18,8 +18,13 @@ class Statements {
   [[nodiscard]] Statement create_schema(const std::string& schema) const;
   /// Without `with_constraints`, `add_constraints` supplies them later.
   [[nodiscard]] Statement create_table(const TableDefinition& table, bool with_constraints) const;
+  /// A query whose columns have exactly the engine's types, for `create_table_as`.
+  [[nodiscard]] Statement select_as_columns(const ir::RelPtr& query) const;
+  /// With no constraint at all.
+  [[nodiscard]] Statement create_table_as(const TableDefinition& table, Statement query) const;
   /// Nothing if it has none.
-  [[nodiscard]] std::optional<Statement> add_constraints(const TableDefinition& table) const;
+  [[nodiscard]] std::optional<Statement> add_constraints(const TableDefinition& table,
+                                                         bool with_not_null) const;
   /// It is nullable, since the table's rows have no value for it.
   [[nodiscard]] Statement add_column(const TableDefinition& table, const Field& field) const;
   [[nodiscard]] Statement create_index(const ir::TableId& table, const Index& index) const;

@@ -27,7 +27,7 @@ struct StoredColumn {
   std::optional<std::int64_t> max_length;
   bool alters_values = false;    // It rounds or pads: a 32-bit float, `timestamp(0)`, `char(8)`.
   bool compares_exactly = true;  // False under a collation, or for an enum.
-  bool not_null = false;
+  bool not_null = false;         // For new rows. Old ones may have been let off.
   bool has_default = false;
 };
 
@@ -55,6 +55,13 @@ struct NativeQuery {
   std::vector<Input> inputs;
 };
 
+/// Constraints that every row of a table is sure to keep, for as long as this transaction lasts.
+struct Guarantees {
+  Names not_null;
+  std::vector<Names> keys;
+  Names checks;  // Conditions in PostgreSQL's SQL.
+};
+
 /// A table or view as a database has it.
 struct StoredTable {
   ir::TableId id;  // Two descriptions of one table have the same.
@@ -78,6 +85,8 @@ struct StoredTable {
 
   /// Prefers the exact spelling, since some engines tell names apart by case. Null if absent.
   [[nodiscard]] const StoredColumn* find(const std::string& name) const;
+  /// Its keys and NOT NULLs, for an engine that lets no row off.
+  [[nodiscard]] Guarantees declared_guarantees() const;
   [[nodiscard]] bool has_index(const Index& wanted) const;
   /// Whether the engine keeps these columns unique.
   [[nodiscard]] bool enforces_unique(const Names& names) const;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "types/value.hpp"
 
 namespace pactline {
@@ -28,7 +29,7 @@ class ColumnValues {
     if (const auto* bytes = std::get_if<std::string_view>(&cell)) {
       slot.low = bytes_.size();
       slot.high = bytes->size();
-      bytes_ += *bytes;
+      bytes_.append(*bytes);
     } else if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
       slot.low = *whole;
     } else if (const auto* number = std::get_if<Decimal>(&cell)) {
@@ -53,12 +54,31 @@ class ColumnValues {
       case index_of<bool>: return slot.low != 0;
       case index_of<std::int64_t>: return static_cast<std::int64_t>(slot.low);
       case index_of<double>: return std::bit_cast<double>(slot.low);
-      case index_of<std::string_view>: return std::string_view(&bytes_[slot.low], slot.high);
+      case index_of<std::string_view>: return bytes(row);
       case index_of<Decimal>:
         return Decimal{static_cast<Int128>(UInt128{slot.high} << 64 | slot.low), type_.scale};
       case index_of<Interval>: return std::bit_cast<Interval>(Words{slot.low, slot.high});
       default: return Null{};
     }
+  }
+
+  // For a loop that knows the type, and is spared a Cell for each row.
+  void append_bytes(std::string_view bytes) {
+    slots_.push_back({bytes_.size(), bytes.size(), index_of<std::string_view>});
+    bytes_.append(bytes);
+  }
+  void append_integer(std::int64_t count) {
+    slots_.push_back({static_cast<std::uint64_t>(count), 0, index_of<std::int64_t>});
+  }
+  [[nodiscard]] bool is_null(std::size_t row) const {
+    return slots_[row].alternative == index_of<Null>;
+  }
+  [[nodiscard]] std::string_view bytes(std::size_t row) const {
+    return {bytes_.data() + slots_[row].low, slots_[row].high};
+  }
+  /// Also a date, a time, or the units of a decimal of up to 18 digits.
+  [[nodiscard]] std::int64_t integer(std::size_t row) const {
+    return static_cast<std::int64_t>(slots_[row].low);
   }
 
   void truncate(std::size_t rows) { slots_.resize(rows); }
@@ -76,7 +96,7 @@ class ColumnValues {
 
   Type type_;
   std::vector<Slot> slots_;
-  std::string bytes_;
+  ByteBuffer bytes_;
 };
 
 /// A few rows on their way between a file and an engine, or between two engines.

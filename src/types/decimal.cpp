@@ -26,6 +26,19 @@ std::optional<Decimal> checked(Int128 units, int scale) {
   return Decimal{units, scale};
 }
 
+/// Most numbers fit in 64 bits, where the processor divides by itself.
+Int128 quotient(Int128 dividend, Int128 divisor) {
+  if ((magnitude(dividend) | magnitude(divisor)) >> 63 != 0) return dividend / divisor;
+  return static_cast<std::int64_t>(dividend) / static_cast<std::int64_t>(divisor);
+}
+
+/// Each is exact.
+constexpr auto float_powers = [] {
+  std::array<double, 23> all{1};
+  for (std::size_t at = 1; at < all.size(); ++at) all[at] = all[at - 1] * 10;
+  return all;
+}();
+
 /// Whether a number that lost a part other than zero moves away from zero.
 bool rounds_away(Rounding rounding, bool negative, bool lost_half) {
   return (rounding == Rounding::half_away_from_zero && lost_half) ||
@@ -84,15 +97,16 @@ bool has_precision(Decimal number, int precision) {
 }
 
 std::optional<Decimal> rescale(Decimal number, int scale, Rounding rounding) {
-  if (scale >= number.scale) {
+  if (scale == number.scale) return checked(number.units, scale);
+  if (scale > number.scale) {
     if (number.units == 0) return Decimal{0, scale};
     if (scale - number.scale > max_precision) return std::nullopt;
     return multiply(number, {power_of_ten(scale - number.scale), scale - number.scale});
   }
   const int dropped = number.scale - scale;
   const bool all_lost = dropped > max_precision;
-  const Int128 kept = all_lost ? 0 : number.units / power_of_ten(dropped);
-  const Int128 lost = all_lost ? number.units : number.units % power_of_ten(dropped);
+  const Int128 kept = all_lost ? 0 : quotient(number.units, power_of_ten(dropped));
+  const Int128 lost = all_lost ? number.units : number.units - kept * power_of_ten(dropped);
   if (lost == 0) return checked(kept, scale);
   if (rounding == Rounding::exact) return std::nullopt;
   const bool lost_half = !all_lost && magnitude(lost) * 2 >= magnitude(power_of_ten(dropped));
@@ -194,7 +208,8 @@ std::string to_string(Decimal number) {
 double to_double(Decimal number) {
   // Here both operands are exact doubles, so the division rounds only once.
   if (has_precision(number, 15) && number.scale <= 22) {
-    return static_cast<double>(number.units) / static_cast<double>(powers[number.scale]);
+    return static_cast<double>(static_cast<std::int64_t>(number.units)) /
+           float_powers[number.scale];
   }
   const auto text = to_string(number);
   double result = 0;
@@ -203,9 +218,10 @@ double to_double(Decimal number) {
 }
 
 std::optional<Decimal> from_double(double number, int scale, Rounding rounding) {
-  if (scale <= 15 && std::abs(number) < static_cast<double>(powers[15 - scale])) {
-    const Decimal guess{std::llround(number * static_cast<double>(powers[scale])), scale};
-    if (to_double(guess) == number) return guess;
+  if (scale <= 15 && std::abs(number) < float_powers[15 - scale]) {
+    const auto guess =
+        static_cast<std::int64_t>(number * float_powers[scale] + std::copysign(0.5, number));
+    if (static_cast<double>(guess) / float_powers[scale] == number) return Decimal{guess, scale};
   }
   std::array<char, 32> text{};
   const auto end =

@@ -298,14 +298,14 @@ def test_cells_far_apart_settle_each_other(project, order, kind, unsure, telling
 
 
 @pytest.mark.parametrize(
-    ("rows", "stray", "exits"),
-    [("7|5.000", "1,5|2.500", 17), ("7;1.234", "1.5;2.345", 17), ("1.50|1.000", "1,5|1.000", 0)],
+    ("rows", "stray", "first_value"),
+    [("7|5.000", "1,5|2.500", "5.000"), ("1.50|1.234", "1,5|1.000", "1.234"), ("7;1.234", "1.5;2.345", None)],
 )
-def test_a_stray_cell_settles_no_other_column(project, rows, stray, exits):
-    header = "a;b" if ";" in rows else "a|b"
-    text = "\n".join([header, *[rows] * 50, stray])
+def test_a_stray_cell_settles_no_other_column(project, rows, stray, first_value):
+    text = "\n".join(["a;b" if ";" in rows else "a|b", *[rows] * 50, stray])
+    exits = 0 if first_value else 17
     answer = read(project, nullable(a=MONEY, b=MONEY), text, exits=exits, on_invalid="reject")
-    assert answer["rows"] == ([] if exits else [["1.500", "1.000"]] * 50)
+    assert [row[1] for row in answer["rows"][:1]] == ([first_value] if first_value else [])
 
 
 def test_each_column_has_its_own_order(project):

@@ -12,9 +12,9 @@ std::string on_the_wire(std::string_view text, Type type) {
   const auto value = parse_value(text, type).value();
   Batch batch(Fields{{"c", type}});
   batch.columns[0].append(view(value));
-  std::string bytes;
-  postgresql::encode_rows(batch, bytes);
-  bytes.erase(0, 6);
+  ByteBuffer row;
+  postgresql::encode_rows(batch, std::array{8}, row);
+  const auto bytes = row.view().substr(6);
   std::string scratch;
   EXPECT_EQ(own(postgresql::decode(bytes, type, scratch)), value);
   return to_text(bytes, Kind::binary);

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "engines/duckdb/catalog.hpp"
 #include "engines/duckdb/dialect.hpp"
+#include "engines/duckdb/streams.hpp"
 
 namespace pactline::duckdb {
 namespace {
@@ -64,6 +65,10 @@ class DuckDbConnection final : public Connection {
     return describe_query(session_, query, true);
   }
 
+  sql::Guarantees guarantees(const sql::StoredTable& table) override {
+    return table.declared_guarantees();
+  }
+
   bool has_schema(const std::string& schema) override {
     constexpr auto text =
         "SELECT 1 FROM duckdb_schemas() WHERE database_name = $1 AND lower(schema_name) = "
@@ -84,16 +89,19 @@ class DuckDbConnection final : public Connection {
     std::int64_t count = 0;
     while (const auto batch = rows.next()) {
       duckdb_data_chunk_reset(chunk.get());
-      for (idx_t at = 0; at < batch->columns.size(); ++at) {
-        Vector vector(duckdb_data_chunk_get_vector(chunk.get(), at));
-        for (idx_t row = 0; row < batch->size(); ++row) vector.lend(row, batch->columns[at][row]);
-      }
-      duckdb_data_chunk_set_size(chunk.get(), batch->size());
+      lend_rows(*batch, chunk.get());
       appender.append(chunk);
       count += static_cast<std::int64_t>(batch->size());
     }
     appender.flush();
     return count;
+  }
+
+  void attach(const sql::TableDefinition& table, BatchReader& rows) override {
+    const auto function = table.id.name + "_rows";
+    register_stream(session_, function, table.fields, rows);
+    session_.execute(
+        {fmt("CREATE VIEW {} AS FROM {}()", dialect_->table_name(table.id), function)});
   }
 
   Names obstacles_to_swap(const ir::TableId& table) override { return views_of(session_, table); }

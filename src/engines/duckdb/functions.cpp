@@ -185,7 +185,13 @@ void add_functions(sql::Spellings& spellings) {
         return sql::cast(site.invoke("date_part"), type_name(site.type));
       },
       is_calendar_field);
-  spellings.add(Fn::btrim, call_named("trim"));
+  // Given one argument, DuckDB's trims other spaces too. Given two, it builds a set for each row.
+  spellings.add(Fn::btrim, [](const CallSite& site) {
+    const auto* characters = site.literal<std::string>(1);
+    return characters != nullptr && *characters == " "
+               ? sql::function("pl_trim_spaces", {site.args[0]})
+               : site.invoke("trim");
+  });
   spellings.add(Fn::octet_length, call_named("strlen"));
   spellings.add(Fn::octet_length, call_named("octet_length"), on(Kind::binary));
   spellings.add(Fn::length, call_named("octet_length"), on(Kind::binary));

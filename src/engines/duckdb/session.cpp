@@ -44,11 +44,8 @@ class Reader final : public BatchReader {
     const auto size = chunk ? duckdb_data_chunk_get_size(chunk.get()) : 0;
     if (size == 0) return std::nullopt;
     Batch batch(fields_);
-    std::string scratch;
-    for (idx_t at = 0; at < fields_.size(); ++at) {
-      const Vector vector(duckdb_data_chunk_get_vector(chunk.get(), at));
-      for (idx_t row = 0; row < size; ++row) batch.columns[at].append(vector.get(row, scratch));
-    }
+    for (idx_t at = 0; at < fields_.size(); ++at)
+      Vector(duckdb_data_chunk_get_vector(chunk.get(), at)).copy_to(batch.columns[at], size);
     return batch;
   }
 

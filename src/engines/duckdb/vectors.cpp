@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "base/overloaded.hpp"
 #include "types/array.hpp"
@@ -35,6 +36,17 @@ std::string_view bytes_of(const duckdb_string_t& string) {
   return {size <= sizeof string.value.inlined.inlined ? string.value.inlined.inlined
                                                       : string.value.pointer.ptr,
           size};
+}
+
+void point_at(std::string_view bytes, duckdb_string_t& string) {
+  string = {};
+  string.value.inlined.length = static_cast<std::uint32_t>(bytes.size());
+  if (bytes.size() <= sizeof string.value.inlined.inlined) {
+    copy_bytes(bytes, string.value.inlined.inlined);
+  } else {
+    std::memcpy(string.value.pointer.prefix, bytes.data(), sizeof string.value.pointer.prefix);
+    string.value.pointer.ptr = const_cast<char*>(bytes.data());
+  }
 }
 
 }  // namespace
@@ -119,7 +131,7 @@ void Vector::set_list(idx_t row, std::string_view array) {
 }
 
 Cell Vector::get(idx_t row, std::string& scratch) const {
-  if (validity_ != nullptr && (validity_[row / 64] >> row % 64 & 1) == 0) return Null{};
+  if (!is_valid(row)) return Null{};
   switch (type_) {
     case DUCKDB_TYPE_VARCHAR:
     case DUCKDB_TYPE_BLOB: return bytes_of(at<duckdb_string_t>(row));
@@ -155,26 +167,37 @@ void Vector::set(idx_t row, const Cell& cell) {
       [&](std::string_view bytes) {
         if (type_ == DUCKDB_TYPE_LIST) return set_list(row, bytes);
         if (type_ != DUCKDB_TYPE_UUID)
-          return duckdb_vector_assign_string_element_len(vector_, row, bytes.data(), bytes.size());
+          return duckdb_unsafe_vector_assign_string_element_len(vector_, row, bytes.data(),
+                                                                bytes.size());
         UInt128 bits = 0;
         for (const unsigned char byte : uuid_bytes(bytes)) bits = bits << 8 | byte;
         set_integer(row, static_cast<Int128>(bits ^ uuid_flip));
       });
 }
 
-void Vector::lend(idx_t row, const Cell& cell) {
-  const auto* bytes = std::get_if<std::string_view>(&cell);
-  if (bytes == nullptr || type_ == DUCKDB_TYPE_UUID || type_ == DUCKDB_TYPE_LIST)
-    return set(row, cell);
-  duckdb_string_t string{};
-  string.value.inlined.length = static_cast<std::uint32_t>(bytes->size());
-  if (bytes->size() <= sizeof string.value.inlined.inlined) {
-    bytes->copy(string.value.inlined.inlined, bytes->size());
-  } else {
-    bytes->copy(string.value.pointer.prefix, sizeof string.value.pointer.prefix);
-    string.value.pointer.ptr = const_cast<char*>(bytes->data());
+void Vector::lend(const ColumnValues& column) {
+  for (idx_t row = 0; row < column.size(); ++row) {
+    if (column.is_null(row) || (!holds_bytes() && storage_ != DUCKDB_TYPE_BIGINT)) {
+      set(row, column[row]);
+    } else if (holds_bytes()) {
+      point_at(column.bytes(row), at<duckdb_string_t>(row));
+    } else {
+      at<std::int64_t>(row) = column.integer(row);
+    }
   }
-  at<duckdb_string_t>(row) = string;
+}
+
+void Vector::copy_to(ColumnValues& column, idx_t rows) const {
+  std::string scratch;
+  for (idx_t row = 0; row < rows; ++row) {
+    if (holds_bytes() && is_valid(row)) {
+      column.append_bytes(bytes_of(at<duckdb_string_t>(row)));
+    } else if (type_ == DUCKDB_TYPE_BIGINT && is_valid(row)) {
+      column.append_integer(at<std::int64_t>(row));
+    } else {
+      column.append(get(row, scratch));
+    }
+  }
 }
 
 }  // namespace pactline::duckdb

@@ -5,6 +5,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "types/batch.hpp"
 #include "types/value.hpp"
 
 namespace pactline::duckdb {
@@ -31,13 +32,21 @@ class Vector {
   Cell get(idx_t row, std::string& scratch) const;
   /// Copies the cell's bytes.
   void set(idx_t row, const Cell& cell);
-  /// Points at the cell's bytes, which must outlive the vector's use.
-  void lend(idx_t row, const Cell& cell);
+  /// Takes a whole column, and points at its bytes, which must outlive the vector's use.
+  void lend(const ColumnValues& column);
+  /// Adds the first `rows` cells to a column.
+  void copy_to(ColumnValues& column, idx_t rows) const;
 
  private:
   template <class T>
   [[nodiscard]] T& at(idx_t row) const {
     return static_cast<T*>(data_)[row];
+  }
+  [[nodiscard]] bool is_valid(idx_t row) const {
+    return validity_ == nullptr || (validity_[row / 64] >> row % 64 & 1) != 0;
+  }
+  [[nodiscard]] bool holds_bytes() const {
+    return type_ == DUCKDB_TYPE_VARCHAR || type_ == DUCKDB_TYPE_BLOB;
   }
   [[nodiscard]] Int128 get_integer(idx_t row) const;
   [[nodiscard]] std::string get_list(idx_t row) const;

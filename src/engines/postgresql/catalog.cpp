@@ -66,6 +66,25 @@ constexpr auto references_query = R"(
   WHERE k.contype = 'f' AND k.conparentid = 0
     AND (k.confrelid = $1::oid OR k.confrelid IN (SELECT relid FROM pg_partition_tree($1::oid))))";
 
+// Partitions and heirs are read with their parent, and may be foreign or let off its constraints.
+constexpr auto ordinary_query = R"(
+  SELECT oid FROM pg_class WHERE oid = to_regclass($1) AND relkind = 'r' AND NOT relhassubclass)";
+
+// Since version 18, NOT NULL can be NOT VALID.
+constexpr auto not_null_query = R"(
+  SELECT attname FROM pg_attribute
+  WHERE attrelid = $1 AND attnum > 0 AND attnotnull AND NOT EXISTS (
+    SELECT FROM pg_constraint
+    WHERE conrelid = $1 AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated))";
+
+// One that is NOT ENFORCED is not validated. One that depends on more than its table uses someone's
+// own function, operator, type or collation.
+constexpr auto checks_query = R"(
+  SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint k
+  WHERE conrelid = $1 AND contype = 'c' AND convalidated AND NOT EXISTS (
+    SELECT FROM pg_depend
+    WHERE classid = 'pg_constraint'::regclass AND objid = k.oid AND refclassid <> 'pg_class'::regclass))";
+
 constexpr int header_size = 4;  // Part of every type modifier of a numeric or a varchar.
 
 Type numeric_type(int modifier) {
@@ -120,6 +139,14 @@ void classify(sql::StoredColumn& column, const std::string& base, int modifier) 
                          base == "float4" || base == "bpchar" || base == "name";
 }
 
+std::vector<Names> keys_among(const std::vector<Names>& unique_parts) {
+  std::map<std::string, Names> keys;
+  for (const auto& row : unique_parts) {
+    if (row[2] == "t") keys[row[0]].push_back(row[1]);
+  }
+  return map_to_vector(keys, [](const auto& key) { return key.second; });
+}
+
 }  // namespace
 
 std::optional<sql::StoredTable> describe_table(Session& session, const std::string& quoted_name) {
@@ -142,12 +169,9 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
                              .has_default = row[6] == "t"});
     classify(table.columns.back(), row[2], std::stoi(row[3]));
   }
-  std::map<std::string, Names> keys;
-  for (const auto& row : session.rows(unique_query, oid)) {
-    table.unique_columns.push_back(row[1]);
-    if (row[2] == "t" && !has_heirs) keys[row[0]].push_back(row[1]);
-  }
-  for (const auto& [index, columns] : keys) table.keys.push_back(columns);
+  const auto unique_parts = session.rows(unique_query, oid);
+  table.unique_columns = map_to_vector(unique_parts, [](const Names& row) { return row[1]; });
+  if (!has_heirs) table.keys = keys_among(unique_parts);
   for (const auto& row : session.rows(indexes_query, oid)) {
     if (table.indexes.empty() || table.indexes.back().name != row[0])
       table.indexes.push_back({row[0]});
@@ -164,6 +188,16 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
   }
   for (const auto& [constraint, key] : references) table.referenced_by.push_back(key);
   return table;
+}
+
+sql::Guarantees find_guarantees(Session& session, const std::string& quoted_name) {
+  const auto found = session.rows(ordinary_query, {quoted_name});
+  if (found.empty()) return {};
+  const auto texts = [&](const char* query) {
+    return map_to_vector(session.rows(query, found[0]), [](const Names& row) { return row[0]; });
+  };
+  return {texts(not_null_query), keys_among(session.rows(unique_query, found[0])),
+          texts(checks_query)};
 }
 
 std::vector<sql::StoredColumn> describe_query(Session& session, const std::string& text) {

@@ -44,8 +44,12 @@ class Dialect final : public sql::Dialect {
     capabilities_ = {.case_sensitive_names = true,
                      .longest_name = 63,
                      .keys_after_load = true,
+                     .parallel_create_as = true,
                      .full_joins = false};
     phrases_.create_stage = "CREATE UNLOGGED TABLE";
+    phrases_.analyze = "ANALYZE";
+    phrases_.assume_cached = "SET LOCAL random_page_cost = 1";
+    phrases_.sample = "TABLESAMPLE BERNOULLI (0.1) REPEATABLE (0)";
     add_functions(spellings_, case_collation);
   }
 
@@ -82,6 +86,14 @@ class Dialect final : public sql::Dialect {
     return {type_name(type)};
   }
 
+  // COPY would write over an identity that INSERT may not.
+  [[nodiscard]] bool loads_directly(const sql::StoredColumn& stored,
+                                    const Type& type) const override {
+    const bool is_narrow = type.kind == Kind::integer &&
+                           (stored.declared == "integer" || stored.declared == "smallint");
+    return !stored.has_default && (is_narrow || stored.declared == type_name(type));
+  }
+
   [[nodiscard]] sql::ColumnReading read(const Sql& column, const sql::StoredColumn& stored,
                                         const Type& type) const override {
     // A numeric is the same number whatever its declared size, and a cast could round it.
@@ -108,6 +120,13 @@ class Dialect final : public sql::Dialect {
     }
   }
 
+  [[nodiscard]] Sql as_column(const Sql& value, const Type& type) const override {
+    const auto typed = sql::cast(value, type_name(type));
+    return type.kind == Kind::string || type.element_kind == Kind::string
+               ? sql::collate(typed, "\"default\"")
+               : typed;
+  }
+
   // Text has no assignment cast to an enum, and json has none that a comparison would apply.
   [[nodiscard]] Sql assign(const Sql& staged, const sql::StoredColumn& target) const override {
     const bool is_custom_text = !target.compares_exactly;
@@ -123,7 +142,7 @@ class Dialect final : public sql::Dialect {
 
   // Without statistics, the planner would join the two tables row by row.
   [[nodiscard]] Names before_replace(const sql::Replacement& replacement) const override {
-    if (replacement.key.empty()) return {};
+    if (replacement.key.empty() || replacement.stage.stage == 0) return {};
     return {fmt("ANALYZE {} ({})", table_name(replacement.stage), join(replacement.key, ", "))};
   }
 };

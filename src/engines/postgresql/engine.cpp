@@ -89,6 +89,15 @@ class PostgresConnection final : public Connection {
     return describe_query(session_, query.text);
   }
 
+  // The lock keeps the table as it is. Without one, a rename could put another in its place.
+  sql::Guarantees guarantees(const sql::StoredTable& table) override {
+    const auto name = dialect_->table_name(table.id);
+    const bool is_held = !table.is_view && !table.may_vary &&
+                         attempt(fmt("LOCK TABLE ONLY {} IN ACCESS SHARE MODE NOWAIT", name),
+                                 {"55P03", "42501", "42P01", "42809"});
+    return is_held ? find_guarantees(session_, name) : sql::Guarantees();
+  }
+
   bool has_schema(const std::string& schema) override {
     return !session_.rows("SELECT 1 FROM pg_namespace WHERE nspname = $1", {schema}).empty();
   }
@@ -103,13 +112,21 @@ class PostgresConnection final : public Connection {
   }
 
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
-    session_.run(fmt("COPY {} FROM STDIN (FORMAT binary)", dialect_->table_name(table.id)));
+    const auto name = dialect_->table_name(table.id);
+    const auto columns =
+        join(map_to_vector(table.fields,
+                           [&](const Field& field) { return dialect_->quote(field.name); }),
+             ", ");
+    const auto shape = session_.describe(fmt("SELECT {} FROM {}", columns, name));
+    std::vector<int> widths(table.fields.size());
+    for (int at = 0; at < std::ssize(widths); ++at) widths[at] = PQfsize(shape.get(), at);
+    session_.run(fmt("COPY {} ({}) FROM STDIN (FORMAT binary)", name, columns));
     put(copy_header);
-    std::string buffer;
+    ByteBuffer buffer;
     while (const auto batch = rows.next()) {
       buffer.clear();
-      encode_rows(*batch, buffer);
-      put(buffer);
+      encode_rows(*batch, widths, buffer);
+      put(buffer.view());
     }
     put(copy_trailer);
     if (PQputCopyEnd(session_.get(), nullptr) != 1) session_.raise();

@@ -17,42 +17,46 @@ constexpr std::uint16_t negative_sign = 0x4000;
 constexpr int group_base = 10'000;  // A numeric is groups of four digits, aligned at the point.
 
 template <class T>
-void put(T number, std::string& out) {
+void put(T number, ByteBuffer& out) {
   if constexpr (std::endian::native == std::endian::little) number = std::byteswap(number);
-  out.append(reinterpret_cast<const char*>(&number), sizeof number);
+  std::memcpy(out.extend(sizeof number), &number, sizeof number);
 }
 
 template <class T>
-void put_field(T number, std::string& out) {
+void put_field(T number, ByteBuffer& out) {
   put<std::int32_t>(sizeof number, out);
   put(number, out);
 }
 
-void put_bytes(std::string_view bytes, std::string& out) {
+void put_bytes(std::string_view bytes, ByteBuffer& out) {
   put(static_cast<std::int32_t>(bytes.size()), out);
-  out += bytes;
+  out.append(bytes);
 }
 
 template <class T>
 T take(std::string_view& bytes) {
   T number{};
   if (bytes.size() < sizeof number) throw ValueError("the server sent a value of another type");
-  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
+  std::memcpy(&number, bytes.data(), sizeof number);
   bytes.remove_prefix(sizeof number);
   return std::endian::native == std::endian::little ? std::byteswap(number) : number;
 }
 
-void put_numeric(Decimal number, std::string& out) {
+void put_numeric(Decimal number, ByteBuffer& out) {
   std::array<std::int16_t, 12> groups{};  // The least significant first.
   int count = 0;
-  auto rest = static_cast<UInt128>(number.units < 0 ? -number.units : number.units);
-  if (const int odd_places = number.scale % 4; odd_places != 0) {
-    const auto divisor = power_of_ten(odd_places);
-    groups[count++] = static_cast<std::int16_t>(rest % divisor * (group_base / divisor));
-    rest /= divisor;
-  }
-  for (; rest != 0; rest /= group_base)
-    groups[count++] = static_cast<std::int16_t>(rest % group_base);
+  const auto split = [&](auto rest) {
+    if (const int odd_places = number.scale % 4; odd_places != 0) {
+      const auto divisor = static_cast<unsigned>(power_of_ten(odd_places));
+      groups[count++] = static_cast<std::int16_t>(rest % divisor * (group_base / divisor));
+      rest /= divisor;
+    }
+    for (; rest != 0; rest /= group_base)
+      groups[count++] = static_cast<std::int16_t>(rest % group_base);
+  };
+  const auto size = static_cast<UInt128>(number.units < 0 ? -number.units : number.units);
+  size >> 64 == 0 ? split(static_cast<std::uint64_t>(size))
+                  : split(size);  // Wide division is slow.
   put<std::int32_t>(8 + 2 * count, out);
   put(static_cast<std::int16_t>(count), out);
   put(static_cast<std::int16_t>(count - 1 - (number.scale + 3) / 4), out);
@@ -68,16 +72,27 @@ Decimal take_numeric(std::string_view bytes, int scale) {
   take<std::int16_t>(bytes);  // How many places to print.
   std::optional<Decimal> sum;
   if (sign == 0 || sign == negative_sign) sum = Decimal{0, scale};
-  for (int at = 0; at < count && sum; ++at) {
-    const auto group =
-        rescale({take<std::int16_t>(bytes), 4 * (at - weight)}, scale, Rounding::exact);
+  for (int at = 0; at < count && sum;) {
+    std::int64_t digits = 0;  // Of as many groups as fit.
+    for (const int end = std::min(count, at + 4); at < end; ++at)
+      digits = digits * group_base + take<std::int16_t>(bytes);
+    const auto group = rescale({digits, 4 * (at - 1 - weight)}, scale, Rounding::exact);
     sum = group ? add(*sum, *group) : std::nullopt;
   }
   if (!sum) throw ValueError("the server sent a number that does not fit its decimal type");
   return {sign == negative_sign ? -sum->units : sum->units, scale};
 }
 
-void put_count(std::int64_t count, Kind kind, std::string& out) {
+void put_integer(std::int64_t number, int width, ByteBuffer& out) {
+  if (width == 8) return put_field(number, out);
+  if (width == 4 && std::in_range<std::int32_t>(number))
+    return put_field(static_cast<std::int32_t>(number), out);
+  if (width == 2 && std::in_range<std::int16_t>(number))
+    return put_field(static_cast<std::int16_t>(number), out);
+  throw ValueError("an integer is too large for its column");
+}
+
+void put_count(std::int64_t count, Kind kind, ByteBuffer& out) {
   if (kind == Kind::date) return put_field(static_cast<std::int32_t>(count - epoch_day), out);
   put_field(is_point_in_time(kind) ? count - epoch_day * micros_per_day : count, out);
 }
@@ -100,9 +115,9 @@ std::uint32_t oid_of(Kind kind) {
   return oids.at(kind);
 }
 
-void put_array(std::string_view array, const Type& element, std::string& out);
+void put_array(std::string_view array, const Type& element, ByteBuffer& out);
 
-void put_cell(const Cell& cell, const Type& type, std::string& out) {
+void put_cell(const Cell& cell, const Type& type, ByteBuffer& out) {
   match(
       cell, [&](Null) { put<std::int32_t>(-1, out); },
       [&](bool truth) { put_field<std::int8_t>(truth ? 1 : 0, out); },
@@ -123,14 +138,14 @@ void put_cell(const Cell& cell, const Type& type, std::string& out) {
 
 /// The number of dimensions, flags, the elements' type, the length, the first index, and the
 /// elements.
-void put_array(std::string_view array, const Type& element, std::string& out) {
+void put_array(std::string_view array, const Type& element, ByteBuffer& out) {
   const auto values = values_of(array, element);
-  std::string body;
+  ByteBuffer body;
   for (const std::uint32_t word :
        {1U, 0U, oid_of(element.kind), static_cast<std::uint32_t>(values.size()), 1U})
     put(word, body);
   for (const auto& value : values) put_cell(view(value), element, body);
-  put_bytes(body, out);
+  put_bytes(body.view(), out);
 }
 
 std::string take_array(std::string_view bytes, const Type& element) {
@@ -155,10 +170,19 @@ Interval take_interval(std::string_view bytes) {
 
 }  // namespace
 
-void encode_rows(const Batch& batch, std::string& out) {
+void encode_rows(const Batch& batch, std::span<const int> widths, ByteBuffer& out) {
   for (std::size_t row = 0; row < batch.size(); ++row) {
     put(static_cast<std::int16_t>(batch.columns.size()), out);
-    for (const auto& column : batch.columns) put_cell(column[row], column.type(), out);
+    for (const auto& column : batch.columns) {
+      const Kind kind = column.is_null(row) ? Kind::unknown : column.type().kind;
+      if (kind == Kind::string) {
+        put_bytes(column.bytes(row), out);
+      } else if (kind == Kind::integer) {
+        put_integer(column.integer(row), widths[&column - batch.columns.data()], out);
+      } else {
+        put_cell(column[row], column.type(), out);
+      }
+    }
   }
 }
 

@@ -31,6 +31,16 @@ void add_keys(const Session& session, sql::StoredTable& table) {
   }
 }
 
+/// A primary key that needs no index is the row's id, which can only be an integer.
+void mark_row_id(const Session& session, sql::StoredTable& table) {
+  constexpr auto query = R"(
+    SELECT name FROM pragma_table_info(?1) WHERE pk = 1
+      AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')
+      AND EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1 AND rootpage > 0))";
+  for (const auto& row : session.rows(query, {table.id.name}))
+    find_named(table.columns, row[0])->type = Kind::integer;
+}
+
 void add_references(const Session& session, sql::StoredTable& table) {
   constexpr auto query = R"(
     SELECT m.name, k.id, k."from", k."to", k.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
@@ -80,6 +90,7 @@ std::optional<sql::StoredTable> describe_table(const Session& session, const std
                              .has_default = row[3] == "1"});
   }
   add_keys(session, table);
+  mark_row_id(session, table);
   add_references(session, table);
   return table;
 }

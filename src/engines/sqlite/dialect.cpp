@@ -158,16 +158,20 @@ class Dialect final : public sql::Dialect {
     const auto affinity = affinity_of(stored.declared);
     if (type.kind == Kind::integer &&
         (affinity == Affinity::integer || affinity == Affinity::numeric)) {
+      if (stored.type == Kind::integer) return {column};
+      const auto is_integer = sql::compared(sql::function("typeof", {column}), "=", {"'integer'"});
       return {column,
-              sql::compared(sql::function("typeof", {column}), "IN", {"('integer', 'null')"})};
+              sql::infix(is_integer, "OR", sql::postfix(column, "IS NULL"), Precedence::any_of)};
     }
     std::vector args{column};
     if (type.kind == Kind::decimal)
       args.insert(args.end(), {sql::number(type.precision), sql::number(type.scale)});
     if (type.kind == Kind::array) args.push_back(string_literal(to_string(type)));
     auto value = sql::function("pl_read_" + to_string(type.kind), args);
-    const auto conforms = sql::infix(sql::postfix(column, "IS NULL"), "OR",
-                                     sql::postfix(value, "IS NOT NULL"), Precedence::any_of);
+    const auto conforms = type.kind != Kind::array
+                              ? sql::function("pl_is_" + to_string(type.kind), args)
+                              : sql::infix(sql::postfix(column, "IS NULL"), "OR",
+                                           sql::postfix(value, "IS NOT NULL"), Precedence::any_of);
     // A bare column can use its index, but brings its affinity and collation to a comparison.
     if (type.kind == Kind::string && affinity == Affinity::text && stored.compares_exactly)
       value = column;

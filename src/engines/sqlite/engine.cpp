@@ -60,11 +60,8 @@ class Inserter {
       const auto& statement = grouped ? group_ : one_;
       int position = 0;
       for (const auto end = row + (grouped ? group_size_ : 1); row < end; ++row) {
-        for (const auto& column : batch.columns) {
-          const auto value =
-              to_stored_form(column[row], column.type().kind, table_.decimals, scratch_[position]);
-          session_.check(bind(statement.get(), ++position, value, SQLITE_STATIC));
-        }
+        for (const auto& column : batch.columns)
+          session_.check(bind_cell(statement.get(), ++position, column, row));
       }
       std::ignore = session_.step(statement);
       sqlite3_reset(statement.get());
@@ -72,6 +69,17 @@ class Inserter {
   }
 
  private:
+  int bind_cell(sqlite3_stmt* statement, int position, const ColumnValues& column,
+                std::size_t row) {
+    const Kind kind = column.type().kind;
+    if (column.is_null(row)) return sqlite3_bind_null(statement, position);
+    if (kind == Kind::integer) return sqlite3_bind_int64(statement, position, column.integer(row));
+    const auto value = kind == Kind::string ? Native{column.bytes(row)}
+                                            : to_stored_form(column[row], kind, table_.decimals,
+                                                             scratch_[position - 1]);
+    return bind(statement, position, value, SQLITE_STATIC);
+  }
+
   const Session& session_;
   const sql::TableDefinition& table_;
   std::size_t group_size_;
@@ -106,18 +114,29 @@ class SqliteConnection final : public Connection {
     return columns;
   }
 
+  // A virtual table has no root page, and enforces nothing. A pragma lets rows off a CHECK.
+  sql::Guarantees guarantees(const sql::StoredTable& table) override {
+    const auto ordinary = session_.rows(
+        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1 AND rootpage > 0",
+        {table.id.name});
+    return ordinary.empty() ? sql::Guarantees() : table.declared_guarantees();
+  }
+
   bool has_schema(const std::string& /*schema*/) override { return false; }
 
   std::int64_t execute(const sql::Statement& statement) override {
+    session_.size_cache(statement.sorts);
     session_.run(statement);
     return sqlite3_changes64(session_.get());
   }
 
   std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
+    session_.size_cache(statement.sorts);
     return std::make_unique<Reader>(session_, statement);
   }
 
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override try {
+    session_.size_cache(false);
     Inserter inserter(session_, dialect(), table);
     std::int64_t count = 0;
     while (const auto batch = rows.next()) {

@@ -51,17 +51,23 @@ void define_routine(sqlite3* database, const Routine& routine) {
          });
 }
 
-/// `pl_read_KIND` gives null for what is not a value of the type.
-void define_reader(sqlite3* database, Kind kind) {
-  define(database, "pl_read_" + to_string(kind), kind == Kind::decimal ? 3 : 1,
-         [kind](Values args, Scratch& scratch) {
-           const Type type = kind == Kind::decimal ? Type::decimal(sqlite3_value_int(args[1]),
-                                                                   sqlite3_value_int(args[2]))
-                                                   : kind;
-           return to_query_form(
-               from_stored_form(native_of(args[0]), type, scratch.value).value_or(Null{}), kind,
-               scratch.form);
+/// `pl_read_KIND` gives null for what is not a value of the type. `pl_is_KIND` only says whether it
+/// is one or null, which spares a check the making of each value.
+void define_readers(sqlite3* database, Kind kind) {
+  const auto read = [kind](Values args, Scratch& scratch) {
+    const Type type = kind == Kind::decimal
+                          ? Type::decimal(sqlite3_value_int(args[1]), sqlite3_value_int(args[2]))
+                          : kind;
+    return from_stored_form(native_of(args[0]), type, scratch.value);
+  };
+  const int arity = kind == Kind::decimal ? 3 : 1;
+  define(database, "pl_read_" + to_string(kind), arity,
+         [kind, read](Values args, Scratch& scratch) {
+           return to_query_form(read(args, scratch).value_or(Null{}), kind, scratch.form);
          });
+  define(database, "pl_is_" + to_string(kind), arity, [read](Values args, Scratch& scratch) {
+    return Native{std::int64_t{read(args, scratch) ? 1 : 0}};
+  });
 }
 
 Native read_any(Values args, Scratch& scratch) {
@@ -109,7 +115,7 @@ Native extreme(Values args, std::weak_ordering wanted) {
 
 void register_functions(sqlite3* database) {
   for (const auto& routine : routines()) define_routine(database, routine);
-  for (const Kind kind : scalar_kinds()) define_reader(database, kind);
+  for (const Kind kind : scalar_kinds()) define_readers(database, kind);
   for (const Kind kind : {Kind::decimal, Kind::floating}) {
     define(database, "pl_store_" + to_string(kind), 1, [kind](Values args, Scratch& scratch) {
       return to_stored_form(from_query_form(native_of(args[0]), kind), kind,

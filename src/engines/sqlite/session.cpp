@@ -65,9 +65,16 @@ Session::Session(const Address& address, const Terms& terms) : terms_(terms) {
                     "dump it, and restore it into a new file");
   }
   run({"PRAGMA foreign_keys = ON"});
-  run({"PRAGMA cache_size = -16000"});
+  run({"PRAGMA threads = " +
+       std::to_string(terms.limits.threads.value_or(std::thread::hardware_concurrency()))});
   if (terms.intent == Intent::read) run({"PRAGMA query_only = ON"});
   register_functions(database);
+}
+
+// The cache's size is also that of the runs of a sort, which is nearly twice as fast if they stay
+// in the processor's cache. Indexes want more.
+void Session::size_cache(bool for_sorting) const {
+  run({for_sorting ? "PRAGMA cache_size = -2000" : "PRAGMA cache_size = -16000"});
 }
 
 bool Session::wait_for_lock(int tries) {

@@ -22,6 +22,7 @@ class Session {
   [[nodiscard]] Prepared prepare(const sql::Statement& statement) const;
   /// Whether there is another row.
   [[nodiscard]] bool step(const Prepared& statement) const;
+  void size_cache(bool for_sorting) const;
   void run(const sql::Statement& statement) const;
   /// One query, with text parameters and text results. Null comes back as the empty string.
   [[nodiscard]] std::vector<Names> rows(const std::string& query, const Names& parameters) const;

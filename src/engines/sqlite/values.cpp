@@ -3,10 +3,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
+#include "base/unicode.hpp"
 #include "types/convert.hpp"
 #include "types/temporal.hpp"
 
@@ -20,10 +22,15 @@ constexpr std::int64_t largest_whole_double = std::int64_t{1} << 53;
 
 using IntervalBytes = std::array<char, sizeof(Interval)>;
 
+UInt128 big_endian(UInt128 bits) {
+  return std::endian::native == std::endian::big ? bits : std::byteswap(bits);
+}
+
 std::string_view encode(Decimal number, std::string& out) {
   const auto bits = static_cast<UInt128>(number.units) ^ sign_bit;
-  out.resize(decimal_size);
-  for (int at = 0; at < 16; ++at) out[at] = static_cast<char>(bits >> (120 - 8 * at));
+  if (out.size() != decimal_size) out.resize(decimal_size);
+  const auto in_order = big_endian(bits);
+  std::memcpy(out.data(), &in_order, sizeof in_order);
   out.back() = static_cast<char>(number.scale);
   return out;
 }
@@ -31,8 +38,8 @@ std::string_view encode(Decimal number, std::string& out) {
 Decimal decode(std::string_view bytes) {
   if (bytes.size() != decimal_size) throw ValueError("SQLite gave a value that is not a decimal");
   UInt128 bits = 0;
-  for (const unsigned char byte : bytes.substr(0, 16)) bits = bits << 8 | byte;
-  return {static_cast<Int128>(bits ^ sign_bit), bytes.back()};
+  std::memcpy(&bits, bytes.data(), sizeof bits);
+  return {static_cast<Int128>(big_endian(bits) ^ sign_bit), bytes.back()};
 }
 
 /// Its length, which sorts as a decimal does, and then its parts.
@@ -68,7 +75,8 @@ std::optional<Cell> from_real(double real, const Type& type) {
   if (type.kind == Kind::floating) return real;
   if (type.kind == Kind::decimal) {
     const auto number = from_double(real, type.scale, Rounding::exact);
-    return number ? fit_number(*number, type, Rounding::exact) : std::nullopt;
+    return number && has_precision(*number, type.precision) ? std::optional<Cell>(*number)
+                                                            : std::nullopt;
   }
   const bool is_whole = std::abs(real) <= largest_whole_double && real == std::trunc(real);
   return is_whole ? from_integer(static_cast<std::int64_t>(real), type) : std::nullopt;
@@ -76,6 +84,7 @@ std::optional<Cell> from_real(double real, const Type& type) {
 
 std::optional<Cell> from_text(std::string_view text, const Type& type, std::string& scratch) {
   if (type.kind == Kind::binary) return std::nullopt;
+  if (type.kind == Kind::string && is_ascii(text)) return text;
   // SQLite's own clock writes UTC without saying so.
   const auto parsed =
       parse(text, type, type.kind == Kind::timestamptz ? Reading::cast : Reading::exact, scratch);

@@ -1,0 +1,57 @@
+#include "engines/duckdb/streams.hpp"
+
+#include <atomic>
+
+namespace pactline::duckdb {
+namespace {
+
+struct Stream {
+  Fields fields;
+  BatchReader& rows;
+  /// A scan's next call writes over its chunk, so nothing can still point into the batch before.
+  std::optional<Batch> current;
+  std::atomic<bool> was_scanned = false;
+};
+
+void declare_columns(duckdb_bind_info info) {
+  for (const auto& field : static_cast<Stream*>(duckdb_bind_get_extra_info(info))->fields)
+    duckdb_bind_add_result_column(info, field.name.c_str(), logical_type(field.type).get());
+}
+
+void start_scan(duckdb_init_info info) {
+  duckdb_init_set_max_threads(info, 1);
+  if (static_cast<Stream*>(duckdb_init_get_extra_info(info))->was_scanned.exchange(true))
+    duckdb_init_set_error(info, "a stream can be scanned only once");
+}
+
+void scan(duckdb_function_info info, duckdb_data_chunk output) try {
+  auto& stream = *static_cast<Stream*>(duckdb_function_get_extra_info(info));
+  stream.current = stream.rows.next();
+  stream.current ? lend_rows(*stream.current, output) : duckdb_data_chunk_set_size(output, 0);
+} catch (const std::exception& error) {
+  duckdb_function_set_error(info, error.what());
+}
+
+}  // namespace
+
+void lend_rows(const Batch& batch, duckdb_data_chunk chunk) {
+  for (idx_t at = 0; at < batch.columns.size(); ++at)
+    Vector(duckdb_data_chunk_get_vector(chunk, at)).lend(batch.columns[at]);
+  duckdb_data_chunk_set_size(chunk, batch.size());
+}
+
+void register_stream(Session& session, const std::string& name, const Fields& fields,
+                     BatchReader& rows) {
+  const Owned<duckdb_table_function, duckdb_destroy_table_function> function(
+      duckdb_create_table_function());
+  duckdb_table_function_set_name(function.get(), name.c_str());
+  duckdb_table_function_set_extra_info(function.get(), new Stream{fields, rows},
+                                       [](void* stream) { delete static_cast<Stream*>(stream); });
+  duckdb_table_function_set_bind(function.get(), declare_columns);
+  duckdb_table_function_set_init(function.get(), start_scan);
+  duckdb_table_function_set_function(function.get(), scan);
+  if (duckdb_register_table_function(session.get(), function.get()) == DuckDBError)
+    raise(DUCKDB_ERROR_CATALOG, "cannot register the stream " + name);
+}
+
+}  // namespace pactline::duckdb

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace pactline {
+
+/// Finds the files whose rows need no staging table.
+void mark_streams(Plan& plan);
+
+}  // namespace pactline

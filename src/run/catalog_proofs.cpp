@@ -1,0 +1,95 @@
+#include "run/catalog_proofs.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "bind/query.hpp"
+#include "ir/ranges.hpp"
+
+namespace pactline {
+namespace {
+
+class Prover {
+ public:
+  Prover(const BoundContract& contract, const sql::StoredTable& table,
+         const sql::Guarantees& guarantees, const sql::Dialect& dialect)
+      : row_(contract.row), table_(table), guarantees_(guarantees), dialect_(dialect) {
+    for (const auto& text : guarantees.checks) add_condition(text);
+  }
+
+  [[nodiscard]] bool proves(const Rule& rule) const {
+    if (rule.kind == Rule::Kind::not_null)
+      return std::ranges::contains(guarantees_.not_null, stored(rule.columns.front()).name);
+    if (rule.kind == Rule::Kind::unique)
+      return std::ranges::any_of(guarantees_.keys,
+                                 [&](const Names& key) { return is_within(key, rule.columns); });
+    if (rule.kind != Rule::Kind::value) return false;
+    const auto at = rule.columns.front();
+    if (row_[at].type.kind == Kind::string)
+      return stored(at).compares_exactly && ir::implies_list(conditions_, rule.holds);
+    return ir::range_under(conditions_, row_[at]).keeps(rule.holds, row_[at].id);
+  }
+
+ private:
+  [[nodiscard]] const sql::StoredColumn& stored(std::size_t column) const {
+    return *table_.find(row_[column].name);
+  }
+
+  [[nodiscard]] bool is_within(const Names& key, const std::vector<std::size_t>& columns) const {
+    return std::ranges::all_of(key, [&](const std::string& name) {
+      return std::ranges::any_of(columns, [&](std::size_t at) {
+        return stored(at).name == name && keeps_values_apart(at);
+      });
+    });
+  }
+
+  /// Where types promise nothing, `1` and `'01'` are two keys to the engine and one integer to us.
+  [[nodiscard]] bool keeps_values_apart(std::size_t column) const {
+    const sql::Sql bare{"column"};
+    const auto& type = row_[column].type;
+    return dialect_.has_one_spelling(type) &&
+           ((stored(column).type && same_family(*stored(column).type, type)) ||
+            dialect_.read(bare, stored(column), type).value.text == bare.text);
+  }
+
+  // The binder ignores case, and keeps nine places of a number that is cast to `numeric`.
+  void add_condition(const std::string& text) {
+    static const RE2 may_be_rounded(R"(\.\d{10}|\d[eE])");
+    const auto has_namesake = [&](const sql::StoredColumn& column) {
+      return find_named(table_.columns, column.name) != &column;
+    };
+    if (RE2::PartialMatch(text, may_be_rounded) ||
+        std::ranges::any_of(table_.columns, has_namesake))
+      return;
+    Diagnostics beyond_portable_sql;
+    beyond_portable_sql.attempt([&] {
+      conditions_.append_range(ir::conjuncts(
+          bind_condition({text}, nullable_row(), {.now = late_value("now", Kind::timestamptz)})));
+    });
+  }
+
+  [[nodiscard]] ir::Columns nullable_row() const {
+    auto columns = row_;
+    for (auto& column : columns) column.nullable = true;
+    return columns;
+  }
+
+  const ir::Columns& row_;
+  const sql::StoredTable& table_;
+  const sql::Guarantees& guarantees_;
+  const sql::Dialect& dialect_;
+  ir::Exprs conditions_;
+};
+
+}  // namespace
+
+void prove_from_catalog(BoundContract& contract, const sql::StoredTable& table,
+                        const sql::Guarantees& guarantees, const sql::Dialect& dialect) {
+  const Prover prover(contract, table, guarantees, dialect);
+  for (auto& rule : contract.rules) {
+    if (rule.proof.empty() && prover.proves(rule)) rule.proof = catalog_proof;
+  }
+}
+
+}  // namespace pactline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "sql/dialect.hpp"
+
+namespace pactline {
+
+constexpr auto catalog_proof = "by the table's constraints";
+
+/// Marks the rules that a source's own constraints guarantee. Its rules of type are still checked,
+/// and each proof holds for the values that pass those.
+void prove_from_catalog(BoundContract& contract, const sql::StoredTable& table,
+                        const sql::Guarantees& guarantees, const sql::Dialect& dialect);
+
+}  // namespace pactline
