@@ -78,7 +78,10 @@ class HumanOutput final : public Output {
     section("Regions", regions);
     section("Transfers",
             map_to_vector(plan.transfers,
-                          [](const Transfer& t) { return Names{t.node, t.from + " → " + t.to}; }),
+                          [](const Transfer& t) {
+                            return Names{t.node, t.from + " → " + t.to,
+                                         t.is_streamed ? "checked as it streams" : ""};
+                          }),
             "none: no row leaves its database");
     section("Fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
               return Names{f.node, "runs locally, because " + f.reason};

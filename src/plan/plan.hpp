@@ -198,6 +198,7 @@ struct Transfer {
   std::string node;
   std::string from;
   std::string to;
+  bool is_streamed = false;  // From a file straight to a query, with no staging table.
 };
 
 /// A step that does not run where its inputs are.

@@ -61,8 +61,11 @@ void mark_streams(Plan& plan) {
   for (const auto& write : plan.writes) readers.add(write.fill);
   for (const auto& write : plan.file_writes) readers.add(write.fill);
   for (auto& source : plan.sources) {
-    if (auto* file = std::get_if<ReadFile>(&source))
-      file->streams = can_be_sifted(file->check) && readers.is_read_once(file->stage.id);
+    auto* file = std::get_if<ReadFile>(&source);
+    if (file == nullptr || !can_be_sifted(file->check) || !readers.is_read_once(file->stage.id))
+      continue;
+    file->streams = true;
+    std::ranges::find(plan.transfers, file->check.node, &Transfer::node)->is_streamed = true;
   }
 }
 

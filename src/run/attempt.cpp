@@ -286,11 +286,6 @@ std::int64_t Attempt::transfer(const Fill& task, const sql::TableDefinition& tab
     observer_.on_rows(so_far, (tasks_done_ + progress_of_streams()) / task_count_);
   });
   const auto count = workspace(task.to).connection().load(table, rows);
-  if (world_.has_rows && count != rows.rows()) {
-    fail(code::statement_failed, {},
-         fmt("`{}` did not take {}", table.id.name, counted(rows.rows() - count, "row")),
-         "look for a trigger on the table, or on a partition, that skips rows");
-  }
   if (plan_.databases[task.from].is_local) return count;
   report_.rows_transferred += count;
   report_.bytes_transferred += rows.bytes();

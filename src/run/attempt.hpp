@@ -27,7 +27,7 @@ struct RunOptions {
   bool may_repeat = false;  // An earlier run may have had that id.
   bool dry_run = false;
   bool full_refresh = false;
-  bool stages_files = false;  // Even those that the plan would stream.
+  bool stages_all = false;  // Even rows that could go straight to a query or a table.
   std::stop_token stop;
 };
 
@@ -49,9 +49,10 @@ class Attempt {
   /// Whether an engine's refusal could be a broken rule, which `explain` would name.
   [[nodiscard]] bool leaned_on_engine() const { return leaned_on_engine_; }
 
-  /// Whether a failure could come from rows of a file that had yet to be checked, or would hide
-  /// such rows. An attempt that stages its files then finds the true cause.
-  [[nodiscard]] bool may_blame_stream(const Error& error) const;
+  /// Whether a failure could come from rows that were not staged, or could hide bad ones. An
+  /// attempt
+  /// that stages them all then finds the true cause.
+  [[nodiscard]] bool may_blame_shortcut(const Error& error) const;
 
  private:
   /// A file's rows on their way to the one query that reads them.
@@ -89,6 +90,9 @@ class Attempt {
   }
   /// Moves rows between two databases, into a table under its real name.
   std::int64_t transfer(const Fill& task, const sql::TableDefinition& table);
+  [[nodiscard]] bool takes_shortcuts() const {
+    return !options_.stages_all && !is_thorough_ && !world_.only_explains;
+  }
   CheckResult measure(const Check& check);
   std::int64_t enforce(const Check& check, const Violations& earlier = {});
 
@@ -125,8 +129,6 @@ class Attempt {
   // attempt_commits.cpp
   void publish_all();
   void publish_in(DatabaseId id);
-  /// For work on a table that existed, whose own constraints may refuse a row.
-  void change_table(const Write& write, const std::function<void()>& work);
   bool waits_for_twin(DatabaseId id);
   /// Writes the ledger and the cursors.
   void record(DatabaseId id);

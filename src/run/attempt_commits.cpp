@@ -51,7 +51,12 @@ void Attempt::publish_in(DatabaseId id) {
       staged.push_back({write, &load_report(*write)});
   }
   const auto on_behalf_of_load = [&](const Write& write, const std::function<void()>& work) {
-    change_table(write, work);
+    try {
+      on_behalf_of(write, work);
+    } catch (EngineError& error) {
+      if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
+      throw;
+    }
   };
   publish(staged, workspace(id),
           {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
@@ -61,13 +66,6 @@ void Attempt::publish_in(DatabaseId id) {
     workspace(id).connection().check_deferred();
     workspace(id).drop_stages();
   });
-}
-
-void Attempt::change_table(const Write& write, const std::function<void()>& work) try {
-  on_behalf_of(write, work);
-} catch (EngineError& error) {
-  if (error.cause == Cause::data) error.diagnostics.front().hint = hint_for_refusal(write);
-  throw;
 }
 
 // Two connections to one database cannot both create the ledger, or the run would wait for itself.

@@ -31,8 +31,7 @@ Diagnostics Attempt::open_files() {
 }
 
 void Attempt::read_file(const ReadFile& source, FileReader& reader) {
-  if (source.streams && !options_.stages_files && !is_thorough_ && !world_.only_explains)
-    return stream_file(source, reader);
+  if (source.streams && takes_shortcuts()) return stream_file(source, reader);
   const auto& node = source.check.node;
   announce(fmt("{}: read and check {}", node, source.file.path));
   on_behalf_of(node, source.span, [&] {
@@ -91,14 +90,14 @@ double Attempt::progress_of_streams() const {
              : 0;
 }
 
-bool Attempt::may_blame_stream(const Error& error) const {
+bool Attempt::may_blame_shortcut(const Error& error) const {
   const auto* refusal = dynamic_cast<const EngineError*>(&error);
   const auto& code = error.diagnostics.front().code;
   const bool is_about_data = code.failure == Failure::bad_data || code == code::inexact_decimal ||
                              (refusal != nullptr && refusal->cause == Cause::data);
-  return std::ranges::any_of(streams_, [&](const auto& stream) {
-    return is_about_data || stream.second.sieve.has_failed();
-  });
+  const auto has_failed = [](const auto& stream) { return stream.second.sieve.has_failed(); };
+  return (is_about_data && !(streams_.empty() && unstaged_.empty())) ||
+         std::ranges::any_of(streams_, has_failed);
 }
 
 void Attempt::load(const FileWrite& write) {

@@ -213,7 +213,10 @@ bool Attempt::can_append_directly(const Write& write) const {
                                writes_in(write.fill.to).size() == 1;
   const bool is_checked = !has_work(final_check(write.check).contract) &&
                           checks_over_table(write, there, false).empty();
-  return is_plain_append && is_checked && !is_thorough_ && !world_.only_explains &&
+  const auto reads_there = [&](const auto& other) { return other.fill.from == write.fill.to; };
+  const bool is_read_by_load = std::ranges::any_of(plan_.writes, reads_there) ||
+                               std::ranges::any_of(plan_.file_writes, reads_there);
+  return is_plain_append && is_checked && !is_read_by_load && takes_shortcuts() &&
          !stored.has_triggers && !stored.may_vary &&
          std::ranges::all_of(write.target.fields, loads_directly);
 }
@@ -224,12 +227,12 @@ void Attempt::append_directly(const Write& write) {
   const auto& stored = there.table(write.target.id);
   sql::TableDefinition table{stored.id, write.target.fields};
   for (auto& field : table.fields) field.name = stored.find(field.name)->name;
-  change_table(write, [&] {
+  unstaged_.insert(&write);
+  on_behalf_of(write, [&] {
     report.inserted = report.rows = transfer(write.fill, table);
     there.complete(write.target);
   });
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
-  unstaged_.insert(&write);
 }
 
 void Attempt::finish_new_table(const Write& write, bool adds_constraints) {

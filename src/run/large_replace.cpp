@@ -40,8 +40,7 @@ std::optional<ir::TableId> copied_table(const ir::RelPtr& query, const Names& na
 
 Shortcut find_shortcut(const sql::Publication& change, std::int64_t rows, Workspace& workspace) {
   const auto& live = workspace.table(change.target.id);
-  if (rows < many_rows || !workspace.dialect().capabilities().parallel_create_as ||
-      live.has_triggers)
+  if (rows < many_rows || !workspace.dialect().capabilities().narrows_replaces || live.has_triggers)
     return {};
   if (may_rewrite(change, live) &&
       workspace.count(workspace.changes(change).estimate_changed()) > most_changed_percent)
@@ -76,9 +75,9 @@ std::optional<ir::TableId> source_as_stage(const Write& write, Workspace& worksp
   if (from.id == live.id || live.has_triggers || !live.referenced_by.empty() ||
       !std::ranges::all_of(write.target.fields, is_alike))
     return std::nullopt;
-  // Only an ordinary table has guarantees, so neither of these holds the other's rows.
+  // Or else one could be a partition of the other.
   const auto is_ordinary = [&](const sql::StoredTable& table) {
-    return !workspace.connection().guarantees(table).keys.empty();
+    return workspace.connection().guarantees(table).is_ordinary;
   };
   return is_ordinary(from) && is_ordinary(live) ? source : std::nullopt;
 }

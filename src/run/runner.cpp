@@ -69,7 +69,7 @@ class Runner {
     try {
       attempt->prepare();
     } catch (const Error& error) {
-      must_stage_ = attempt->may_blame_stream(error);
+      must_stage_ = attempt->may_blame_shortcut(error);
       const auto* refusal = dynamic_cast<const EngineError*>(&error);
       const bool may_be_a_rule = !must_stage_ && refusal != nullptr &&
                                  refusal->cause == Cause::data && attempt->leaned_on_engine();
@@ -93,7 +93,7 @@ class Runner {
   /// At once, and not as one of the profile's `retries`.
   bool may_restart(const Error& error) {
     constexpr int most_collisions = 4;
-    if (std::exchange(must_stage_, false)) return options_.stages_files = true;
+    if (std::exchange(must_stage_, false)) return options_.stages_all = true;
     const auto* failure = dynamic_cast<const EngineError*>(&error);
     if (failure == nullptr) return false;
     if (failure->cause == Cause::collision)

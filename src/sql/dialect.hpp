@@ -23,6 +23,10 @@ struct Capabilities {
   bool keys_after_load = false;
   /// CREATE TABLE AS can use several cores, and INSERT cannot. It needs `keys_after_load`.
   bool parallel_create_as = false;
+  /// A large replace is quicker for finding its differences first. It needs the phrases `sample`
+  /// and
+  /// `assume_cached`.
+  bool narrows_replaces = false;
   /// Equalities over expressions join in linear time. Otherwise only those over columns do.
   bool hash_joins = true;
   /// FULL JOIN runs, in linear time, on any condition.

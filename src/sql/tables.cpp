@@ -25,13 +25,4 @@ bool StoredTable::enforces_unique(const Names& names) const {
                              [&](const Names& key) { return std::ranges::all_of(key, is_wanted); });
 }
 
-Guarantees StoredTable::declared_guarantees() const {
-  if (is_view) return {};
-  Guarantees declared{.keys = keys};
-  for (const auto& column : columns) {
-    if (column.not_null) declared.not_null.push_back(column.name);
-  }
-  return declared;
-}
-
 }  // namespace pactline::sql

@@ -59,7 +59,8 @@ struct NativeQuery {
 struct Guarantees {
   Names not_null;
   std::vector<Names> keys;
-  Names checks;  // Conditions in PostgreSQL's SQL.
+  Names checks;              // Conditions in PostgreSQL's SQL.
+  bool is_ordinary = false;  // It holds its own rows, and no other table's.
 };
 
 /// A table or view as a database has it.
@@ -72,7 +73,7 @@ struct StoredTable {
   bool is_filtered = false;
   /// This user may alter it, index it and drop it.
   bool is_owned = true;
-  /// Something of its own may skip a row that is written to it.
+  /// Something of its own, or of a partition, may skip a row or react to one.
   bool has_triggers = false;
   std::optional<NativeQuery> definition;
   std::vector<StoredColumn> columns;
@@ -85,8 +86,6 @@ struct StoredTable {
 
   /// Prefers the exact spelling, since some engines tell names apart by case. Null if absent.
   [[nodiscard]] const StoredColumn* find(const std::string& name) const;
-  /// Its keys and NOT NULLs, for an engine that lets no row off.
-  [[nodiscard]] Guarantees declared_guarantees() const;
   [[nodiscard]] bool has_index(const Index& wanted) const;
   /// Whether the engine keeps these columns unique.
   [[nodiscard]] bool enforces_unique(const Names& names) const;

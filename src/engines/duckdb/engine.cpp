@@ -66,7 +66,12 @@ class DuckDbConnection final : public Connection {
   }
 
   sql::Guarantees guarantees(const sql::StoredTable& table) override {
-    return table.declared_guarantees();
+    if (table.is_view) return {};
+    sql::Guarantees declared{.keys = table.keys, .is_ordinary = true};
+    for (const auto& column : table.columns) {
+      if (column.not_null) declared.not_null.push_back(column.name);
+    }
+    return declared;
   }
 
   bool has_schema(const std::string& schema) override {

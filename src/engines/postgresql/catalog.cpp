@@ -11,7 +11,9 @@ constexpr auto table_query = R"(
   SELECT c.oid, n.nspname, c.relname, c.relkind IN ('v', 'm'), c.relkind IN ('v', 'f'),
          c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
          row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),
-         c.relhasrules OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
+         c.relhasrules OR c.relkind = 'r' AND c.relhassubclass OR EXISTS (
+      SELECT FROM pg_trigger WHERE NOT tgisinternal
+        AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
 
@@ -197,7 +199,7 @@ sql::Guarantees find_guarantees(Session& session, const std::string& quoted_name
     return map_to_vector(session.rows(query, found[0]), [](const Names& row) { return row[0]; });
   };
   return {texts(not_null_query), keys_among(session.rows(unique_query, found[0])),
-          texts(checks_query)};
+          texts(checks_query), true};
 }
 
 std::vector<sql::StoredColumn> describe_query(Session& session, const std::string& text) {

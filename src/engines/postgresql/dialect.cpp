@@ -45,6 +45,7 @@ class Dialect final : public sql::Dialect {
                      .longest_name = 63,
                      .keys_after_load = true,
                      .parallel_create_as = true,
+                     .narrows_replaces = true,
                      .full_joins = false};
     phrases_.create_stage = "CREATE UNLOGGED TABLE";
     phrases_.analyze = "ANALYZE";

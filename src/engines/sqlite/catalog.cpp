@@ -95,4 +95,22 @@ std::optional<sql::StoredTable> describe_table(const Session& session, const std
   return table;
 }
 
+// A view or a virtual table has no root page, and enforces nothing. A pragma lets rows off a CHECK,
+// and a primary key takes nulls unless it is the row's id.
+sql::Guarantees find_guarantees(const Session& session, const sql::StoredTable& table) {
+  const Names name{table.id.name};
+  if (session
+          .rows("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1 AND rootpage > 0",
+                name)
+          .empty())
+    return {};
+  sql::Guarantees found{.keys = table.keys, .is_ordinary = true};
+  for (const auto& row :
+       session.rows(R"(SELECT name, "notnull" FROM pragma_table_info(?1))", name)) {
+    const bool is_row_id = table.find(row[0])->type.has_value();
+    if (row[1] == "1" || is_row_id) found.not_null.push_back(row[0]);
+  }
+  return found;
+}
+
 }  // namespace pactline::sqlite

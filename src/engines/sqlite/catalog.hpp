@@ -6,4 +6,6 @@ namespace pactline::sqlite {
 
 std::optional<sql::StoredTable> describe_table(const Session& session, const std::string& name);
 
+sql::Guarantees find_guarantees(const Session& session, const sql::StoredTable& table);
+
 }  // namespace pactline::sqlite

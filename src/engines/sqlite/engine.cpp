@@ -114,12 +114,8 @@ class SqliteConnection final : public Connection {
     return columns;
   }
 
-  // A virtual table has no root page, and enforces nothing. A pragma lets rows off a CHECK.
   sql::Guarantees guarantees(const sql::StoredTable& table) override {
-    const auto ordinary = session_.rows(
-        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1 AND rootpage > 0",
-        {table.id.name});
-    return ordinary.empty() ? sql::Guarantees() : table.declared_guarantees();
+    return find_guarantees(session_, table);
   }
 
   bool has_schema(const std::string& /*schema*/) override { return false; }
