@@ -141,7 +141,7 @@ std::string ParquetFile::call(std::string_view function, std::string_view option
 }
 
 void ParquetFile::refuse(const EngineError& error) const {
-  if (error.cause == Cause::memory) throw error;
+  if (error.cause == Cause::memory) throw Error(error.diagnostics);
   refuse_file(
       file_.name, 0,
       "cannot be read as Parquet: " + replace_all(error.what(), file_.path.string(), file_.name),

@@ -14,12 +14,14 @@ using End = std::optional<Decimal>;
 
 /// Without casts that change no number.
 const Expr& uncast(const Expr& expr) {
-  const auto* cast = as_call(expr, Fn::cast);
-  if (cast == nullptr) return expr;
-  const Type& from = cast->args[0]->type;
-  const bool is_exact = is_exact_number(from.kind) && is_exact_number(expr.type.kind) &&
-                        from.scale <= expr.type.scale;
-  return is_exact ? uncast(*cast->args[0]) : expr;
+  const auto* inner = &expr;
+  while (const auto* cast = as_call(*inner, Fn::cast)) {
+    const Type& from = cast->args[0]->type;
+    const Type& to = inner->type;
+    if (!is_exact_number(from.kind) || !is_exact_number(to.kind) || from.scale > to.scale) break;
+    inner = cast->args[0].get();
+  }
+  return *inner;
 }
 
 End as_number(const Expr& expr) {

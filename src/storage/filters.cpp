@@ -138,11 +138,11 @@ class Encoder final : public Filter {
       : name_(encoding), forth_("utf-8", encoding), back_(encoding, "utf-8") {}
 
   bool step(std::string_view& input, std::span<char>& output, bool is_last) override {
-    const auto* const text = input.data();
+    const auto text = input;
     const auto* const bytes = output.data();
     if (!forth_.convert(input, output)) refuse(input);
     if (is_last) forth_.flush(output);
-    unconfirmed_.append(text, input.data());
+    unconfirmed_ += text.substr(0, text.size() - input.size());
     confirm({bytes, output.data()}, is_last);
     return input.empty();
   }

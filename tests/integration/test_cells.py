@@ -299,7 +299,11 @@ def test_cells_far_apart_settle_each_other(project, order, kind, unsure, telling
 
 @pytest.mark.parametrize(
     ("rows", "stray", "first_value"),
-    [("7|5.000", "1,5|2.500", "5.000"), ("1.50|1.234", "1,5|1.000", "1.234"), ("7;1.234", "1.5;2.345", None)],
+    [
+        ("7|5.000", "1,5|2.500", "5.000"),
+        ("1.50|1.234", "1,5|1.000", "1.234"),
+        ("7;1.234", "1.5;2.345", None),
+    ],
 )
 def test_a_stray_cell_settles_no_other_column(project, rows, stray, first_value):
     text = "\n".join(["a;b" if ";" in rows else "a|b", *[rows] * 50, stray])

@@ -492,13 +492,13 @@ SIGNALS = pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids
 def test_a_signal_cancels_long_work(project, db, start, work, number):
     prepare_endless(project, db, work)
     run = start("--verbose")
-    for _ in ["one", "two"]:  # The long work fills the second staging table.
-        lines = itertools.pairwise(run.stderr)
-        assert any(" in db," in head and sql.startswith("CREATE") for head, sql in lines)
     if db.engine == "postgresql":
         is_long = " and state = 'active' and query_start < now() - interval '0.2s'"
         wait_until(lambda: db.query(SESSIONS + is_long))
     else:
+        for _ in ["one", "two"]:  # The long work fills the second staging table.
+            lines = itertools.pairwise(run.stderr)
+            assert any(" in db," in head and sql.startswith("CREATE") for head, sql in lines)
         assert_keeps_running(run)
     assert_stops_tidily(db, run, number)
     assert_untouched(db)

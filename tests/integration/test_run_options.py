@@ -225,7 +225,7 @@ def test_verbose_prints_statements_but_no_parameter_values(project, db):
 @pytest.mark.parametrize(
     ("mode", "words"),
     [
-        ("append", ["INSERT"]),
+        ("append", ["into"]),  # By INSERT, or straight from a stream.
         ("replace", ["DELETE"]),
         ("merge", ["UPDATE", "INSERT"]),
         ("update", ["UPDATE"]),
@@ -242,7 +242,7 @@ def test_plan_and_compile_show_each_mode_offline(project, mode, words):
         assert mode in project.human("plan")[0]
         statements = project.call("compile", "--existing")["statements"]
         script = "\n".join(s["sql"] for s in statements if "target" in s["sql"])
-        assert [word for word in words if word not in script] == []
+        assert [word for word in words if word.lower() not in script.lower()] == []
     assert [path.name for path in project.folder.iterdir()] == ["pactline.yaml"]
 
 

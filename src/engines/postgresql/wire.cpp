@@ -37,7 +37,7 @@ template <class T>
 T take(std::string_view& bytes) {
   T number{};
   if (bytes.size() < sizeof number) throw ValueError("the server sent a value of another type");
-  std::memcpy(&number, bytes.data(), sizeof number);
+  std::memcpy(&number, &bytes.front(), sizeof number);
   bytes.remove_prefix(sizeof number);
   return std::endian::native == std::endian::little ? std::byteswap(number) : number;
 }
