@@ -116,6 +116,10 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
     use.modifiers.order = scope_.position_order;
   if (is_derived) return derived->second.build(use);
   if (is_scalar) return at_scale(use.call(function->id, use.args), scale);
+  // A column that is never null need not be read, or sorted, to be counted.
+  if (function->id == ir::Fn::count && !use.modifiers.distinct && use.args.size() == 1 &&
+      !use.args[0]->nullable && ir::as_column(*use.args[0]) != nullptr)
+    use.args.clear();
   if (role != Role::window) return use.aggregate(function->id, use.args);
   use.modifiers.function = function->id;
   turn_negative_offset(use);

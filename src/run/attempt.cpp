@@ -89,7 +89,11 @@ void Attempt::begin() {
   std::ranges::sort(order, {}, [&](DatabaseId id) {
     return std::pair(plan_.databases[id].is_writable(), plan_.databases[id].address.identity);
   });
-  for (const auto id : order) on_behalf_of(id, [&] { connect(id); });
+  for (const bool is_local : {false, true}) {  // The local engine has had that long to start.
+    for (const auto id : order) {
+      if (plan_.databases[id].is_local == is_local) on_behalf_of(id, [&] { connect(id); });
+    }
+  }
   for (const auto id : order)
     on_behalf_of(id, [&] { workspace(id).connection().begin(plan_.databases[id].sinks); });
 }

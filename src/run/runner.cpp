@@ -1,6 +1,7 @@
 #include "run/runner.hpp"
 
 #include <algorithm>
+#include <future>
 #include <random>
 #include <utility>
 
@@ -35,6 +36,18 @@ std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
       database.address, {database.is_writable() ? Intent::write : Intent::read, limits, stop});
 }
 
+/// The local engine takes as long to start as a small run takes otherwise, so it starts meanwhile.
+World with_local_head_start(World world, const Plan& plan) {
+  const auto local = std::ranges::find(plan.databases, true, &Database::is_local);
+  if (local == plan.databases.end()) return world;
+  const auto started = std::make_shared<std::future<std::unique_ptr<Connection>>>(
+      std::async(std::launch::async, world.connect, std::cref(*local)));
+  world.connect = [started, connect = world.connect](const Database& database) {
+    return database.is_local && started->valid() ? started->get() : connect(database);
+  };
+  return world;
+}
+
 /// Makes attempts until one ends in a way that another would not mend.
 class Runner {
  public:
@@ -64,7 +77,7 @@ class Runner {
 
  private:
   void attempt() {
-    const auto world = real_world(plan_, memory_, options_.stop);
+    const auto world = with_local_head_start(real_world(plan_, memory_, options_.stop), plan_);
     std::optional<Attempt> attempt(std::in_place, plan_, world, observer_, report_, options_);
     try {
       attempt->prepare();

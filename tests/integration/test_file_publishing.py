@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 from file_sinks import FORMATS, NEW, OLD, codes, define, dump, file_sink, outcomes, wait_until
-from projects import Answer, ITEM, UNKEYED, sink, table
+from projects import ITEM, UNKEYED, Answer, sink, table
 
 OUT = {"out": file_sink("out/a.csv")}
 TABLE = {"db": sink("target", mode="append")}

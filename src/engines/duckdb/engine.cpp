@@ -82,6 +82,7 @@ class DuckDbConnection final : public Connection {
   }
 
   std::int64_t execute(const sql::Statement& statement) override {
+    if (statement.text.starts_with("ALTER TABLE")) commit_without_log();
     return session_.execute(statement);
   }
   std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
@@ -134,6 +135,14 @@ class DuckDbConnection final : public Connection {
   void rollback() override { session_.rollback(); }
 
  private:
+  // DuckDB 1.5 cannot replay an ALTER of a table whose CHECK calls a function, so a kill after the
+  // commit would leave a file that does not open. A commit that is a checkpoint has nothing to
+  // replay.
+  void commit_without_log() {
+    session_.execute({"SET checkpoint_threshold = '0b'"});
+    session_.execute({"SET auto_checkpoint_skip_wal_threshold = 0"});
+  }
+
   Session session_;
   std::string database_;
   std::unique_ptr<sql::Dialect> dialect_;
