@@ -1,0 +1,5 @@
+select customer_id,
+       trim(first_name) || ' ' || trim(last_name) as full_name,
+       lower(trim(email)) as email,
+       upper(country) as country
+from customers
