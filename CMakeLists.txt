@@ -8,6 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 add_subdirectory(src)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -41,3 +41,4 @@ dependencies:
   - pip=26.2.1
   - pytest=9.1.1
   - pyyaml=6.0.3
+  - jsonschema=4.26.0

@@ -1,8 +1,9 @@
 # One library per folder. A layer may use only the layers that it names here.
 function(add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES;FOLDERS")
   cmake_path(GET folder FILENAME name)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(TRANSFORM layer_FOLDERS REPLACE ".+" "${folder}/\\0/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp" ${layer_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM layer_USES PREPEND pactline_)
   add_library(pactline_${name} STATIC ${sources})
@@ -13,7 +14,7 @@ endfunction()
 add_layer(base LIBRARIES dep::iconv dep::utf8proc re2::re2)
 add_layer(types USES base LIBRARIES dep::mpdec dep::utf8proc nlohmann_json::nlohmann_json re2::re2)
 add_layer(model USES types)
-add_layer(project USES model LIBRARIES yaml-cpp::yaml-cpp)
+add_layer(project FOLDERS standards USES model LIBRARIES re2::re2 yaml-cpp::yaml-cpp)
 add_layer(ir USES types)
 add_layer(bind USES ir model LIBRARIES dep::pg_query re2::re2)
 add_layer(sql USES ir)
@@ -27,8 +28,15 @@ add_layer(files USES storage duckdb LIBRARIES nlohmann_json::nlohmann_json)
 add_layer(plan USES bind driver)
 add_layer(run USES plan files LIBRARIES Threads::Threads re2::re2)
 add_layer(infer USES files LIBRARIES re2::re2)
-add_layer(cli USES project run infer LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(cli/arguments.cpp PROPERTIES
+add_layer(artifacts FOLDERS page USES run
+  LIBRARIES nlohmann_json::nlohmann_json re2::re2 yaml-cpp::yaml-cpp)
+add_layer(cli USES project run infer artifacts LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+embed(pactline_artifacts page_style "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.css")
+embed(pactline_artifacts page_script "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.js")
+embed(pactline_artifacts project_schema "${PROJECT_SOURCE_DIR}/schema/pactline.schema.json")
+embed(pactline_artifacts diagnostics_page "${PROJECT_SOURCE_DIR}/docs/diagnostics.md")
+set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS PACTLINE_VERSION="${PROJECT_VERSION}")
 
 add_executable(pactline cli/main.cpp)

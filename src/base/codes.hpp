@@ -12,6 +12,7 @@ enum class Failure {
   no_plan = 12,
   execution = 13,
   uncertain = 14,
+  breaking_change = 15,
   environment = 16,
   bad_data = 17,
   cancelled = 130,
@@ -45,6 +46,7 @@ constexpr Code unknown_name{"PMPIPE101", invalid_project};
 constexpr Code unbound_input{"PMPIPE102", invalid_project};
 constexpr Code cycle{"PMPIPE103", invalid_project};
 constexpr Code bad_parameter{"PMPIPE104", invalid_project};
+constexpr Code breaks_others{"PMPIPE201", breaking_change};
 
 constexpr Code unknown_type{"PMTYPE101", invalid_project};
 constexpr Code type_mismatch{"PMTYPE102", invalid_project};
@@ -67,6 +69,8 @@ constexpr Code conflicting_loads{"PMPLAN103", no_plan};
 constexpr Code partial_input{"PMPLAN104", no_plan};
 constexpr Code needs_full_refresh{"PMPLAN105", no_plan};
 constexpr Code cannot_write{"PMPLAN106", no_plan};
+constexpr Code unenforced_rule{"PMPLAN107", no_plan};
+constexpr Code idle_waiver{"PMPLAN108", no_plan};
 
 constexpr Code broken_contract{"PMDATA101", bad_data};
 constexpr Code invalid_row{"PMDATA102", bad_data};
@@ -75,6 +79,7 @@ constexpr Code skipped_input{"PMDATA104", bad_data};
 constexpr Code dropped_rows{"PMDATA105", bad_data};
 constexpr Code ambiguous_column{"PMDATA106", bad_data};
 constexpr Code settled_column{"PMDATA107", bad_data};
+constexpr Code quality_warning{"PMDATA108", bad_data};
 constexpr Code test_failed{"PMDATA201", bad_data};
 constexpr Code engines_disagree{"PMDATA202", bad_data};
 
@@ -92,6 +97,7 @@ constexpr Code file_not_written{"PMEXEC110", execution};
 constexpr Code cannot_connect{"PMEXEC201", environment};
 constexpr Code missing_table{"PMEXEC202", environment};
 constexpr Code unreadable_state{"PMEXEC203", environment};
+constexpr Code lineage_not_sent{"PMEXEC204", environment};
 
 }  // namespace code
 }  // namespace pactline

@@ -8,7 +8,7 @@ namespace pactline {
 namespace {
 
 bool names_a_password(std::string_view key) {
-  static const RE2 usual("(?i)pass|pw|pwd|.*(password|passwd|secret|token|signature)");
+  static const RE2 usual("(?i)pass|pw|pwd|.*(password|passwd|secret|token|signature|api_?key)");
   return RE2::FullMatch(key, usual) || edit_distance(fold(key), "password") <= 2;
 }
 

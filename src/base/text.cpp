@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 
+#include <re2/re2.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -137,6 +138,30 @@ std::string digest(std::string_view text) {
 }
 
 // Two swapped neighbours count as one edit, since that is how people mistype.
+bool has_name(std::span<const std::string> names, std::string_view name) {
+  return std::ranges::any_of(names, [&](const auto& known) { return same_name(known, name); });
+}
+
+std::string unused_name(const std::string& wanted, std::span<const std::string> taken,
+                        std::string_view separator) {
+  auto name = wanted;
+  for (int number = 2; has_name(taken, name); ++number)
+    name = fmt("{}{}{}", wanted, separator, number);
+  return name;
+}
+
+Names words_of(std::string_view name) {
+  static const RE2 hump(R"((\p{Ll})(\p{Lu}))");
+  static const RE2 word(R"(([\pL\pN\pM]+))");
+  auto spaced = composed(name);
+  RE2::GlobalReplace(&spaced, hump, R"(\1 \2)");
+  Names words;
+  std::string found;
+  for (std::string_view rest = spaced; RE2::FindAndConsume(&rest, word, &found);)
+    words.push_back(fold(found));
+  return words;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -174,7 +199,7 @@ std::optional<std::string> nearest(std::string_view name, std::span<const std::s
 
 std::string suggest(std::string_view name, std::span<const std::string> known,
                     std::string_view things) {
-  constexpr std::size_t longest_list = 20;
+  constexpr std::size_t longest_list = 25;
   if (const auto close = nearest(name, known)) return fmt("did you mean `{}`?", *close);
   if (known.empty()) return fmt("there are no {}", things);
   return fmt("the {} are: {}{}", things,

@@ -45,6 +45,14 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// Sixteen hex digits of FNV-1a. They are stored in databases, so the function must never change.
 std::string digest(std::string_view text);
 
+/// Whether one of the names is this one, in any case.
+bool has_name(std::span<const std::string> names, std::string_view name);
+/// `wanted`, or if that is taken, the same with `separator` and a number from 2.
+std::string unused_name(const std::string& wanted, std::span<const std::string> taken,
+                        std::string_view separator = "_");
+/// The words of `OrderLine`, `order_line` or `Order line`, in lower case.
+Names words_of(std::string_view name);
+
 std::size_t edit_distance(std::string_view a, std::string_view b);
 std::optional<std::string> nearest(std::string_view name, std::span<const std::string> known);
 /// A hint for a misspelt name: the nearest known one, or else the list of `things`.

@@ -68,6 +68,16 @@ std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts
   return "";
 }
 
+/// DTCS has one name for several of our types.
+bool may_stand_for(const Type& open, const Type& given) {
+  if (open.kind == Kind::array && given.kind == Kind::array)
+    return may_stand_for(open.element(), given.element());
+  if (open.kind == Kind::decimal)
+    return given.kind == Kind::decimal || given.kind == Kind::floating;
+  if (open.kind == Kind::timestamp) return given.kind == Kind::timestamptz;
+  return open.kind == Kind::string && (given.kind == Kind::uuid || given.kind == Kind::json);
+}
+
 void refuse_repeated_names(const BoundQuery& query, Diagnostics& mistakes) {
   std::set<std::string> seen;
   for (std::size_t at = 0; at < query.spans.size(); ++at) {
@@ -114,6 +124,11 @@ std::set<std::size_t> with_ancestors(const Datasets& datasets,
     if (found.contains(at)) found.insert_range(datasets[at].inputs());
   }
   return found;
+}
+
+std::size_t origin_of(const Datasets& datasets, std::size_t index) {
+  while (const auto& earlier = datasets[index].rechecked) index = *earlier;
+  return index;
 }
 
 ir::DatasetKeys keys_in(const Datasets& datasets) {
@@ -203,6 +218,21 @@ Contract infer_contract(const BoundQuery& query, const Datasets& datasets) {
   return contract;
 }
 
+Contract close_types(Contract contract, const BoundQuery& query, const Datasets& datasets) {
+  const auto inferred = infer_contract(query, datasets);
+  for (auto& column : contract.columns) {
+    const auto* given = find_named(inferred.columns, column.name);
+    if (given != nullptr && may_stand_for(column.domain.type, given->domain.type))
+      column.domain.type = given->domain.type;
+  }
+  for (const auto& name : inferred.key) {
+    const auto* column = find_named(contract.columns, name);
+    if (column != nullptr && !column->domain.nullable) contract.key.push_back(column->name);
+  }
+  if (contract.key.size() < inferred.key.size()) contract.key.clear();
+  return contract;
+}
+
 void prove_rules(Dataset& dataset, const Datasets& datasets) {
   const auto facts = facts_of(dataset.query, datasets);
   for (auto& rule : dataset.contract.rules) rule.proof = find_proof(rule, dataset, facts, datasets);
@@ -214,6 +244,7 @@ std::size_t add_recheck(Datasets& datasets, std::size_t source, Dataset labels) 
   const BoundQuery query{rows, std::vector(rows->columns.size(), labels.span)};
   labels.query =
       match_columns(query, labels.contract.spec, fmt("`{}`", name), labels.span, nullptr);
+  labels.rechecked = source;
   prove_rules(labels, datasets);
   datasets.push_back(std::move(labels));
   return datasets.size() - 1;

@@ -33,12 +33,14 @@ struct Dataset {
   /// A step's `raw_sql` for each dialect, with its inputs; or the `query` of an extract's asset.
   std::vector<NativeSql> native;
   std::vector<NamedDataset> ports;
-  ir::ExprPtr selection;  // The `where` of an extract's asset, over the contract's row.
-  ir::ExprPtr increment;  // The rows past its cursor, in the same way.
-  std::string text;       // Of its portable query.
+  ir::ExprPtr selection;             // The `where` of an extract's asset, over the contract's row.
+  ir::ExprPtr increment;             // The rows past its cursor, in the same way.
+  std::string text;                  // Of its portable query.
+  std::vector<NamedDataset> tables;  // Of an inline step, as that query names them.
   InvalidRows invalid_rows;
   std::vector<Rule> references;
-  std::vector<std::size_t> parents;  // The other datasets that those read.
+  std::vector<std::size_t> parents;      // The other datasets that those read.
+  std::optional<std::size_t> rechecked;  // The one whose rows it only holds to another contract.
 
   [[nodiscard]] bool needs_checks() const;
   [[nodiscard]] bool drops_rows() const { return invalid_rows.action != OnInvalid::fail; }
@@ -53,6 +55,8 @@ std::vector<std::size_t> inputs_in(const ir::RelPtr& query);
 /// These datasets and all that they come from, in order.
 std::set<std::size_t> with_ancestors(const Datasets& datasets,
                                      const std::vector<std::size_t>& wanted);
+/// The extract or the step whose rows these are.
+std::size_t origin_of(const Datasets& datasets, std::size_t index);
 ir::DatasetKeys keys_in(const Datasets& datasets);
 ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias);
 
@@ -67,6 +71,8 @@ BoundQuery with_every_column_named(BoundQuery query);
 /// The contract that a query is sure to keep.
 Contract infer_contract(const BoundQuery& query, const Datasets& datasets);
 
+/// A contract with open types, with those that the query gives, and any key that it keeps.
+Contract close_types(Contract contract, const BoundQuery& query, const Datasets& datasets);
 /// Marks the rules that the dataset's query cannot break.
 void prove_rules(Dataset& dataset, const Datasets& datasets);
 

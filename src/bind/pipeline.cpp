@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "bind/references.hpp"
+#include "bind/relationships.hpp"
 #include "types/temporal.hpp"
 
 namespace pactline {
@@ -38,6 +39,7 @@ class PipelineBinder {
     }
     for (const auto& transformation : project_.transformations) check_alone(transformation);
     for (const auto& node : project_.nodes) bind_with_inputs(node);
+    if (diagnostics_.first_error() == nullptr) bind_relationships(pipeline_);
     return std::move(pipeline_);
   }
 
@@ -125,10 +127,13 @@ class PipelineBinder {
 
   Results bind_inline_step(const Node& node, const InlineStepNode& step) {
     const Parameters parameters(node.name, project_.parameters, {}, overrides_);
+    Results tables;
     const Environment environment{
         .table =
             [&](const auto& name, const auto& alias, const Span& span, const Names& others) {
-              return table(pipeline_.datasets, resolve({name, span}, others), alias);
+              const auto index = resolve({name, span}, others);
+              if (find_named(tables, name) == nullptr) tables.push_back({name, index});
+              return table(pipeline_.datasets, index, alias);
             },
         .parameter =
             [&](const auto& name, const Span& span) {
@@ -138,8 +143,12 @@ class PipelineBinder {
         .now = pipeline_.now};
     auto query = bind_query(step.sql, environment);
     if (!step.contract) query = with_every_column_named(query);
-    Dataset dataset{.name = node.name, .node = node.name, .span = node.span, .text = step.sql.text};
-    dataset.contract = step.contract ? contract(*step.contract)
+    Dataset dataset{.name = node.name,
+                    .node = node.name,
+                    .span = node.span,
+                    .text = step.sql.text,
+                    .tables = tables};
+    dataset.contract = step.contract ? contract_for(*step.contract, query, pipeline_.datasets)
                                      : bind_contract(infer_contract(query, pipeline_.datasets));
     dataset.query =
         match_columns(query, dataset.contract.spec, "the query", step.sql.whole(), &diagnostics_);
@@ -207,10 +216,11 @@ class PipelineBinder {
     }
     const Parameters parameters("", transformation.parameters, {}, {});
     std::vector<Diagnostic> unset;
+    auto& queries = pipeline_.transformations[transformation.name];
     for (const auto& output : transformation.outputs) {
       sound &= diagnostics_.attempt([&] {
         if (inputs.size() == transformation.inputs.size())
-          bind_output(output, datasets, inputs, parameters, unset);
+          queries.push_back(bind_output(output, datasets, inputs, parameters, unset).query);
         contract(output.contract);
       });
     }
@@ -234,7 +244,8 @@ class PipelineBinder {
         .now = pipeline_.now};
     const auto query =
         output.sql ? std::optional(bind_query(*output.sql, environment)) : std::nullopt;
-    Dataset dataset{.contract = contract(output.contract),
+    Dataset dataset{.contract = query ? contract_for(output.contract, *query, datasets)
+                                      : contract(output.contract),
                     .output = output.name,
                     .text = output.sql ? output.sql->text : ""};
     if (query)
@@ -283,8 +294,11 @@ class PipelineBinder {
 
   /// The dataset itself if it has that contract, or else a new one that holds it to it.
   std::size_t under(const Reference& wanted, std::size_t dataset, Dataset labels) {
-    labels.contract = contract(wanted);
-    if (pipeline_.datasets[dataset].contract.spec.name == labels.contract.spec.name) return dataset;
+    if (pipeline_.datasets[dataset].contract.spec.name == contract(wanted).spec.name)
+      return dataset;
+    const auto rows = read_dataset(pipeline_.datasets, dataset, "");
+    labels.contract = contract_for(wanted, {rows, std::vector(rows->columns.size(), labels.span)},
+                                   pipeline_.datasets);
     return add_recheck(pipeline_.datasets, dataset, std::move(labels));
   }
 
@@ -295,10 +309,23 @@ class PipelineBinder {
   }
 
   const BoundContract& contract(const Reference& wanted) {
-    if (const auto found = contracts_.find(fold(wanted.name)); found != contracts_.end())
-      return found->second;
-    lookup(project_.contracts, project_.broken.contracts, wanted, "contract");
-    give_up();
+    const auto found = contracts_.find(fold(wanted.name));
+    if (found == contracts_.end()) {
+      lookup(project_.contracts, project_.broken.contracts, wanted, "contract");
+      give_up();
+    }
+    if (found->second.row.empty()) {
+      fail(code::contract_mismatch, wanted.span, fmt("contract {} lists no columns", wanted.name),
+           "add `properties` to its table");
+    }
+    return found->second;
+  }
+
+  BoundContract contract_for(const Reference& wanted, const BoundQuery& rows,
+                             const Datasets& datasets) {
+    const auto& declared = contract(wanted);
+    if (!declared.spec.has_open_types) return declared;
+    return bind_contract(close_types(declared.spec, rows, datasets), pipeline_.now);
   }
 
   template <class Definition>

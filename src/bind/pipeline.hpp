@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "bind/dataset.hpp"
 #include "bind/parameters.hpp"
 
@@ -18,6 +20,9 @@ struct Pipeline {
   std::string name;
   Datasets datasets;
   std::vector<Load> loads;
+  /// By a transformation's name, the query of each output over its inputs, which count as the
+  /// datasets from 0. It is null for one that has only raw SQL.
+  std::map<std::string, std::vector<ir::RelPtr>> transformations;
   ir::ExprPtr now;  // What `now()` gives, all through one run.
   /// Parameters with no value. They stop a run, but not a plan.
   std::vector<Diagnostic> unset_parameters;

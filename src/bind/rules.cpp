@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/format.hpp"
+#include "bind/measures.hpp"
 #include "bind/query.hpp"
 #include "ir/build.hpp"
 
@@ -48,7 +49,7 @@ void add_column_rules(const ColumnSpec& column, std::size_t at, BoundContract& c
         ir::call(Fn::in_list, args, column.span));
   }
   if (domain.pattern) {
-    add(Rule::Kind::value, "pattern", pattern_requirement(*domain.pattern),
+    add(Rule::Kind::value, "pattern", pattern_requirement(domain),
         ir::call(Fn::regex_match, {value, ir::text(*domain.pattern)}));
   }
   const auto add_length = [&](const std::string& name, Comparison comparison, std::int64_t length) {
@@ -62,7 +63,8 @@ void add_column_rules(const ColumnSpec& column, std::size_t at, BoundContract& c
 }
 
 Rule bind_check(const RowCheck& check, const ir::Columns& row, const ir::ExprPtr& now) {
-  Rule rule{Rule::Kind::check, check.name, fmt("must pass check `{}`", check.name)};
+  Rule rule{Rule::Kind::check, check.name, check.requirement};
+  if (rule.requirement.empty()) rule.requirement = fmt("must pass check `{}`", check.name);
   const auto no_parameter = [](const auto&, const Span& span) -> ExprPtr {
     fail(code::sql_unsupported, span, "a check cannot have a parameter",
          "a contract is the same for every run: write the value");
@@ -96,6 +98,8 @@ BoundContract bind_contract(Contract contract, const ExprPtr& now) {
     mistakes.attempt([&] { bound.rules.push_back(bind_check(check, bound.row, now)); });
   }
   mistakes.throw_if_errors();
+  bound.unchecked = spec.unchecked;
+  bind_measures(bound, now);
   return bound;
 }
 

@@ -24,9 +24,17 @@ struct Rule {
   std::string name;         // `customer_id.gt`, `key`, or a check's name.
   std::string requirement;  // `must be greater than 0`
   std::vector<std::size_t> columns;
-  ir::ExprPtr holds;   // For `value` and `check`. Only false fails.
-  std::string proof;   // Why no data can break it. Empty if it must be checked.
-  ir::RelPtr parents;  // Distinct rows, with one column for each of `columns`.
+  ir::ExprPtr holds;                 // For `value` and `check`. Only false fails.
+  std::string proof;                 // Why no data can break it. Empty if it must be checked.
+  ir::RelPtr parents;                // Distinct rows, with one column for each of `columns`.
+  std::optional<Span> relationship;  // If it stands for one of the contract's.
+};
+
+struct BoundMeasure {
+  Measure spec;
+  /// One row: the number, and for a share the number of all rows. It reads the contract's rows as
+  /// dataset 0.
+  ir::RelPtr query;
 };
 
 /// A contract with its rules as IR.
@@ -34,6 +42,8 @@ struct BoundContract {
   Contract spec;
   ir::Columns row;  // What the rules' conditions read.
   std::vector<Rule> rules;
+  std::vector<BoundMeasure> measures;
+  std::vector<UncheckedRule> unchecked;  // The spec's, and those that cannot be checked here.
 };
 
 /// Throws an Error with the mistakes in the contract's checks.

@@ -23,6 +23,20 @@ Project project_around(const UnitTest& test, Project project) {
   return project;
 }
 
+/// A test has few rows, so rules on all of them hold only if the test is about one.
+Project without_whole_table_rules(const UnitTest& test, Project project) {
+  const auto is_other = [&](const auto& rule) {
+    return !test.violation || test.violation->name != rule.name;
+  };
+  for (auto& contract : project.contracts) {
+    if (!test.violation || test.violation->name != "min_rows") contract.min_rows = 0;
+    std::erase_if(contract.measures, is_other);
+    std::erase_if(contract.relationships, is_other);
+    contract.unchecked.clear();
+  }
+  return project;
+}
+
 std::vector<Override> overrides_of(const UnitTest& test) {
   return map_to_vector(
       test.is_of_node ? test.arguments : std::vector<Argument>{}, [](const Argument& argument) {
@@ -97,10 +111,7 @@ Names cut_at_given_rows(const UnitTest& test, BoundTest& bound) {
     if (bound.given.contains(at))
       dataset = {dataset.name, dataset.node, dataset.span, dataset.contract};
     rules.append_range(names_of(dataset.references));
-    // A test has few rows.
-    if (!test.violation || test.violation->name != "min_rows")
-      std::erase_if(dataset.contract.rules,
-                    [](const Rule& rule) { return rule.kind == Rule::Kind::row_count; });
+    rules.append_range(names_of(dataset.contract.spec.measures));
     if (dataset.asset) {
       fail(code::unbound_input, test.span,
            fmt("test `{}` gives no rows for `{}`", test.name, dataset.name),
@@ -121,8 +132,9 @@ Names cut_at_given_rows(const UnitTest& test, BoundTest& bound) {
 BoundTest bind_test(const UnitTest& test, const Project& project) {
   Diagnostics mistakes;
   BoundTest bound{.name = test.name, .span = test.span, .ordered = test.ordered};
-  bound.pipeline = bind_pipeline(test.is_of_node ? project : project_around(test, project),
-                                 overrides_of(test), mistakes);
+  bound.pipeline = bind_pipeline(
+      without_whole_table_rules(test, test.is_of_node ? project : project_around(test, project)),
+      overrides_of(test), mistakes);
   mistakes.throw_if_errors();
   for (const auto& rows : test.given) {
     mistakes.attempt([&] {

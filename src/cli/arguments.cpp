@@ -2,7 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "artifacts/diff.hpp"
 #include "base/format.hpp"
+#include "base/version.hpp"
 #include "project/file_assets.hpp"
 
 namespace pactline::cli {
@@ -17,8 +19,8 @@ constexpr auto main_footer = R"(Examples:
 
 Exit codes:
   0 success   1 internal error   2 wrong usage   10 invalid project   12 no plan
-  13 execution failed   14 partly published   16 environment   17 broken contract
-  130, 143 cancelled by a signal
+  13 execution failed   14 partly published   15 breaking change   16 environment
+  17 broken contract   130, 143 cancelled by a signal
 
 `pactline VERB --help` says more about each verb.)";
 
@@ -34,10 +36,33 @@ Override parse_override(const std::string& word) {
   return {name.substr(0, dot), name.substr(dot + 1), word.substr(equals + 1)};
 }
 
+const Names& generation_names() {
+  static const Names names{"contracts", "lineage", "docs", "schema"};
+  return names;
+}
+
+/// Its description lists the choices, as `{a,b}`.
+CLI::Validator one_of(const Names& choices) {
+  const auto check = [choices](const std::string& word) {
+    return std::ranges::contains(choices, word)
+               ? ""
+               : fmt("`{}` is not one of {}", word, join(choices, ", "));
+  };
+  return {check, "{" + join(choices, ",") + "}"};
+}
+
+Names values_of(const CLI::Option& option) {
+  const auto type = option.get_type_name();
+  const auto open = type.find('{');
+  if (open == std::string::npos) return {};
+  const auto list = type.substr(open + 1, type.find('}') - open - 1);
+  return map_to_vector(split(list, ","), [](std::string_view value) { return std::string(value); });
+}
+
 class Parser {
  public:
   Parser() {
-    app_.set_version_flag("--version", "pactline " PACTLINE_VERSION, "Print the version");
+    app_.set_version_flag("--version", fmt("pactline {}", version()), "Print the version");
     app_.require_subcommand(0, 1);
     app_.footer(main_footer);
     app_.get_formatter()->enable_footer_formatting(false);
@@ -55,7 +80,7 @@ class Parser {
 
     add_project_verb(Verb::validate, "validate",
                      "Check the project, its SQL and the profile, offline",
-                     {"validate", "validate --profile production --format json"});
+                     {"validate", "validate --profile production --format sarif"});
     auto* plan = add_project_verb(
         Verb::plan, "plan", "Show where each node runs, what moves, and how rules are checked",
         {"plan", "plan --profile production"});
@@ -67,9 +92,10 @@ class Parser {
     compile->add_flag("--show-parameters", arguments_.show_parameters,
                       "Print the parameters' values");
 
-    auto* explain = add_project_verb(Verb::explain, "explain",
-                                     "Show the databases' own plans, and publish nothing",
-                                     {"explain", "explain summary --analyze"});
+    auto* explain =
+        add_project_verb(Verb::explain, "explain",
+                         "Show the databases' own plans, or what a diagnostic's code means",
+                         {"explain", "explain summary --analyze", "explain PMDATA101"});
     explain->add_option("NODE", arguments_.names,
                         "Nodes to explain (default: the pipeline's results)");
     explain->add_flag("--analyze", arguments_.analyze,
@@ -106,6 +132,33 @@ class Parser {
                           {"test", "test --profile sqlite,postgresql", "test counts_paid_orders"});
     add_profile_option(*test, "One or more profiles, whose engines are compared")->delimiter(',');
     test->add_option("TEST", arguments_.names, "Tests to run (default: all)");
+    add_generate();
+    add_diff();
+    add_verb(Verb::completion, "completion",
+             "Print the script that completes verbs, options and names in a shell",
+             {"completion bash > ~/.local/share/bash-completion/completions/pactline",
+              "completion fish > ~/.config/fish/completions/pactline.fish"})
+        ->add_option("SHELL", arguments_.names, "bash, zsh or fish")
+        ->required()
+        ->expected(1)
+        ->check(one_of({"bash", "zsh", "fish"}));
+  }
+
+  [[nodiscard]] std::vector<Choice> choices() const {
+    return map_to_vector(app_.get_subcommands({}), [](const CLI::App* command) {
+      Choice verb{command->get_name(), command->get_description()};
+      for (const auto* option : command->get_options()) {
+        const auto values = values_of(*option);
+        if (option->get_positional()) verb.values = values;
+        for (const auto& name : option->get_lnames())
+          verb.options.push_back({"--" + name, option->get_description(), values,
+                                  option->get_items_expected_min() > 0});
+        for (const auto& name : option->get_snames())
+          verb.options.push_back({"-" + name, option->get_description(), values,
+                                  option->get_items_expected_min() > 0});
+      }
+      return verb;
+    });
   }
 
   Arguments parse(std::span<char*> words) {
@@ -118,6 +171,9 @@ class Parser {
       refuse(error.what());
     }
     refuse_extras();
+    if (wanted_format(words) == Format::sarif && arguments_.verb != Verb::validate)
+      refuse("only `validate` has the format sarif");
+    if (arguments_.verb == Verb::generate) finish_generation();
     if (arguments_.profiles.size() > 1 && arguments_.verb != Verb::test)
       refuse("only `test` takes several profiles");
     if (arguments_.profiles.empty()) arguments_.profiles.emplace_back();
@@ -143,8 +199,9 @@ class Parser {
     app.add_option("-C", arguments_.folder, "The project's folder")->option_text("DIR");
     app.add_flag("-v,--verbose", arguments_.verbose,
                  "Print each statement of `run` or `show` as it ends");
-    app.add_option("--format", "human (the default), or json: one object on standard output")
-        ->check(CLI::IsMember({"human", "json"}))
+    app.add_option("--format",
+                   "human (the default); json, which is one object; or for `validate`, sarif")
+        ->check(one_of({"human", "json", "sarif"}))
         ->option_text("FORMAT");
   }
 
@@ -162,6 +219,61 @@ class Parser {
         ->option_text("NAME");
     add_profile_option(*infer, "The profile that has the asset or the resource");
     add_file_options(*infer);
+  }
+
+  void add_generate() {
+    auto& generation = arguments_.generation;
+    auto* generate = add_project_verb(
+        Verb::generate, "generate",
+        "Write contracts, lineage, documentation or the schema of pactline.yaml, offline",
+        {"generate contracts -o contracts", "generate lineage -o lineage.mmd --columns",
+         "generate docs -o docs.html --report run.json",
+         "generate schema -o pactline.schema.json"});
+    generate->add_option("WHAT", arguments_.names, "What to write")
+        ->required()
+        ->expected(1)
+        ->check(one_of(generation_names()));
+    generate
+        ->add_option("-o,--output", generation.output,
+                     "A folder for contracts; a .mmd, .dot or .json file for lineage; an .html "
+                     "file for docs")
+        ->required()
+        ->option_text("PATH");
+    generate->add_flag("--columns", generation.with_columns,
+                       "Draw the lineage of columns, and not only of nodes");
+    generate
+        ->add_option("--report", generation.report,
+                     "What `run --format json` printed, for the docs to show")
+        ->option_text("FILE");
+  }
+
+  void finish_generation() {
+    auto& generation = arguments_.generation;
+    generation.kind = static_cast<Generation::Kind>(
+        std::ranges::find(generation_names(), arguments_.names.front()) -
+        generation_names().begin());
+    if (generation.with_columns && generation.kind != Generation::Kind::lineage)
+      refuse("only lineage takes --columns");
+    if (!generation.report.empty() && generation.kind != Generation::Kind::docs)
+      refuse("only docs take --report");
+    if (generation.output.empty()) refuse("--output is empty");
+  }
+
+  void add_diff() {
+    auto* diff = add_verb(
+        Verb::diff, "diff",
+        "Compare two ODCS files or two projects, and exit with 15 if a change breaks anyone",
+        {"diff old/order.odcs.yaml order.odcs.yaml", "diff ../released . --for consumers"});
+    diff->add_option("PATHS", arguments_.names, "The old file or folder, and then the new one")
+        ->required()
+        ->expected(2)
+        ->option_text("OLD NEW");
+    diff->add_option("--for", arguments_.parties,
+                     "Fail only for these: producers, consumers or operators")
+        ->check(one_of(party_names()))
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->option_text("WHOM");
   }
 
   /// `--format` is taken, by the format of the output.
@@ -240,13 +352,19 @@ class Parser {
 
 Arguments parse_arguments(std::span<char*> words) { return Parser().parse(words); }
 
-bool wants_json(std::span<char*> words) {
+std::vector<Choice> verb_choices() { return Parser().choices(); }
+
+Format wanted_format(std::span<char*> words) {
   std::string_view before;
   for (const std::string_view word : words) {
-    if (word == "--format=json" || (before == "--format" && word == "json")) return true;
+    const auto name = before == "--format"            ? word
+                      : word.starts_with("--format=") ? word.substr(word.find('=') + 1)
+                                                      : "";
+    if (name == "json") return Format::json;
+    if (name == "sarif") return Format::sarif;
     before = word;
   }
-  return false;
+  return Format::human;
 }
 
 }  // namespace pactline::cli

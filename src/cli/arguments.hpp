@@ -10,7 +10,34 @@
 
 namespace pactline::cli {
 
-enum class Verb { none, init, infer, validate, plan, compile, explain, show, run, test, doctor };
+enum class Verb {
+  none,
+  init,
+  infer,
+  validate,
+  plan,
+  compile,
+  explain,
+  show,
+  run,
+  test,
+  doctor,
+  generate,
+  diff,
+  completion
+};
+
+enum class Format { human, json, sarif };
+
+/// What `generate` writes.
+struct Generation {
+  enum class Kind { contracts, lineage, docs, schema };
+
+  Kind kind = Kind::contracts;
+  std::filesystem::path output;
+  std::string report;
+  bool with_columns = false;
+};
 
 /// The data that `infer` and `init --from` look at.
 struct Specimen {
@@ -25,10 +52,12 @@ struct Arguments {
   std::filesystem::path folder = ".";
   Names profiles;  // Only `test` takes several.
   std::vector<Override> parameters;
-  Names names;  // Of nodes, or of tests.
+  Names names;  // Of nodes, of tests, of what `diff` compares, or of a shell.
   Names selectors;
   Specimen specimen;
   RunOptions run;
+  Generation generation;
+  Names parties;  // For whom `diff` fails. Empty for anyone.
   bool verbose = false;
   std::int64_t limit = 20;
   bool analyze = false;
@@ -39,6 +68,16 @@ struct Arguments {
 /// Throws on wrong usage.
 Arguments parse_arguments(std::span<char*> words);
 /// Known apart from parsing, so that wrong usage is reported in the right format too.
-bool wants_json(std::span<char*> words);
+Format wanted_format(std::span<char*> words);
+
+/// A verb or an option, as shell completion offers it.
+struct Choice {
+  std::string name;
+  std::string summary;
+  Names values;  // That it takes, if they are fixed.
+  bool takes_value = false;
+  std::vector<Choice> options;  // Of a verb.
+};
+std::vector<Choice> verb_choices();
 
 }  // namespace pactline::cli

@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "artifacts/openlineage.hpp"
 #include "base/format.hpp"
 #include "bind/selections.hpp"
 #include "cli/arguments.hpp"
+#include "cli/compare.hpp"
+#include "cli/completion.hpp"
+#include "cli/generate.hpp"
 #include "cli/init.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "cli/specimen.hpp"
+#include "cli/terminal.hpp"
 #include "plan/assets.hpp"
 #include "plan/planner.hpp"
 #include "project/load.hpp"
@@ -52,12 +57,17 @@ class Command {
       case Verb::show: show(); break;
       case Verb::run: run(); break;
       case Verb::doctor: doctor(); break;
+      case Verb::generate: generate_files(); break;
+      case Verb::diff: diff(); break;
+      case Verb::completion:
+        output_.shell_script(completion_script(arguments_.names.front()));
+        break;
     }
   }
 
  private:
   /// Finds every mistake that needs no plan.
-  void load(const std::string& profile) {
+  void load(const std::optional<std::string>& profile) {
     auto loaded = load_project(arguments_.folder, profile, diagnostics_);
     pipeline_ = bind_pipeline(loaded.project, arguments_.parameters, diagnostics_);
     tests_.clear();
@@ -70,6 +80,7 @@ class Command {
       check_assets(loaded.project, *profile_, engines_, diagnostics_);
       bind_selections(pipeline_, loaded.project, *profile_, arguments_.parameters, diagnostics_);
     }
+    project_ = std::move(loaded.project);
     diagnostics_.throw_if_errors();
   }
 
@@ -125,6 +136,9 @@ class Command {
   }
 
   void explain() {
+    if (const auto entry =
+            arguments_.names.size() == 1 ? explain_code(arguments_.names.front()) : std::nullopt)
+      return output_.code_entry(*entry);
     const auto planned = preview(0);
     output_.engine_plans(planned, explain_plan(planned, arguments_.analyze));
   }
@@ -160,14 +174,44 @@ class Command {
     output_.health(planned, examine(planned, diagnostics_));
   }
 
+  void generate_files() {
+    const auto& wanted = arguments_.generation;
+    if (wanted.kind == Generation::Kind::schema)
+      return output_.generated(generate_schema(wanted, arguments_.folder));
+    load(wanted.kind == Generation::Kind::docs ? std::optional(arguments_.profiles.front())
+                                               : std::nullopt);
+    std::optional<Plan> planned;
+    if (profile_) planned = with_warnings(plan_run(pipeline_, *profile_, engines_));
+    output_.generated(
+        generate(wanted, arguments_.folder, project_, pipeline_, planned ? &*planned : nullptr));
+  }
+
+  void diff() {
+    const auto changes = compare_paths(arguments_);
+    output_.changes(changes);
+    if (const auto verdict = verdict_on(changes, arguments_.parties)) diagnostics_.add(*verdict);
+  }
+
   void run() {
     RunReport report{.run_id = arguments_.run.run_id};
-    if (std::optional<Plan> planned; diagnostics_.attempt([&] { planned = plan(); })) {
-      ProgressBar progress(arguments_.verbose);
-      report = run_plan(*planned, progress, arguments_.run);
-    }
+    if (std::optional<Plan> planned; diagnostics_.attempt([&] { planned = plan(); }))
+      report = run_with_lineage(*planned);
     keep(report.diagnostics);
     output_.report(report);
+  }
+
+  /// A dry run writes nothing, and one that lacks a variable does not start, so neither has any.
+  RunReport run_with_lineage(const Plan& planned) {
+    std::optional<LineageEvents> events;
+    if (profile_->openlineage && !arguments_.run.dry_run && planned.unset.empty()) {
+      events.emplace(pipeline_, *profile_, engines_, planned, arguments_.run.run_id);
+      send_lineage_event(events->start(), *profile_, arguments_.run.stop, diagnostics_);
+    }
+    ProgressBar progress(arguments_.verbose);
+    auto report = run_plan(planned, progress, arguments_.run);
+    if (events)
+      send_lineage_event(events->end(report), *profile_, arguments_.run.stop, diagnostics_);
+    return report;
   }
 
   void keep(const std::vector<Diagnostic>& found) {
@@ -178,6 +222,7 @@ class Command {
   Output& output_;
   Diagnostics& diagnostics_;
   Engines engines_;
+  Project project_;
   Pipeline pipeline_;
   std::vector<BoundTest> tests_;
   std::optional<Profile> profile_;
@@ -195,7 +240,13 @@ void report_abandoned(const std::string& run_id, Output& output) {
 }  // namespace
 
 int run_command(std::span<char*> words, const Engines& engines) {
-  const auto output = wants_json(words) ? json_output() : human_output();
+  if (words.size() > 1 && words[1] == completion_verb) {
+    for (const auto& word : complete(Names(words.begin() + 2, words.end())))
+      Stream(stdout).line(word);
+    return 0;
+  }
+  const auto format = wanted_format(words);
+  auto output = format == Format::human ? human_output() : json_output();
   Diagnostics diagnostics;
   bool only_help = false;
   int signal_code = 0;
@@ -203,6 +254,7 @@ int run_command(std::span<char*> words, const Engines& engines) {
     try {
       auto arguments = parse_arguments(words);
       only_help = arguments.verb == Verb::none;
+      if (format == Format::sarif) output = sarif_output(arguments.folder);
       std::optional<SignalWatcher> signals;
       if (auto& run = arguments.run; arguments.verb == Verb::run) {
         run.may_repeat = !run.run_id.empty();

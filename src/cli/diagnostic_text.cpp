@@ -36,7 +36,7 @@ void print_samples(const Diagnostic& diagnostic, const Stream& stream) {
     stream.line(fmt("  … and {} more, which `--format json` lists",
                     with_commas(std::ssize(diagnostic.samples) - std::ssize(shown))));
   const auto counts = map_to_vector(diagnostic.rules, [](const RuleCount& count) {
-    return fmt("{} ({})", printable(count.rule), counted(count.rows, "row"));
+    return printable(count.rule) + (count.rows > 0 ? " (" + counted(count.rows, "row") + ")" : "");
   });
   if (!counts.empty())
     stream.line(fmt("  {} {}", stream.paint(Style::bold, counts.size() == 1 ? "rule:" : "rules:"),

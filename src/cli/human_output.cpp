@@ -2,16 +2,13 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "cli/compare.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
 #include "sql/support.hpp"
 
 namespace pactline::cli {
 namespace {
-
-std::string format_time(Seconds time) {
-  return time.count() < 1 ? fmt("{:.0f} ms", time.count() * 1000) : fmt("{:.1f} s", time.count());
-}
 
 std::string describe_outcome(const LoadReport& load) {
   return fmt("{}: {} {}{}",
@@ -84,7 +81,7 @@ class HumanOutput final : public Output {
                           }),
             "none: no row leaves its database");
     section("Fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
-              return Names{f.node, "runs locally, because " + f.reason};
+              return Names{f.node, "needs the local engine, because " + f.reason};
             }));
     std::vector<Names> staged;
     std::vector<Names> checks;
@@ -185,6 +182,41 @@ class HumanOutput final : public Output {
   }
 
   void report(const RunReport& report) override { report_ = report; }
+
+  void generated(const Names& files) override {
+    for (const auto& file : files) out_.line("Wrote " + printable(file));
+  }
+
+  void changes(const std::vector<Change>& found) override {
+    constexpr std::size_t most_shown = 8;
+    for (const auto& change : found) {
+      const auto verdict =
+          change.breaks.empty()
+              ? out_.paint(Style::green, "compatible")
+              : out_.paint(Style::red, "breaks " + join(parties_of(change), " and "));
+      out_.line(fmt("{}: {}\n  {}", out_.paint(Style::bold, printable(change.subject)),
+                    printable(change.text), verdict));
+      Names touched(change.touches.begin(), change.touches.end());
+      const auto more =
+          touched.size() > most_shown
+              ? fmt(", and {} more, which `--format json` lists", touched.size() - most_shown)
+              : "";
+      touched.resize(std::min(touched.size(), most_shown));
+      if (!touched.empty())
+        out_.line(out_.paint(Style::dim, "  touches " + printable(join(touched, ", ")) + more));
+    }
+    const auto breaking =
+        std::ranges::count_if(found, [](const Change& change) { return !change.breaks.empty(); });
+    out_.line(found.empty()
+                  ? "Nothing has changed."
+                  : fmt("\n{} breaking, {} compatible.", breaking, std::ssize(found) - breaking));
+  }
+
+  void code_entry(const CodeEntry& entry) override {
+    out_.line(fmt("{}\n\n{}", out_.paint(Style::bold, entry.id + ": " + entry.title), entry.text));
+  }
+
+  void shell_script(const std::string& script) override { out_.write(script); }
 
   void finish(const std::vector<Diagnostic>& diagnostics) override {
     const auto errors = std::ranges::count(diagnostics, Severity::error, &Diagnostic::severity);

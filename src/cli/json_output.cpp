@@ -1,20 +1,16 @@
-#include <nlohmann/json.hpp>
 
 #include <utility>
 
+#include "artifacts/json.hpp"
 #include "base/format.hpp"
+#include "cli/compare.hpp"
 #include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
+#include "cli/sarif.hpp"
 #include "sql/support.hpp"
 
 namespace pactline::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 std::string phase_of(const Code& code) {
   switch (code.failure) {
@@ -25,15 +21,11 @@ std::string phase_of(const Code& code) {
   }
 }
 
-void set_if_given(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
-
-Json to_json(const Diagnostic& diagnostic) {
-  Json object{{"code", diagnostic.code.id},
-              {"severity", to_string(diagnostic.severity)},
-              {"message", diagnostic.message},
-              {"hint", diagnostic.hint}};
+Document to_json(const Diagnostic& diagnostic) {
+  Document object{{"code", diagnostic.code.id},
+                  {"severity", to_string(diagnostic.severity)},
+                  {"message", diagnostic.message},
+                  {"hint", diagnostic.hint}};
   if (diagnostic.span.file) {
     const auto position = position_of(diagnostic.span);
     const auto [text, underline] = excerpt_of(diagnostic.span);
@@ -55,7 +47,7 @@ Json to_json(const Diagnostic& diagnostic) {
 }
 
 /// Each sample is a diagnostic of its own, so that a tool can go to its line.
-Json to_json(const Sample& sample, const Diagnostic& parent) {
+Document to_json(const Sample& sample, const Diagnostic& parent) {
   const auto place = sample.key.empty() || sample.key == sample.values ? "" : sample.key + ": ";
   auto object = to_json({.code = code::invalid_row,
                          .message = fmt("{}{} {}", place, sample.values, sample.problem),
@@ -69,20 +61,21 @@ Json to_json(const Sample& sample, const Diagnostic& parent) {
   return object;
 }
 
-Json to_json(const StatementReport& statement) {
-  return {{"id", statement.id},
-          {"backend_id", statement.backend_id.empty() ? Json() : Json(statement.backend_id)},
-          {"steps", statement.steps},
-          {"resource", statement.resource},
-          {"dialect", statement.dialect},
-          {"seconds", statement.time.count()},
-          {"rows", statement.rows ? Json(*statement.rows) : Json()}};
+Document to_json(const StatementReport& statement) {
+  return {
+      {"id", statement.id},
+      {"backend_id", statement.backend_id.empty() ? Document() : Document(statement.backend_id)},
+      {"steps", statement.steps},
+      {"resource", statement.resource},
+      {"dialect", statement.dialect},
+      {"seconds", statement.time.count()},
+      {"rows", statement.rows ? Document(*statement.rows) : Document()}};
 }
 
-Json transactions_of(const Plan& plan) {
-  auto transactions = Json::array();
+Document transactions_of(const Plan& plan) {
+  auto transactions = Document::array();
   for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
-    Json loads;
+    Document loads;
     for (const auto& write : plan.writes) {
       if (write.fill.to != id) continue;
       loads.push_back({{"node", write.node},
@@ -96,17 +89,17 @@ Json transactions_of(const Plan& plan) {
                               {"loads", loads}});
   }
   for (const auto& write : plan.file_writes) {
-    const Json load{
+    const Document load{
         {"node", write.node}, {"path", write.file.path}, {"write_mode", to_string(write.mode)}};
     transactions.push_back(
-        {{"resource", write.file.resource ? Json(write.file.resource->name) : Json()},
+        {{"resource", write.file.resource ? Document(write.file.resource->name) : Document()},
          {"engine", "file"},
-         {"loads", Json::array({load})}});
+         {"loads", Document::array({load})}});
   }
   return transactions;
 }
 
-class JsonOutput final : public Output {
+class JsonOutput : public Output {
  public:
   void created(const std::filesystem::path& folder, const Names& files) override {
     put("folder", folder.lexically_normal().string());
@@ -114,7 +107,7 @@ class JsonOutput final : public Output {
   }
 
   void draft(const DraftContract& contract) override {
-    auto columns = Json::object();
+    auto columns = Document::object();
     for (const auto& [field, remark] : contract.columns) {
       if (field.type.kind == Kind::unknown) continue;
       columns[field.name] = {{"type", to_string(field.type)}, {"nullable", field.nullable}};
@@ -126,42 +119,42 @@ class JsonOutput final : public Output {
 
   void valid(const Pipeline& pipeline, const std::string& profile) override {
     put("name", pipeline.name);
-    put("profile", profile.empty() ? Json() : Json(profile));
+    put("profile", profile.empty() ? Document() : Document(profile));
   }
 
   void plan(const Plan& plan) override {
     put("name", plan.pipeline);
     put("profile", plan.profile);
-    auto regions = Json::array();
+    auto regions = Document::array();
     for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
       const auto& database = plan.databases[id];
       const auto nodes = region_nodes(plan, id);
       if (!nodes.empty())
         regions.push_back({{"engine", database.engine_name()},
-                           {"resource", database.is_local ? Json() : Json(database.name)},
+                           {"resource", database.is_local ? Document() : Document(database.name)},
                            {"nodes", nodes}});
     }
     put("regions", regions);
     put("transfers", map_to_vector(plan.transfers, [](const Transfer& t) {
-          return Json{{"node", t.node}, {"from", t.from}, {"to", t.to}};
+          return Document{{"node", t.node}, {"from", t.from}, {"to", t.to}};
         }));
     put("fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
-          return Json{{"node", f.node}, {"reason", f.reason}};
+          return Document{{"node", f.node}, {"reason", f.reason}};
         }));
     Names materialized;
-    auto checks = Json::array();
+    auto checks = Document::array();
     for (const auto& node : plan.nodes) {
       if (node.is_materialized) materialized.push_back(node.name);
       for (const auto& rule : node.rules) {
         checks.push_back(
             {{"node", node.name}, {"rule", rule.name}, {"how", to_string(rule.enforcement)}});
-        set_if_given(checks.back(), "proof", rule.proof);
+        set_if_given(checks.back(), rule.is_enforced() ? "proof" : "reason", rule.proof);
       }
     }
     put("cursors", map_to_vector(plan.cursors, [](const Cursor& cursor) {
-          return Json{{"node", cursor.node},
-                      {"column", cursor.column.name},
-                      {"lookback", cell(view(cursor.lookback), Kind::integer)}};
+          return Document{{"node", cursor.node},
+                          {"column", cursor.column.name},
+                          {"lookback", cell(view(cursor.lookback), Kind::integer)}};
         }));
     put("materialized", materialized);
     put("checks", checks);
@@ -173,27 +166,27 @@ class JsonOutput final : public Output {
     put("statements", map_to_vector(entries, [&](const ScriptEntry& entry) {
           const auto parameters =
               map_to_vector(entry.statement.parameters, [&](const sql::BoundParameter& parameter) {
-                Json object{{"name", parameter.name}, {"type", to_string(parameter.type)}};
+                Document object{{"name", parameter.name}, {"type", to_string(parameter.type)}};
                 if (with_values && parameter.value)
                   object["value"] = cell(view(*parameter.value), parameter.type.kind);
                 return object;
               });
           const auto& database = plan.databases[entry.database];
-          return Json{{"task", entry.activity},
-                      {"engine", database.engine_name()},
-                      {"resource", database.name},
-                      {"sql", entry.statement.text},
-                      {"parameters", parameters}};
+          return Document{{"task", entry.activity},
+                          {"engine", database.engine_name()},
+                          {"resource", database.name},
+                          {"sql", entry.statement.text},
+                          {"parameters", parameters}};
         }));
   }
 
   void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) override {
     put("plans", map_to_vector(found, [&](const EnginePlan& entry) {
           const auto& database = plan.databases[entry.database];
-          return Json{{"task", entry.activity},
-                      {"engine", database.engine_name()},
-                      {"resource", database.name},
-                      {"plan", entry.text}};
+          return Document{{"task", entry.activity},
+                          {"engine", database.engine_name()},
+                          {"resource", database.name},
+                          {"plan", entry.text}};
         }));
   }
 
@@ -203,32 +196,32 @@ class JsonOutput final : public Output {
           const auto& dialect = database.engine->dialect();
           const auto types = map_to_vector(sample_types(), [&](const Type& type) {
             const auto mapping = dialect.map_type(type, DecimalStorage::numeric);
-            return Json{{"type", to_string(type)},
-                        {"stored_as", mapping.declared},
-                        {"fidelity", to_string(mapping.fidelity)}};
+            return Document{{"type", to_string(type)},
+                            {"stored_as", mapping.declared},
+                            {"fidelity", to_string(mapping.fidelity)}};
           });
-          return Json{{"resource", database.name},
-                      {"engine", database.engine_name()},
-                      {"connected", !health.version.empty()},
-                      {"version", health.version},
-                      {"capabilities", sql::named_features(dialect)},
-                      {"types", types}};
+          return Document{{"resource", database.name},
+                          {"engine", database.engine_name()},
+                          {"connected", !health.version.empty()},
+                          {"version", health.version},
+                          {"capabilities", sql::named_features(dialect)},
+                          {"types", types}};
         }));
   }
 
   void tests(const std::vector<TestResult>& results) override {
     put("tests", map_to_vector(results, [](const TestResult& result) {
-          return Json{{"test", result.test},
-                      {"profile", result.profile},
-                      {"engine", result.engine},
-                      {"passed", result.passed},
-                      {"differences", result.differences}};
+          return Document{{"test", result.test},
+                          {"profile", result.profile},
+                          {"engine", result.engine},
+                          {"passed", result.passed},
+                          {"differences", result.differences}};
         }));
   }
 
   void columns(const Fields& fields) override {
     put("columns", map_to_vector(fields, [](const Field& field) {
-          return Json{{"name", field.name}, {"type", to_string(field.type)}};
+          return Document{{"name", field.name}, {"type", to_string(field.type)}};
         }));
     out_.write(",\"rows\":[");
     row_separator_ = "";
@@ -237,13 +230,14 @@ class JsonOutput final : public Output {
   void rows(const Batch& batch) override {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       out_.write(std::exchange(row_separator_, ","));
-      out_.write(dump(map_to_vector(batch.columns, [&](const auto& column) {
+      out_.write(to_json_text(map_to_vector(batch.columns, [&](const auto& column) {
         return cell(column[row], column.type().kind);
       })));
     }
   }
 
   void report(const RunReport& report) override {
+    if (!report.pipeline.empty()) put("name", report.pipeline);
     put("status", to_string(report.status));
     put("run_id", report.run_id);
     put("rows_transferred", report.rows_transferred);
@@ -256,20 +250,23 @@ class JsonOutput final : public Output {
     put("pushdown_coverage", coverage);
     put("dry_run", report.is_dry_run);
     put("seconds", report.time.count());
-    auto nodes = Json::object();
+    auto nodes = Document::object();
     for (const auto& node : report.nodes) {
       nodes[node.name] = {{"kind", to_string(node.kind)},
                           {"engine", node.engine},
-                          {"rows", node.rows ? Json(*node.rows) : Json()},
+                          {"rows", node.rows ? Document(*node.rows) : Document()},
                           {"invalid", node.invalid},
                           {"empty_rows", node.empty_rows},
                           {"rules", node.rules},
                           {"proved_by_catalog", node.proved_by_catalog},
                           {"passed", node.passed},
                           {"seconds", node.time.count()}};
+      for (const auto& [rule, value, passed] : node.measures)
+        nodes[node.name]["measures"].push_back(
+            {{"rule", rule}, {"value", value}, {"passed", passed}});
     }
     put("nodes", nodes);
-    auto loads = Json::object();
+    auto loads = Document::object();
     for (const auto& load : report.loads) {
       loads[load.name] = {{"rows", load.rows},
                           {"outcome", to_string(load.outcome)},
@@ -285,9 +282,29 @@ class JsonOutput final : public Output {
         }));
   }
 
+  void generated(const Names& files) override { put("files", files); }
+
+  void changes(const std::vector<Change>& found) override {
+    put("changes", map_to_vector(found, [](const Change& change) {
+          return Document{{"subject", change.subject},
+                          {"change", change.text},
+                          {"breaking", !change.breaks.empty()},
+                          {"breaks", parties_of(change)},
+                          {"touches", change.touches}};
+        }));
+  }
+
+  void code_entry(const CodeEntry& entry) override {
+    put("code", entry.id);
+    put("title", entry.title);
+    put("text", entry.text);
+  }
+
+  void shell_script(const std::string& script) override { put("script", script); }
+
   void finish(const std::vector<Diagnostic>& diagnostics) override {
     if (row_separator_ != nullptr) out_.write("]");
-    auto list = Json::array();
+    auto list = Document::array();
     for (const auto& diagnostic : diagnostics) {
       list.push_back(to_json(diagnostic));
       for (const auto& sample : diagnostic.samples) list.push_back(to_json(sample, diagnostic));
@@ -297,12 +314,12 @@ class JsonOutput final : public Output {
   }
 
  private:
-  static Json cell(const Cell& value, Kind kind) {
-    return is_null(value) ? Json() : Json(to_text(value, kind));
+  static Document cell(const Cell& value, Kind kind) {
+    return is_null(value) ? Document() : Document(to_text(value, kind));
   }
 
-  void put(std::string_view key, const Json& value) {
-    out_.write(fmt("{}\"{}\":{}", std::exchange(key_separator_, ","), key, dump(value)));
+  void put(std::string_view key, const Document& value) {
+    out_.write(fmt("{}\"{}\":{}", std::exchange(key_separator_, ","), key, to_json_text(value)));
   }
 
   Stream out_{stdout};
@@ -310,7 +327,24 @@ class JsonOutput final : public Output {
   const char* row_separator_ = nullptr;  // Null unless a list of rows is open.
 };
 
+class SarifOutput final : public JsonOutput {
+ public:
+  explicit SarifOutput(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  void valid(const Pipeline& /*pipeline*/, const std::string& /*profile*/) override {}
+  void finish(const std::vector<Diagnostic>& diagnostics) override {
+    Stream(stdout).line(to_sarif(diagnostics, folder_));
+  }
+
+ private:
+  std::filesystem::path folder_;
+};
+
 }  // namespace
+
+std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder) {
+  return std::make_unique<SarifOutput>(folder);
+}
 
 std::unique_ptr<Output> json_output() { return std::make_unique<JsonOutput>(); }
 

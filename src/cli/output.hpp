@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "artifacts/code_manual.hpp"
+#include "artifacts/diff.hpp"
 #include "infer/draft_contract.hpp"
 #include "run/doctor.hpp"
 #include "run/explain.hpp"
@@ -33,16 +35,17 @@ class Output {
   virtual void columns(const Fields& fields) = 0;
   virtual void rows(const Batch& batch) = 0;
   virtual void report(const RunReport& report) = 0;
+  virtual void generated(const Names& files) = 0;
+  virtual void changes(const std::vector<Change>& found) = 0;
+  virtual void code_entry(const CodeEntry& entry) = 0;
+  virtual void shell_script(const std::string& script) = 0;
   virtual void finish(const std::vector<Diagnostic>& diagnostics) = 0;
 };
 
 std::unique_ptr<Output> human_output();
 std::unique_ptr<Output> json_output();
-
-/// The nodes that run in one database.
-Names region_nodes(const Plan& plan, DatabaseId database);
-/// A sink's columns whose type cannot hold every value, as `column: reason`.
-Names lossy_columns(const Plan& plan, const Write& write);
+/// Only the diagnostics, whose paths start at the project's folder.
+std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder);
 
 /// Each type that a contract can name, with one example for decimals and one for arrays.
 std::vector<Type> sample_types();

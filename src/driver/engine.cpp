@@ -111,6 +111,11 @@ Address locate_file(const Resource& resource, const fs::path& folder) {
   return {identity_of(folder / path), folder / path, resource, fs::path(path).lexically_normal()};
 }
 
+PublicName Engine::public_name(const Address& address, const ir::TableId& table) const {
+  return {fmt("{}://{}", dialect().name(), address.file.lexically_normal().string()),
+          table.schema.empty() ? table.name : table.schema + "." + table.name};
+}
+
 void fail_to_connect(const Address& address, const std::string& reason, std::string hint) {
   fail(code::cannot_connect, address.resource.span,
        fmt("cannot open resource `{}`: {}", address.resource.name, reason), std::move(hint));

@@ -118,6 +118,14 @@ struct Terms {
   std::stop_token stop;  // Ends a wait for a lock.
 };
 
+/// What catalogs call a table or a file, after OpenLineage's conventions. It holds no credential.
+struct PublicName {
+  std::string space;  // `postgres://host:5432`
+  std::string name;   // `database.schema.table`
+
+  auto operator<=>(const PublicName&) const = default;
+};
+
 class Engine {
  public:
   Engine() = default;
@@ -131,6 +139,9 @@ class Engine {
   /// Throws if the URL is malformed. Relative paths start at `folder`.
   [[nodiscard]] virtual Address locate(const Resource& resource,
                                        const std::filesystem::path& folder) const = 0;
+  /// By default, that of a table in a database file.
+  [[nodiscard]] virtual PublicName public_name(const Address& address,
+                                               const ir::TableId& table) const;
   [[nodiscard]] virtual std::unique_ptr<Connection> connect(const Address& address,
                                                             const Terms& terms) const = 0;
 };

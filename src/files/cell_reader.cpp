@@ -62,10 +62,10 @@ bool is_rounded_integer(std::string_view text, double number) {
   return static_cast<Int128>(number) != std::get<std::int64_t>(*whole);
 }
 
-std::string why_no_date(std::string_view text, Kind kind, const CellStyle& style) {
+std::string why_no_date(std::string_view text, Kind kind,
+                        const std::optional<DatePattern>& pattern) {
   if (is_finer_than_micros(text)) return too_fine;
-  if (style.date_format)
-    return fmt("is not {} like `date_format: {}`", describe(kind), style.date_format->text());
+  if (pattern) return fmt("is not {} like `date_format: {}`", describe(kind), pattern->text());
   if (const auto whole = text.substr(0, text.find_first_of(".,"));
       whole.size() == 5 && is_digits(whole))
     return "looks like a spreadsheet's number for a date: format the column as dates, and save it "
@@ -82,6 +82,7 @@ std::string why_no_date(std::string_view text, Kind kind, const CellStyle& style
 
 CellReader::CellReader(FileInput& input, const Contract& contract)
     : style_(input.asset.style),
+      columns_(contract.columns),
       conventions_(input, contract.fields(), [&] { return open_records(input, contract); }) {}
 
 bool CellReader::is_null(const RawCell& cell, Kind kind) const {
@@ -167,9 +168,9 @@ Result CellReader::read_standard_number(std::string_view text, const Type& type)
 Result CellReader::read_point_in_time(std::string_view text, Kind kind, std::size_t column) {
   return read_date(text, kind, column).and_then([&](DateTime read) -> Result {
     if (kind == Kind::timestamptz && !read.offset) {
-      if (style_.timezone.empty())
-        return std::unexpected("has no time zone: set `timezone` on the asset");
-      const auto instant = only_instant(read.local(), style_.timezone);
+      const auto& zone = style_.timezone.empty() ? columns_[column].timezone : style_.timezone;
+      if (zone.empty()) return std::unexpected("has no time zone: set `timezone` on the asset");
+      const auto instant = only_instant(read.local(), zone);
       if (!instant) return std::unexpected(instant.error());
       read.offset = read.local() - *instant;
     }
@@ -179,19 +180,21 @@ Result CellReader::read_point_in_time(std::string_view text, Kind kind, std::siz
 
 std::expected<DateTime, std::string> CellReader::read_date(std::string_view text, Kind kind,
                                                            std::size_t column) {
-  const auto& pattern = style_.date_format;
+  const auto& pattern = style_.date_format ? style_.date_format : columns_[column].date_format;
   auto written = pattern ? pattern->scan(text) : std::nullopt;
   if (!written && (!pattern || !pattern->contradicts_iso())) {
     if (const auto iso = parse_date_time(text)) return *iso;
     written = scan_date(text);
   }
-  if (!written) return std::unexpected(why_no_date(text, kind, style_));
+  if (!written) return std::unexpected(why_no_date(text, kind, pattern));
   if (written->has_short_year && !(pattern && pattern->has_short_year() && pattern->order()))
     return std::unexpected(pattern
-                               ? why_no_date(text, kind, style_)
+                               ? why_no_date(text, kind, pattern)
                                : "has a year of two digits: set `date_format`, as in `DD/MM/YY`");
-  const auto order = written->has_open_order ? conventions_.day_order(column) : DayOrder::day_first;
-  if (const auto date = written->in_order(order)) return *date;
+  auto order = pattern.and_then(&DatePattern::order);
+  if (!order)
+    order = written->has_open_order ? conventions_.day_order(column) : DayOrder::day_first;
+  if (const auto date = written->in_order(*order)) return *date;
   if (!written->has_open_order) return std::unexpected("is not a day of the calendar");
   return std::unexpected(
       fmt("is not a day of the calendar with the {} first, as {}",

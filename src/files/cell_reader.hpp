@@ -30,6 +30,7 @@ class CellReader {
                                                  std::size_t column);
 
   const CellStyle& style_;
+  const std::vector<ColumnSpec>& columns_;
   Conventions conventions_;
   std::string scratch_;
 };

@@ -10,8 +10,7 @@ Conventions::Conventions(const FileInput& input, Fields fields, Opener open)
     : file_(input.file.name),
       style_(input.asset.style),
       fields_(std::move(fields)),
-      columns_(fields_.size(), {.separator = style_.decimal_separator,
-                                .order = style_.date_format.and_then(&DatePattern::order)}),
+      columns_(fields_.size(), {.separator = style_.decimal_separator}),
       open_(std::move(open)) {
   for (std::size_t at = 0; at < fields_.size(); ++at)
     columns_[at].numbers.is_integer = fields_[at].type.kind == Kind::integer;

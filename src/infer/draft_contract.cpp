@@ -43,18 +43,6 @@ std::string yaml_text(const std::string& text) {
   return is_plain ? text : Json::quote(is_text(text) ? text : printable(text));
 }
 
-Names words_of(std::string_view name) {
-  static const RE2 hump(R"((\p{Ll})(\p{Lu}))");
-  static const RE2 word(R"(([\pL\pN\pM]+))");
-  auto spaced = composed(name);
-  RE2::GlobalReplace(&spaced, hump, R"(\1 \2)");
-  Names words;
-  std::string found;
-  for (std::string_view rest = spaced; RE2::FindAndConsume(&rest, word, &found);)
-    words.push_back(fold(found));
-  return words;
-}
-
 std::string contract_name(std::string_view name) {
   std::string joined;
   for (const auto& word : words_of(name)) append_capitalized(word, joined);

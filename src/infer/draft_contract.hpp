@@ -25,8 +25,6 @@ std::string to_yaml(const DraftContract& contract);
 /// In quotes, unless it plainly needs none.
 std::string yaml_text(const std::string& text);
 
-/// `Sale ID` and `saleId` give `sale` and `id`.
-Names words_of(std::string_view name);
 /// `OrderLines` for `order-lines`.
 std::string contract_name(std::string_view name);
 bool sounds_like_money(std::string_view name);

@@ -32,9 +32,28 @@ Fields Contract::fields() const {
   });
 }
 
+const ColumnSpec* find_by_alias(const std::vector<ColumnSpec>& columns, std::string_view name) {
+  if (const auto* column = find_named(columns, name)) return column;
+  const auto found = std::ranges::find_if(
+      columns, [&](const ColumnSpec& column) { return has_name(column.aliases, name); });
+  return found == columns.end() ? nullptr : &*found;
+}
+
 std::string to_string(Comparison comparison) {
   constexpr std::array names{"gt", "ge", "lt", "le"};
   return names.at(static_cast<std::size_t>(comparison));
+}
+
+std::string sql_operator(Comparison comparison) {
+  constexpr std::array operators{">", ">=", "<", "<="};
+  return operators.at(static_cast<std::size_t>(comparison));
+}
+
+bool implies(const Bound& first, const Bound& second) {
+  if ((first.comparison < Comparison::lt) != (second.comparison < Comparison::lt)) return false;
+  const bool is_same =
+      first.comparison == second.comparison && compare(view(first.limit), view(second.limit)) == 0;
+  return is_same || meets(second, view(first.limit));
 }
 
 std::string bound_requirement(const Bound& bound, Kind kind) {
@@ -56,7 +75,10 @@ std::string values_requirement(const std::vector<Value>& values, Kind kind) {
   return "must be one of " + join(map_to_vector(values, quoted), ", ");
 }
 
-std::string pattern_requirement(const std::string& pattern) { return "must match " + pattern; }
+std::string pattern_requirement(const Domain& domain) {
+  return "must match " +
+         (domain.written_pattern.empty() ? *domain.pattern : domain.written_pattern);
+}
 
 std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind) {
   return fmt("must have at {} {}", comparison == Comparison::ge ? "least" : "most",
@@ -76,7 +98,7 @@ std::optional<std::string> broken_requirement(const Domain& domain, const Cell& 
   const auto* text = std::get_if<std::string_view>(&value);
   if (text == nullptr) return std::nullopt;
   if (domain.pattern && !regex_matches(*text, *domain.pattern)) {
-    return pattern_requirement(*domain.pattern);
+    return pattern_requirement(domain);
   }
   if (!domain.min_length && !domain.max_length) return std::nullopt;
   const auto length =

@@ -7,7 +7,9 @@
 
 #include "base/source.hpp"
 #include "base/text.hpp"
+#include "model/quality.hpp"
 #include "types/value.hpp"
+#include "types/written_dates.hpp"
 
 namespace pactline {
 
@@ -27,6 +29,7 @@ struct Domain {
   std::optional<std::string> pattern;
   std::optional<std::int64_t> min_length;
   std::optional<std::int64_t> max_length;
+  std::string written_pattern;  // In ECMAScript's dialect, if `pattern` was translated from that.
 };
 
 struct ColumnSpec {
@@ -35,12 +38,17 @@ struct ColumnSpec {
   Domain domain;
   bool unique = false;
   std::string description;
+  /// How files write its values, unless their asset says otherwise.
+  std::optional<DatePattern> date_format;
+  std::string timezone;
+  Names aliases;  // By which relationships may refer to it.
 };
 
 /// A named condition on one row. Only false fails it.
 struct RowCheck {
   std::string name;
   SourceText condition;
+  std::string requirement;  // In words, if it has any: `must be an email address`.
 };
 
 struct Contract {
@@ -53,15 +61,34 @@ struct Contract {
   std::string description;
   std::string version;
 
+  // Only an imported contract has the rest.
+  std::vector<Measure> measures;
+  std::vector<Relationship> relationships;
+  std::vector<UncheckedRule> unchecked;
+  std::string file;  // Its canonical path.
+  Names tables;      // The name of its table in that file, and then the others that it goes by.
+  std::string physical_name;
+  /// DTCS says only what kind of type a column has, so each takes that of the rows it is given.
+  bool has_open_types = false;
+
   [[nodiscard]] Fields fields() const;
+  /// Whether its key and its types come from a query.
+  [[nodiscard]] bool is_inferred() const { return name.empty() || has_open_types; }
 };
 
+/// By its name, or else by one of its aliases. Null if there is none.
+const ColumnSpec* find_by_alias(const std::vector<ColumnSpec>& columns, std::string_view name);
+
 std::string to_string(Comparison comparison);
+/// `>=`
+std::string sql_operator(Comparison comparison);
+/// Whether every value within the first is within the second. Their limits can be compared.
+bool implies(const Bound& first, const Bound& second);
 
 /// Each rule in the words that a failure uses: `must be greater than 0`.
 std::string bound_requirement(const Bound& bound, Kind kind);
 std::string values_requirement(const std::vector<Value>& values, Kind kind);
-std::string pattern_requirement(const std::string& pattern);
+std::string pattern_requirement(const Domain& domain);
 std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind);
 
 /// The requirement that one value fails, if any. It must agree with the rules in SQL.

@@ -133,6 +133,17 @@ struct Limits {
   std::optional<std::int64_t> threads;
 };
 
+/// Where a run sends its OpenLineage events.
+struct LineageTarget {
+  Span span;
+  std::filesystem::path file;
+  Secret url;
+  Secret api_key;
+  std::string job_namespace = "pactline";
+  std::chrono::milliseconds timeout = std::chrono::seconds(5);
+  UnsetVariables unset;
+};
+
 /// Where a pipeline's data lives, in one environment.
 struct Profile {
   std::string name;
@@ -144,6 +155,8 @@ struct Profile {
   Pushdown pushdown = Pushdown::automatic;
   bool allow_raw_sql = false;
   std::vector<Reference> required;  // Capabilities.
+  std::vector<Reference> waived;    // Rules, as `Contract.rule`.
+  std::optional<LineageTarget> openlineage;
   Limits limits;
 
   struct {

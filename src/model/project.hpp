@@ -30,6 +30,7 @@ struct ParameterSpec {
   Span span;
   Domain domain;
   std::optional<Value> fallback;  // The default.
+  std::string description;
 };
 
 /// An input or output of a transformation.
@@ -57,6 +58,8 @@ struct Transformation {
   std::vector<Port> inputs;
   std::vector<ParameterSpec> parameters;
   std::vector<Output> outputs;
+  std::string description;
+  std::string file;  // The canonical path of its DTCS contract, if it has one.
 };
 
 struct ExtractNode {
@@ -115,6 +118,7 @@ struct Node {
   std::variant<ExtractNode, StepNode, InlineStepNode, LoadNode> body;
   InvalidRows invalid_rows;
   std::vector<ForeignKeySpec> references;
+  std::string description;
 };
 
 /// Rows that a test gives to an input or a node, or expects of an output.
@@ -142,11 +146,14 @@ using BrokenNames = std::set<std::string>;
 /// What a pipeline means, apart from where its data lives. Names in it are not yet resolved.
 struct Project {
   std::string name;
+  std::string description;
   std::vector<Contract> contracts;
   std::vector<Transformation> transformations;
   std::vector<ParameterSpec> parameters;
   std::vector<Node> nodes;
   std::vector<UnitTest> tests;
+  Names profile_names;
+  Names imported_files;  // Canonical paths.
 
   struct {
     BrokenNames contracts, transformations, parameters, nodes, tests;  // Folded.

@@ -109,9 +109,6 @@ PlannedNode& Draft::note_node(const std::string& name, PlannedNode::Kind kind, D
 }
 
 void Draft::note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_cast) {
-  const auto prefix = dataset.name.size() > dataset.node.size()
-                          ? dataset.name.substr(dataset.node.size() + 1) + ":"
-                          : "";
   auto rules = dataset.contract.rules;
   rules.append_range(dataset.references);
   for (const auto& rule : rules) {
@@ -119,8 +116,40 @@ void Draft::note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_ca
     if (rule.holds && sql::find_unsupported(rule.holds, dialect(checked_in)))
       how = Enforcement::locally;
     if (by_cast && rule.kind == Rule::Kind::type) how = Enforcement::native;
-    plan.nodes[node_positions_.at(dataset.node)].rules.push_back(
-        {prefix + rule.name, rule.proof.empty() ? how : Enforcement::proved, rule.proof});
+    note_rule(dataset, {rule.name, rule.proof.empty() ? how : Enforcement::proved, rule.proof});
+  }
+  for (const auto& rule : dataset.contract.unchecked) note_unchecked(dataset, rule);
+}
+
+void Draft::note_rule(const Dataset& dataset, PlannedRule rule) {
+  if (dataset.name.size() > dataset.node.size())
+    rule.name = dataset.name.substr(dataset.node.size() + 1) + ":" + rule.name;
+  plan.nodes[node_positions_.at(dataset.node)].rules.push_back(std::move(rule));
+}
+
+void Draft::note_unchecked(const Dataset& dataset, const UncheckedRule& rule) {
+  note_rule(dataset,
+            {rule.name, rule.is_prose() ? Enforcement::prose : Enforcement::waived, rule.reason});
+  if (rule.is_prose()) return;
+  const auto& name = unenforced_.emplace_back(dataset.contract.spec.name + "." + rule.name);
+  if (find_named(profile.waived, name) != nullptr) return;
+  mistakes.add({.code = code::unenforced_rule,
+                .message = fmt("the rule `{}` cannot be enforced on `{}`: {}", name, dataset.node,
+                               rule.reason),
+                .hint = fmt("change the contract, or to run without the rule, list `{}` under "
+                            "`waive` in profile `{}`",
+                            name, profile.name),
+                .span = rule.span,
+                .node = dataset.node});
+}
+
+void Draft::report_idle_waivers() {
+  for (const auto& [name, span] : profile.waived) {
+    if (has_name(unenforced_, name)) continue;
+    const auto close = nearest(name, unenforced_);
+    mistakes.warn(code::idle_waiver, span, fmt("`{}` waives nothing", name),
+                  close ? fmt("did you mean `{}`?", *close)
+                        : "remove it: a rule that can be enforced always is");
   }
 }
 

@@ -42,6 +42,12 @@ class Draft {
   /// Lists a dataset's rules under its node. `by_cast` if writing the rows enforces their types.
   void note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_cast = false);
 
+  void note_rule(const Dataset& dataset, PlannedRule rule);
+  /// It is a mistake unless it is prose, or the profile waives it.
+  void note_unchecked(const Dataset& dataset, const UncheckedRule& rule);
+  /// Warns of each name under `waive` that the plan has had no need of.
+  void report_idle_waivers();
+
   /// Throws if any mistake was found.
   Plan finish(const std::vector<Diagnostic>& unset_parameters);
 
@@ -54,6 +60,7 @@ class Draft {
 
   const Engines& engines_;
   std::map<std::string, std::size_t> node_positions_;
+  Names unenforced_;  // As `waive` names them.
   int table_count_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "bind/measures.hpp"
 #include "ir/build.hpp"
 #include "types/convert.hpp"
 
@@ -97,6 +98,8 @@ std::string logic_of(const Dataset& dataset) {
   return join(parts, "\n");
 }
 
+std::size_t parent_of(const Rule& reference) { return inputs_in(reference.parents).front(); }
+
 std::string harm_of(const ir::Rel& rel) {
   if (ir::is_any_of<ir::Aggregate>(rel))
     return "groups or counts them, and would give partial totals";
@@ -118,11 +121,6 @@ void Increments::follow(std::size_t index) {
   const auto* table =
       dataset.asset ? std::get_if<TableAsset>(&draft_.asset(*dataset.asset).place) : nullptr;
   if (table != nullptr && table->cursor) add_cursor(index, *table);
-  if (const auto source = source_among(dataset.parents)) {
-    refuse(*source, dataset.node, dataset.span,
-           "refers to them, and would take the children of older rows for orphans",
-           "refer to an extract of the whole table");
-  }
   const auto raw_source = source_among(map_to_vector(dataset.ports, &NamedDataset::dataset));
   if (raw_source && (draft_.profile.allow_raw_sql || !dataset.query)) {
     refuse(*raw_source, dataset.node, dataset.span,
@@ -130,17 +128,39 @@ void Increments::follow(std::size_t index) {
   }
   if (const auto source = dataset.query ? source_of(dataset.query, dataset) : std::nullopt)
     sources_[index] = *source;
-  if (!sources_.contains(index)) return;
-  if (dataset.contract.spec.min_rows > 0) {
+  set_aside_partial_rules(index);
+  if (const auto source = source_among(map_to_vector(dataset.references, parent_of))) {
+    const bool refers_to_itself = std::ranges::contains(dataset.references, index, parent_of);
+    refuse(*source, dataset.node, dataset.span,
+           fmt("refers to {}, and would take the children of older rows for orphans",
+               refers_to_itself ? "itself" : "them"),
+           "refer to an extract of the whole table");
+  }
+  if (sources_.contains(index) && dataset.contract.spec.min_rows > 0) {
     refuse(sources_.at(index), dataset.node, dataset.span,
            "has `min_rows`, which a quiet day would break",
            "remove `min_rows` from its contract, or remove `cursor`");
   }
-  if (dataset.references.size() > dataset.parents.size()) {
-    refuse(sources_.at(index), dataset.node, dataset.span,
-           "refers to itself, and would take the children of older rows for orphans",
-           "refer to an extract of the whole table");
+}
+
+// A contract may be someone else's, so these can be waived, where a node's own rules are refused.
+void Increments::set_aside_partial_rules(std::size_t index) {
+  auto& dataset = datasets_[index];
+  auto& contract = dataset.contract;
+  const auto reason = [&](std::size_t partial) {
+    return fmt("it needs all the rows, and `{}` reads only those past its cursor",
+               datasets_[sources_.at(partial)].node);
+  };
+  if (sources_.contains(index)) {
+    for (const auto& measure : std::exchange(contract.measures, {}))
+      contract.unchecked.push_back(set_aside(measure.spec, reason(index)));
   }
+  std::erase_if(dataset.references, [&](const Rule& rule) {
+    if (!rule.relationship || !sources_.contains(parent_of(rule))) return false;
+    contract.unchecked.push_back(
+        {rule.name, *rule.relationship, reason(parent_of(rule)), rule.requirement});
+    return true;
+  });
 }
 
 void Increments::add_cursor(std::size_t index, const TableAsset& table) {

@@ -21,6 +21,7 @@ class Increments {
  private:
   using Source = std::optional<std::size_t>;  // The extract that makes some rows partial.
 
+  void set_aside_partial_rules(std::size_t index);
   void add_cursor(std::size_t index, const TableAsset& table);
   void follow(std::size_t index);
   [[nodiscard]] Source source_of(const ir::RelPtr& rel, const Dataset& step) const;

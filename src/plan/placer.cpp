@@ -78,6 +78,7 @@ Placer::Placer(Draft& draft, const Datasets& datasets, const std::vector<std::si
   for (const auto index : wanted) needed_[index] = true;
   for (const auto index : loaded) ++readers_[index];
   for (auto at = datasets.size(); at-- > 0;) {
+    readers_[at] += static_cast<int>(datasets[at].contract.measures.size());
     for (const auto input : needed_[at] ? datasets[at].inputs() : std::vector<std::size_t>{}) {
       needed_[input] = true;
       ++readers_[input];
@@ -89,7 +90,8 @@ bool Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
   const auto& dataset = datasets_[index];
   const bool may_be_raw = draft_.profile.allow_raw_sql && !dataset.native.empty();
   const bool fuses = dataset.query && !dataset.drops_rows() && dataset.references.empty() &&
-                     !may_be_raw && readers_[index] == 1 && can_check_after_writing(dataset) &&
+                     dataset.contract.measures.empty() && !may_be_raw && readers_[index] == 1 &&
+                     can_check_after_writing(dataset) &&
                      !unsupported_rule(dataset.contract, draft_.dialect(sink));
   if (fuses) fused_with_load_.insert(index);
   return fuses;
@@ -97,12 +99,17 @@ bool Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
 
 void Placer::place_all() {
   for (std::size_t at = 0; at < datasets_.size(); ++at) {
-    if (!needed_[at] || placed_[at].rows) continue;
-    if (datasets_[at].asset) {
-      place_extract(at);
-    } else if (!try_raw_sql(at)) {
-      place_step(at);
-    }
+    if (!needed_[at]) continue;
+    if (!placed_[at].rows) place(at);
+    for (const auto& measure : datasets_[at].contract.measures) add_measurement(at, measure);
+  }
+}
+
+void Placer::place(std::size_t index) {
+  if (datasets_[index].asset) {
+    place_extract(index);
+  } else if (!try_raw_sql(index)) {
+    place_step(index);
   }
 }
 

@@ -54,8 +54,10 @@ class Placer {
   void finish_checks(std::size_t index, Check check);
   ir::RelPtr parents_in(const Rule& rule, DatabaseId database);
   void add_check(std::size_t index, Check check);
+  void add_measurement(std::size_t index, BoundMeasure measure);
 
   // placer.cpp
+  void place(std::size_t index);
   void place_step(std::size_t index);
   /// Nothing if it has no order of its own.
   [[nodiscard]] std::optional<Placed> sorted_again(std::size_t index) const;

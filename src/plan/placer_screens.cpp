@@ -1,9 +1,11 @@
 /// The part of Placer for invalid rows, and for the rules that a dataset's own check leaves out.
 
 #include "base/format.hpp"
+#include "bind/measures.hpp"
 #include "ir/build.hpp"
 #include "plan/checks.hpp"
 #include "plan/placer.hpp"
+#include "sql/support.hpp"
 
 namespace pactline {
 
@@ -63,6 +65,36 @@ void Placer::add_check(std::size_t index, Check check) {
   if (readers_[index] > 1 && draft_.database(database).is_writable()) {
     placed_[index].rows = draft_.fill(dataset, database, database, placed_[index].rows);
   }
+}
+
+void Placer::add_measurement(std::size_t index, BoundMeasure measure) {
+  const auto& dataset = datasets_[index];
+  Placed where{placed_[index].database};
+  const auto unsupported_there = [&] {
+    return sql::find_unsupported(measure.query, draft_.dialect(where.database));
+  };
+  if (const auto unsupported = unsupported_there();
+      unsupported && !draft_.database(where.database).is_local) {
+    draft_.note_fallback(
+        dataset, fmt("{} cannot keep the meaning of {} in its rule `{}`",
+                     draft_.dialect(where.database).name(), *unsupported, measure.spec.name));
+    where.database = draft_.local();
+  }
+  if (const auto unsupported = unsupported_there())
+    return draft_.note_unchecked(
+        dataset,
+        set_aside(measure.spec, "the local engine cannot keep the meaning of " + *unsupported));
+  const auto over_dataset = [&](const ir::RelPtr& rel) {
+    const auto* input = std::get_if<ir::Input>(&rel->node);
+    return input == nullptr ? rel : ir::make_rel(ir::Input{index, input->alias}, rel->columns);
+  };
+  measure.query = link(ir::rewrite(measure.query, over_dataset), where);
+  const bool is_local = draft_.database(where.database).is_local;
+  draft_.plan.is_heavy_locally |= is_local;
+  draft_.note_rule(dataset,
+                   {measure.spec.name, is_local ? Enforcement::locally : Enforcement::in_sql});
+  draft_.plan.tasks.emplace_back(
+      Measurement{dataset.node, dataset.contract.spec.name, where.database, std::move(measure)});
 }
 
 Placer::Placed Placer::invalid_rows(std::size_t index) {

@@ -17,6 +17,8 @@ std::string to_string(Enforcement enforcement) {
     case Enforcement::proved: return "proved";
     case Enforcement::native: return "native";
     case Enforcement::in_sql: return "checked in SQL";
+    case Enforcement::waived: return "waived";
+    case Enforcement::prose: return "prose";
     case Enforcement::locally: break;
   }
   return "checked locally";
@@ -33,6 +35,25 @@ std::string to_string(PlannedNode::Kind kind) {
 
 std::string to_string(const ir::TableId& table) {
   return table.schema.empty() ? table.name : table.schema + "." + table.name;
+}
+
+Names region_nodes(const Plan& plan, DatabaseId database) {
+  Names names;
+  for (const auto& node : plan.nodes) {
+    if (node.database == database) names.push_back(node.name);
+  }
+  return names;
+}
+
+Names lossy_columns(const Plan& plan, const Write& write) {
+  Names notes;
+  for (const auto& field : write.target.fields) {
+    const auto mapping =
+        plan.databases[write.fill.to].engine->dialect().map_type(field.type, write.target.decimals);
+    if (mapping.fidelity == sql::Fidelity::lossy)
+      notes.push_back(fmt("{} is {}: {}", field.name, mapping.declared, mapping.note));
+  }
+  return notes;
 }
 
 }  // namespace pactline

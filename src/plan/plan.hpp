@@ -111,6 +111,14 @@ struct FindNewest {
   ir::RelPtr query;
 };
 
+/// Computes the number of one measure, over a dataset's valid rows.
+struct Measurement {
+  std::string node;
+  std::string contract;
+  DatabaseId database;
+  BoundMeasure measure;
+};
+
 /// Digests of what decides the rows that a sink gets under a cursor.
 struct Fingerprint {
   std::string source;
@@ -124,7 +132,7 @@ ir::ExprPtr late_value(std::string name, const Type& type);
 constexpr auto run_id_parameter = "run id";
 
 using Source = std::variant<ReadFile, ReadTable, GivenRows>;
-using Task = std::variant<Fill, Check, Screen, ReadTable, FindNewest>;
+using Task = std::variant<Fill, Check, Screen, ReadTable, FindNewest, Measurement>;
 
 /// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
 /// from which the rows are published.
@@ -173,13 +181,15 @@ struct Preview {
   ir::RelPtr query;
 };
 
-enum class Enforcement { proved, native, in_sql, locally };
+enum class Enforcement { proved, native, in_sql, locally, waived, prose };
 std::string to_string(Enforcement enforcement);
 
 struct PlannedRule {
   std::string name;
   Enforcement enforcement;
-  std::string proof;
+  std::string proof;  // Or why it had to be waived.
+
+  [[nodiscard]] bool is_enforced() const { return enforcement < Enforcement::waived; }
 };
 
 struct PlannedNode {
@@ -234,5 +244,10 @@ struct Plan {
 
 /// `schema.name`, for messages.
 std::string to_string(const ir::TableId& table);
+
+/// The nodes that run in one database.
+Names region_nodes(const Plan& plan, DatabaseId database);
+/// A sink's columns whose type cannot hold every value, as `column: reason`.
+Names lossy_columns(const Plan& plan, const Write& write);
 
 }  // namespace pactline

@@ -111,6 +111,7 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
     });
   }
   mark_streams(draft.plan);
+  if (selectors.empty()) draft.report_idle_waivers();
   return draft.finish(pipeline.unset_parameters);
 }
 

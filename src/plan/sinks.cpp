@@ -64,6 +64,8 @@ std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsse
   contract.key = key;
   contract.checks.clear();
   contract.min_rows = 0;
+  contract.measures.clear();
+  contract.unchecked.clear();
   return add_recheck(datasets, load.dataset,
                      {load.name, load.name, load.span, bind_contract(contract)});
 }
@@ -87,7 +89,7 @@ sql::TableDefinition define_target(const BoundContract& contract, const BoundCon
   }
   // Beside the sink's key, one that was declared still holds. One that was only inferred gives way.
   const auto& declared = upstream.spec;
-  if (!declared.name.empty() && !declared.key.empty() && declared.key != stored.key)
+  if (!declared.is_inferred() && !declared.key.empty() && declared.key != stored.key)
     target.uniques.push_back(declared.key);
   if (!versions.empty()) {
     for (auto& unique : target.uniques) unique.push_back(versions.front().name);

@@ -34,6 +34,7 @@ class Readers {
   }
   void add(const Screen& screen) { add(screen.check); }
   void add(const FindNewest& task) { add(task.query); }
+  void add(const Measurement& task) { add(task.measure.query); }
   void add(const ReadTable& raw) {
     for (const auto& input : raw.query->inputs) add(input.rows);
   }

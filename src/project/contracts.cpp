@@ -13,8 +13,6 @@ namespace {
 using yaml::Entry;
 using yaml::Section;
 
-constexpr std::size_t most_columns = 1000;
-
 std::string type_hint(const std::string& text) {
   static const std::map<std::string, std::string> synonyms{
       {"int", "integer"},  {"bigint", "integer"},  {"text", "string"},       {"varchar", "string"},
@@ -133,10 +131,7 @@ void require_comparable(const ColumnSpec& column, const Span& span) {
 
 ColumnSpec read_column(const Entry& entry) {
   ColumnSpec column{entry.key, entry.key_span};
-  if (fold(entry.key).starts_with("_pactline")) {
-    fail(code::bad_value, entry.key_span, "names that start with `_pactline` are reserved",
-         "rename the column");
-  }
+  check_column_name(entry.key, entry.key_span);
   if (entry.value->shape == yaml::Node::Shape::scalar) {
     column.domain.type = read_type(*entry.value);
     return column;
@@ -176,12 +171,13 @@ void read_key(const yaml::Node& list, const Names& declared, Contract& contract)
 
 }  // namespace
 
+void check_column_name(const std::string& name, const Span& span) {
+  if (!fold(name).starts_with("_pactline")) return;
+  fail(code::bad_value, span, "names that start with `_pactline` are reserved",
+       "rename the column");
+}
+
 Contract read_contract(const Entry& entry) {
-  if (entry.value->shape == yaml::Node::Shape::scalar) {
-    fail(code::not_available, entry.value->span,
-         "this version of Pactline does not read contracts from ODCS files",
-         "write the contract in place, under `columns`");
-  }
   Contract contract{entry.key, entry.key_span};
   Section section(*entry.value, fmt("contract `{}`", entry.key), entry.key_span,
                   {{"columns", "key", "checks", "min_rows", "description", "version"}});
@@ -222,6 +218,7 @@ ParameterSpec read_parameter(const Entry& entry) {
   }
   auto section = open_domain(entry, "parameter", "default");
   parameter.domain = read_domain(section);
+  parameter.description = section.description();
   section.finish();
   if (const auto* fallback = entry.value->find("default")) {
     const auto& node = *fallback->value;

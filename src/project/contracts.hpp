@@ -5,6 +5,10 @@
 
 namespace pactline {
 
+constexpr std::size_t most_columns = 1000;
+
+void check_column_name(const std::string& name, const Span& span);
+
 Contract read_contract(const yaml::Entry& entry);
 ParameterSpec read_parameter(const yaml::Entry& entry);
 

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -11,6 +12,9 @@
 #include "project/pipeline.hpp"
 #include "project/profiles.hpp"
 #include "project/reading.hpp"
+#include "project/standards/dpcs.hpp"
+#include "project/standards/dtcs.hpp"
+#include "project/standards/odcs.hpp"
 #include "project/tests.hpp"
 
 namespace pactline {
@@ -42,7 +46,7 @@ class Loader {
   Loader(fs::path root, Diagnostics& diagnostics)
       : root_(std::move(root)), diagnostics_(diagnostics) {}
 
-  LoadedProject load(const std::string& profile) {
+  LoadedProject load(const std::optional<std::string>& profile) {
     const Folder folder{root_, {}};
     const auto document = yaml::parse(folder.read(project_file_name, {}), diagnostics_);
     seen_.insert(fs::canonical(root_ / project_file_name));
@@ -55,28 +59,34 @@ class Loader {
     section.each("parameters", [&](const Entry& entry) {
       define(entry, "parameter", project_.parameters, project_.broken.parameters, read_parameter);
     });
+    project_.description = section.description();
+    if (const auto* profiles = section.find("profiles"))
+      project_.profile_names = map_to_vector(profiles->entries, &Entry::key);
     read_definitions(section, folder);
+    for (const auto& import : imports_) import();
+    link_relationships(project_.contracts);
     if (project_.nodes.empty() && project_.tests.empty() && diagnostics_.first_error() == nullptr) {
       diagnostics_.error(code::missing_key, document->span, "the project has no nodes",
                          "add them under `pipeline`; `pactline init` writes an example");
     }
-    auto chosen = read_profile(*document, profile, root_, diagnostics_);
+    auto chosen = profile ? read_profile(*document, *profile, root_, diagnostics_) : std::nullopt;
     return {std::move(project_), std::move(chosen)};
   }
 
  private:
   void read_definitions(yaml::Section& section, const Folder& folder) {
-    section.each("contracts", [&](const Entry& entry) {
-      define(entry, "contract", project_.contracts, project_.broken.contracts, read_contract);
-    });
-    section.each("transformations", [&](const Entry& entry) {
-      define(entry, "transformation", project_.transformations, project_.broken.transformations,
-             [&](const Entry& body) { return read_transformation(body, folder); });
-    });
-    section.each("pipeline", [&](const Entry& entry) {
-      define(entry, "node", project_.nodes, project_.broken.nodes,
-             [&](const Entry& body) { return read_node(body, folder); });
-    });
+    section.each("contracts", [&](const Entry& entry) { define_contract(entry, folder); });
+    section.each("transformations",
+                 [&](const Entry& entry) { define_transformation(entry, folder); });
+    if (const auto* path = section.find("pipeline"); path != nullptr && is_path(*path)) {
+      imports_.emplace_back(
+          [this, folder, file = yaml::as_reference(*path)] { import_pipeline(file, folder); });
+    } else {
+      section.each("pipeline", [&](const Entry& entry) {
+        define(entry, "node", project_.nodes, project_.broken.nodes,
+               [&](const Entry& body) { return read_node(body, folder); });
+      });
+    }
     section.each("tests", [&](const Entry& entry) {
       define(entry, "test", project_.tests, project_.broken.tests, read_test);
     });
@@ -89,6 +99,38 @@ class Loader {
         }
       }
     }
+  }
+
+  static bool is_path(const yaml::Node& node) { return node.shape == yaml::Node::Shape::scalar; }
+
+  void define_contract(const Entry& entry, const Folder& folder) {
+    define(entry, "contract", project_.contracts, project_.broken.contracts,
+           [&](const Entry& body) {
+             return is_path(*body.value)
+                        ? importer_.read_contract(body.key, yaml::as_reference(*body.value), folder)
+                        : read_contract(body);
+           });
+  }
+
+  void define_transformation(const Entry& entry, const Folder& folder) {
+    const auto* path = is_path(*entry.value) ? entry.value.get() : entry.value->get("dtcs");
+    const auto work = [this, entry, folder, path] {
+      define(entry, "transformation", project_.transformations, project_.broken.transformations,
+             [&](const Entry& body) {
+               return path != nullptr
+                          ? read_dtcs(yaml::as_reference(*path), folder, &body, importer_)
+                          : read_transformation(body, folder);
+             });
+    };
+    if (path == nullptr) return work();
+    imports_.emplace_front([this, work] { diagnostics_.attempt(work); });
+  }
+
+  // A pipeline that cannot be read ends the load, like an included file.
+  void import_pipeline(const Reference& path, const Folder& folder) {
+    for (const auto& node : read_dpcs(path, folder, importer_))
+      define({node.name, node.span}, "node", project_.nodes, project_.broken.nodes,
+             [&](const Entry&) { return node; });
   }
 
   void include(const Folder& from, const fs::path& path, const Span& wanted_at) {
@@ -117,13 +159,24 @@ class Loader {
   fs::path root_;
   Diagnostics& diagnostics_;
   Project project_;
+  Importer importer_{project_, diagnostics_};
+  /// DTCS and then DPCS files come last, so that they can use what the project has from a file.
+  std::deque<std::function<void()>> imports_;
   std::set<fs::path> seen_;
   std::map<std::pair<std::string, std::string>, Span> defined_;
 };
 
 }  // namespace
 
-LoadedProject load_project(const fs::path& folder, const std::string& profile,
+std::vector<Contract> load_odcs(const fs::path& folder, const std::string& path,
+                                Diagnostics& diagnostics) {
+  Project none;
+  auto contracts = Importer(none, diagnostics).read_contracts({path}, {folder, {}});
+  link_relationships(contracts);
+  return contracts;
+}
+
+LoadedProject load_project(const fs::path& folder, const std::optional<std::string>& profile,
                            Diagnostics& diagnostics) {
   const auto root = fs::absolute(folder);
   if (std::error_code ignored; !fs::exists(root / project_file_name, ignored)) {

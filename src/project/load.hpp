@@ -16,9 +16,14 @@ struct LoadedProject {
   std::optional<Profile> profile;
 };
 
-/// Reads `folder`/pactline.yaml and the files that it includes. `profile` may be empty.
-/// Throws if a file cannot be read or parsed; other mistakes go to `diagnostics`.
-LoadedProject load_project(const std::filesystem::path& folder, const std::string& profile,
-                           Diagnostics& diagnostics);
+/// Reads `folder`/pactline.yaml and the files that it includes. An empty `profile` means the
+/// default one, and none that no profile is read. Throws if a file cannot be read or parsed; other
+/// mistakes go to `diagnostics`.
+LoadedProject load_project(const std::filesystem::path& folder,
+                           const std::optional<std::string>& profile, Diagnostics& diagnostics);
+
+/// The tables of an ODCS file, or with `#table` that one. `path` starts at `folder`.
+std::vector<Contract> load_odcs(const std::filesystem::path& folder, const std::string& path,
+                                Diagnostics& diagnostics);
 
 }  // namespace pactline

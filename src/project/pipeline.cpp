@@ -50,9 +50,39 @@ void check_one_query_per_output(const yaml::Node& queries, const Names& outputs)
   }
 }
 
+/// Reads all of a transformation but its ports, and ends the section.
+void read_queries(Section& section, const Entry& entry, const Folder& folder,
+                  Transformation& transformation) {
+  if (section.find("description") != nullptr) transformation.description = section.description();
+  section.each("parameters", [&](const Entry& parameter) {
+    transformation.parameters.push_back(read_parameter(parameter));
+  });
+  const bool is_raw_only = section.find("raw_sql") != nullptr &&
+                           !section.find("raw_sql")->entries.empty() &&
+                           section.find("sql") == nullptr && section.find("sql_file") == nullptr;
+  for (auto& output : transformation.outputs) {
+    if (!is_raw_only)
+      section.mistakes().attempt(
+          [&] { output.sql = read_sql(section, entry, folder, output.name); });
+  }
+  const auto outputs = names_of(transformation.outputs);
+  section.each("raw_sql", [&](const Entry& dialect) {
+    check_one_query_per_output(*dialect.value, outputs);
+    for (auto& output : transformation.outputs) {
+      output.raw.push_back({{dialect.key, dialect.key_span},
+                            yaml::as_sql(query_for(output.name, dialect.value.get()))});
+    }
+  });
+  for (const auto* key : {"sql", "sql_file"}) {
+    section.optional(key, [&](const auto& node) { check_one_query_per_output(node, outputs); });
+  }
+  section.finish();
+}
+
 /// Reads what extracts and steps share, and ends the section.
 Node checked_node(const Entry& entry, Section& section, decltype(Node::body) body) {
   Node node{entry.key, entry.key_span, std::move(body)};
+  node.description = section.description();
   read_invalid_rows(section, node);
   section.finish();
   return node;
@@ -93,7 +123,7 @@ Node read_inline_step(const Entry& entry, const Folder& folder) {
   return checked_node(entry, section, step);
 }
 
-LoadNode read_load(const Entry& entry) {
+Node read_load(const Entry& entry) {
   LoadNode load;
   Section section(*entry.value, fmt("load `{}`", entry.key), entry.key_span,
                   {{"load", "from", "contract", "description"}});
@@ -101,7 +131,10 @@ LoadNode read_load(const Entry& entry) {
   section.required("from", [&](const auto& node) { load.from = as_reference(node); }, "NODE");
   section.optional("contract", [&](const auto& node) { load.contract = as_reference(node); });
   section.finish();
-  return load;
+  return {.name = entry.key,
+          .span = entry.key_span,
+          .body = load,
+          .description = section.description()};
 }
 
 }  // namespace
@@ -114,39 +147,26 @@ Transformation read_transformation(const Entry& entry, const Folder& folder) {
   Transformation transformation{entry.key, entry.key_span};
   Section section(
       *entry.value, fmt("transformation `{}`", entry.key), entry.key_span,
-      {{"inputs", "parameters", "outputs", "sql", "sql_file", "raw_sql", "description"}});
+      {{"inputs", "parameters", "outputs", "sql", "sql_file", "raw_sql", "dtcs", "description"}});
   section.each("inputs", [&](const Entry& input) {
     transformation.inputs.push_back({input.key, input.key_span, as_reference(*input.value)});
-  });
-  section.each("parameters", [&](const Entry& parameter) {
-    transformation.parameters.push_back(read_parameter(parameter));
   });
   const auto check_outputs = [](const yaml::Node& map) {
     if (!yaml::as_map(map).empty()) return;
     fail(code::missing_key, map.span, "there are no outputs", "write `{result: CONTRACT}`");
   };
   section.required("outputs", check_outputs, "{result: CONTRACT}");
-  Names outputs;
   section.each("outputs", [&](const Entry& output) {
-    outputs.push_back(output.key);
-    auto& read = transformation.outputs.emplace_back(output.key, as_reference(*output.value));
-    const bool is_raw_only = section.find("raw_sql") != nullptr &&
-                             !section.find("raw_sql")->entries.empty() &&
-                             section.find("sql") == nullptr && section.find("sql_file") == nullptr;
-    if (!is_raw_only) read.sql = read_sql(section, entry, folder, output.key);
+    transformation.outputs.emplace_back(output.key, as_reference(*output.value));
   });
-  section.each("raw_sql", [&](const Entry& dialect) {
-    check_one_query_per_output(*dialect.value, outputs);
-    for (auto& output : transformation.outputs) {
-      output.raw.push_back({{dialect.key, dialect.key_span},
-                            yaml::as_sql(query_for(output.name, dialect.value.get()))});
-    }
-  });
-  for (const auto* key : {"sql", "sql_file"}) {
-    section.optional(key, [&](const auto& node) { check_one_query_per_output(node, outputs); });
-  }
-  section.finish();
+  read_queries(section, entry, folder, transformation);
   return transformation;
+}
+
+void read_implementation(const Entry& entry, const Folder& folder, Transformation& transformation) {
+  Section section(*entry.value, fmt("transformation `{}`", transformation.name), entry.key_span,
+                  {{"parameters", "sql", "sql_file", "raw_sql", "dtcs", "description"}});
+  read_queries(section, entry, folder, transformation);
 }
 
 Node read_node(const Entry& entry, const Folder& folder) {
@@ -163,7 +183,7 @@ Node read_node(const Entry& entry, const Folder& folder) {
   }
   if (has("extract")) return read_extract(entry);
   if (has("step")) return read_step(entry);
-  if (has("load")) return {entry.key, entry.key_span, read_load(entry)};
+  if (has("load")) return read_load(entry);
   if (has("sql") || has("sql_file")) {
     return read_inline_step(entry, folder);
   }

@@ -16,6 +16,9 @@ struct Folder {
 };
 
 Transformation read_transformation(const yaml::Entry& entry, const Folder& folder);
+/// The parameters and the SQL of a transformation that has its ports from a DTCS contract.
+void read_implementation(const yaml::Entry& entry, const Folder& folder,
+                         Transformation& transformation);
 Node read_node(const yaml::Entry& entry, const Folder& folder);
 
 }  // namespace pactline

@@ -17,11 +17,12 @@ using yaml::Entry;
 using yaml::Section;
 
 Section open_profile(const Entry& entry) {
-  return {*entry.value,
-          fmt("profile `{}`", entry.key),
-          entry.key_span,
-          {{"extends", "resources", "assets", "sql_pushdown", "allow_raw_sql", "requires",
-            "retries", "statement_timeout", "lock_timeout", "memory_limit", "threads"}}};
+  return {
+      *entry.value,
+      fmt("profile `{}`", entry.key),
+      entry.key_span,
+      {{"extends", "resources", "assets", "sql_pushdown", "allow_raw_sql", "requires", "retries",
+        "statement_timeout", "lock_timeout", "memory_limit", "threads", "waive", "openlineage"}}};
 }
 
 Section open_resource(const Entry& entry) {
@@ -138,6 +139,39 @@ Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
   return resource;
 }
 
+Section open_lineage_target(const Entry& entry) {
+  return {*entry.value,
+          "`openlineage`",
+          entry.key_span,
+          {{"file", "url", "api_key", "namespace", "timeout"}}};
+}
+
+LineageTarget read_lineage_target(const Entry& entry, const UnsetVariables& unset) {
+  LineageTarget target{.span = entry.key_span, .unset = unset};
+  auto section = open_lineage_target(entry);
+  const auto read_url = [&](const yaml::Node& node) {
+    target.url = Secret(as_text(node));
+    if (fold(node.text).starts_with("http://") || fold(node.text).starts_with("https://") ||
+        !unset.empty())
+      return;
+    fail(code::bad_value, node.span, "this is not the URL of an HTTP server",
+         "write `https://host:port`, or use `file`");
+  };
+  section.find("file") != nullptr ? section.optional("url", read_url)
+                                  : section.required("url", read_url, "https://HOST");
+  section.optional("file", [&](const auto& node) { target.file = yaml::as_name(node); });
+  section.optional("api_key", [&](const yaml::Node& node) {
+    target.api_key = Secret(as_text(node));
+    if (node.text.find_first_of("\r\n") != std::string::npos)
+      fail(code::bad_value, entry.key_span, "`api_key` holds a line break", "remove it");
+  });
+  section.optional("namespace",
+                   [&](const auto& node) { target.job_namespace = yaml::as_name(node); });
+  section.optional("timeout", [&](const auto& node) { target.timeout = read_duration(node); });
+  section.finish();
+  return target;
+}
+
 void read_settings(Section& section, const Entry& entry, Profile& profile) {
   const auto setting = [&](std::string_view key, const Section::Reader& read) {
     section.optional(key, [&](const yaml::Node&) {
@@ -152,6 +186,11 @@ void read_settings(Section& section, const Entry& entry, Profile& profile) {
   setting("allow_raw_sql",
           [&](const auto& node) { profile.allow_raw_sql = yaml::as_boolean(node); });
   setting("requires", [&](const auto& node) { profile.required = yaml::as_references(node); });
+  setting("waive", [&](const auto& node) { profile.waived = yaml::as_references(node); });
+  section.optional("openlineage", [&](const yaml::Node&) {
+    profile.openlineage =
+        with_variables(*entry.value->find("openlineage"), profile.folder, read_lineage_target);
+  });
   setting("lock_timeout",
           [&](const auto& node) { profile.limits.lock_timeout = read_duration(node); });
   setting("statement_timeout",
@@ -168,12 +207,17 @@ Profile read_merged(const Entry& entry, const std::filesystem::path& folder,
   Profile profile{entry.key, entry.key_span, folder};
   auto section = open_profile(entry);
   read_settings(section, entry, profile);
+  const auto is_cleared = [](const Entry& inherited) {
+    return inherited.value->shape == yaml::Node::Shape::null;
+  };
   section.each("resources", [&](const Entry& resource) {
+    if (is_cleared(resource)) return;
     const auto name = profile.broken.resources.insert(fold(resource.key)).first;
     profile.resources.push_back(with_variables(resource, folder, read_resource));
     profile.broken.resources.erase(name);
   });
   section.each("assets", [&](const Entry& asset) {
+    if (is_cleared(asset)) return;
     const auto name = profile.broken.assets.insert(fold(asset.key)).first;
     profile.assets.push_back(
         with_variables(asset, folder, [&](const auto& expanded, const auto& unset) {
@@ -215,6 +259,9 @@ void check_keys(const yaml::Node& profiles, const Entry& entry) {
   auto section = open_profile(entry);
   section.each("resources", [](const Entry& resource) { open_resource(resource).finish(); });
   section.each("assets", [](const Entry& asset) { open_asset(asset).finish(); });
+  section.optional("openlineage", [&](const yaml::Node&) {
+    open_lineage_target(*entry.value->find("openlineage")).finish();
+  });
   section.mistakes().attempt([&] { with_ancestors(profiles, entry); });
   section.finish();
 }

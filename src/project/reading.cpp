@@ -95,6 +95,27 @@ const std::vector<Entry>& as_map(const Node& node) {
   return node.entries;
 }
 
+std::string text_at(const Node& map, std::string_view key) {
+  const auto* value = map.get(key);
+  return value != nullptr ? as_text(*value) : "";
+}
+
+bool flag_at(const Node& map, std::string_view key) {
+  const auto* value = map.get(key);
+  return value != nullptr && as_boolean(*value);
+}
+
+std::vector<const Node*> list_at(const Node& map, std::string_view key) {
+  const auto* value = map.get(key);
+  return value != nullptr ? as_list(*value) : std::vector<const Node*>{};
+}
+
+const Node& required_at(const Node& map, std::string_view key, std::string_view what) {
+  as_map(map);
+  if (const auto* value = map.get(key)) return *value;
+  fail(code::missing_key, map.span, fmt("{} needs `{}`", what, key), "add it");
+}
+
 Section::Section(const Node& node, std::string what, Span span, const Keys& keys)
     : node_(node), what_(std::move(what)), span_(std::move(span)) {
   for (const auto& entry : as_map(node)) {
@@ -120,10 +141,11 @@ void Section::refuse_key(const Entry& entry, const Keys& keys) {
                : suggest(entry.key, keys.known, "keys"));
 }
 
-const Node* Section::find(std::string_view key) const {
-  const auto* entry = node_.find(key);
-  return entry == nullptr || entry->value->shape == Node::Shape::null ? nullptr
-                                                                      : entry->value.get();
+const Node* Section::find(std::string_view key) const { return node_.get(key); }
+
+std::string Section::description() const {
+  const auto* value = find("description");
+  return value != nullptr ? value->text : "";
 }
 
 void Section::optional(std::string_view key, const Reader& read) {

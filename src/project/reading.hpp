@@ -30,6 +30,15 @@ const std::string& as_name(const Node& node);
 /// Null counts as an empty map.
 const std::vector<Entry>& as_map(const Node& node);
 
+// For other tools' maps, whose keys are not all known.
+
+/// Empty if the key is absent.
+std::string text_at(const Node& map, std::string_view key);
+bool flag_at(const Node& map, std::string_view key);
+std::vector<const Node*> list_at(const Node& map, std::string_view key);
+/// Throws if the key is absent. `what` names the map: "this step".
+const Node& required_at(const Node& map, std::string_view key, std::string_view what);
+
 struct Keys {
   Names known;
   Names unavailable;  // Part of the file format, but refused by this version.
@@ -45,6 +54,8 @@ class Section {
 
   /// Null when the key is absent or has no value.
   [[nodiscard]] const Node* find(std::string_view key) const;
+  /// Under `description`. Empty unless that is text.
+  [[nodiscard]] std::string description() const;
   void optional(std::string_view key, const Reader& read);
   void required(std::string_view key, const Reader& read, const std::string& example);
   /// Reports each of these keys that is there. They do not apply to `place`: "a table".

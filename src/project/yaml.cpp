@@ -232,6 +232,22 @@ const Entry* Node::find(std::string_view key) const {
   return found == entries.end() ? nullptr : &*found;
 }
 
+const Node* Node::get(std::string_view key) const {
+  const auto* entry = find(key);
+  return entry == nullptr || entry->value->shape == Shape::null ? nullptr : entry->value.get();
+}
+
+std::string Node::flow() const {
+  switch (shape) {
+    case Shape::null: return "null";
+    case Shape::scalar: return text;
+    case Shape::list: return "[" + join(map_to_vector(items, &Node::flow), ", ") + "]";
+    case Shape::map: break;
+  }
+  const auto pair = [](const Entry& entry) { return entry.key + ": " + entry.value->flow(); };
+  return "{" + join(map_to_vector(entries, pair), ", ") + "}";
+}
+
 SourceText Node::source_text() const {
   auto offsets = align(text, span.file->text, span.begin);
   if (offsets.empty()) offsets.push_back(span.begin);

@@ -28,6 +28,10 @@ struct Node {
   std::vector<Entry> entries;
 
   [[nodiscard]] const Entry* find(std::string_view key) const;
+  /// Null when the key is absent or has no value.
+  [[nodiscard]] const Node* get(std::string_view key) const;
+  /// On one line, for a message.
+  [[nodiscard]] std::string flow() const;
   /// A scalar's text, with the place in the file of each of its bytes.
   [[nodiscard]] SourceText source_text() const;
 };

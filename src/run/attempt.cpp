@@ -8,6 +8,7 @@
 #include "plan/checks.hpp"
 #include "run/catalog_proofs.hpp"
 #include "run/checking.hpp"
+#include "run/measuring.hpp"
 #include "run/monitor.hpp"
 #include "run/prefetcher.hpp"
 #include "run/shapes.hpp"
@@ -204,7 +205,22 @@ void Attempt::run_task(const Task& task) {
         mistakes.throw_if_errors();
         read_table(raw);
       },
-      [&](const FindNewest& work) { advance_cursor(work); });
+      [&](const FindNewest& work) { advance_cursor(work); },
+      [&](const Measurement& work) { take_measurement(work); });
+}
+
+void Attempt::take_measurement(const Measurement& task) {
+  const auto& [measure, query] = task.measure;
+  announce(fmt("{}: measure {}", task.node, measure.name));
+  std::vector<Row> result;
+  on_behalf_of(task.node, measure.span, [&] { result = workspace(task.database).fetch(query); });
+  if (!world_.has_rows) return;
+  auto& node = node_report(task.node);
+  const auto& found = node.measures.emplace_back(judge_measure(measure, result));
+  if (found.passed) return;
+  if (measure.only_warns) return report_.diagnostics.push_back(describe_failure(task, found));
+  node.passed = false;
+  throw Error(describe_failure(task, found));
 }
 
 void Attempt::advance_cursor(const FindNewest& task) {
@@ -248,9 +264,10 @@ void Attempt::screen(const Screen& screen) {
   if (violations.rows > 0) {
     found.code = code::dropped_rows;
     found.severity = Severity::warning;
-    found.hint = policy.quarantine ? fmt("they are left out, and go to the quarantine `{}`",
-                                         policy.quarantine->name)
-                                   : "they are left out; `on_invalid: quarantine` would keep them";
+    found.hint =
+        policy.quarantine
+            ? fmt("such rows are left out, and go to the quarantine `{}`", policy.quarantine->name)
+            : "such rows are left out; `on_invalid: quarantine` would keep them";
     report_.diagnostics.push_back(std::move(found));
   }
   if (world_.has_rows) require_enough_rows(check, *node.rows);

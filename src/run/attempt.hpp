@@ -80,6 +80,7 @@ class Attempt {
   void write_given(const GivenRows& source);
   void run_task(const Task& task);
   void screen(const Screen& screen);
+  void take_measurement(const Measurement& task);
   void advance_cursor(const FindNewest& task);
   void preview(const Preview& preview);
   std::int64_t fill(const Fill& task, const sql::TableDefinition& table,

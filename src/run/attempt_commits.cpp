@@ -24,7 +24,7 @@ std::string hint_for_refusal(const Write& write) {
 std::string hint_for_repeated_key(const Write& write) {
   if (write.cursor && write.mode == WriteMode::append)
     return "a row has changed since it was appended: use `merge` to take such changes";
-  if (write.check.contract.spec.name.empty() && write.mode == WriteMode::append) {
+  if (write.check.contract.spec.is_inferred() && write.mode == WriteMode::append) {
     return "the key was inferred from the query, and holds over the whole table: to allow repeats, "
            "set `key: []` on the asset before its table is made";
   }

@@ -55,10 +55,16 @@ void Attempt::read_ledger() {
     late_values_[write.time_parameter()] = std::max(now, past.last_time.value_or(0) + 1);
     auto& load = load_report(write);
     // A quarantine comes after its loads, and takes what the ones that remain now leave out.
-    const auto shares_screen = [&](const Write* other) {
-      return std::ranges::contains(other->screens, write.screens.front());
+    // Files always remain, having no ledger.
+    const auto shares_screen = [&](const auto& other) {
+      return std::ranges::contains(other.screens, write.screens.front());
     };
-    if (!past.has_run || (write.is_quarantine && std::ranges::any_of(writes_, shares_screen))) {
+    const auto is_still_needed = [&] {
+      return std::ranges::any_of(writes_,
+                                 [&](const Write* other) { return shares_screen(*other); }) ||
+             std::ranges::any_of(plan_.file_writes, shares_screen);
+    };
+    if (!past.has_run || (write.is_quarantine && is_still_needed())) {
       writes_.push_back(&write);
       load.was_published = past.has_run;
     } else if (load.outcome != Outcome::committed) {

@@ -1,5 +1,7 @@
 #include "run/report.hpp"
 
+#include "base/format.hpp"
+
 namespace pactline {
 
 std::string to_string(Outcome outcome) {
@@ -20,6 +22,10 @@ std::string to_string(Status status) {
     case Status::partial: break;
   }
   return "partial";
+}
+
+std::string format_time(Seconds time) {
+  return time.count() < 1 ? fmt("{:.0f} ms", time.count() * 1000) : fmt("{:.1f} s", time.count());
 }
 
 }  // namespace pactline

@@ -13,6 +13,14 @@ std::string to_string(Outcome outcome);
 std::string to_string(Status status);
 
 using Seconds = std::chrono::duration<double>;
+/// `12 ms`, `3.4 s`
+std::string format_time(Seconds time);
+
+struct MeasureReport {
+  std::string rule;
+  std::string value;  // `12`, `4.5%`
+  bool passed = false;
+};
 
 struct NodeReport {
   std::string name;
@@ -25,6 +33,7 @@ struct NodeReport {
   Names proved_by_catalog;  // Rules that its table's own constraints spared a check.
   bool passed = false;      // All of its rules.
   Seconds time{};
+  std::vector<MeasureReport> measures;
 };
 
 struct LoadReport {
@@ -52,6 +61,7 @@ struct StatementReport {
 };
 
 struct RunReport {
+  std::string pipeline;
   std::string run_id;
   Status status = Status::failed;
   std::int64_t rows_transferred = 0;   // Rows that came into the process from a file or a database.

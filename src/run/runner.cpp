@@ -213,12 +213,13 @@ std::int64_t default_local_memory(const Plan& plan) {
 }
 
 RunReport blank_report(const Plan& plan) {
-  RunReport report{.run_id = new_run_id()};
+  RunReport report{.pipeline = plan.pipeline, .run_id = new_run_id()};
   for (const auto& node : plan.nodes) {
     report.nodes.push_back({.name = node.name,
                             .kind = node.kind,
                             .engine = plan.databases[node.database].engine_name(),
-                            .rules = node.rules.size()});
+                            .rules = static_cast<std::size_t>(
+                                std::ranges::count_if(node.rules, &PlannedRule::is_enforced))});
     if (node.kind != PlannedNode::Kind::step) continue;
     ++report.steps;
     if (!plan.databases[node.database].is_local) ++report.steps_pushed_down;

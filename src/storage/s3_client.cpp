@@ -10,6 +10,7 @@
 #include "base/format.hpp"
 #include "base/handle.hpp"
 #include "base/waiting.hpp"
+#include "storage/curl_options.hpp"
 #include "storage/store.hpp"
 
 namespace pactline {
@@ -30,12 +31,6 @@ std::string url_encoded(std::string_view text) {
   const Handle<char, curl_free> encoded(
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
   return encoded.get();
-}
-
-template <class Value>
-void set(CURL* curl, CURLoption option, Value value) {
-  if (curl_easy_setopt(curl, option, value) != CURLE_OK)
-    fail_internally(fmt("libcurl lacks the option {}", static_cast<int>(option)));
 }
 
 struct Exchange {
@@ -73,29 +68,29 @@ bool is_of_network(CURLcode result) {
 
 void set_transport(Exchange& exchange) {
   auto* const curl = exchange.curl;
-  set(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  set(curl, CURLOPT_NOSIGNAL, 1L);
-  set(curl, CURLOPT_CONNECTTIMEOUT, connect_seconds);
-  set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(curl, CURLOPT_LOW_SPEED_TIME, silent_seconds);
-  set(curl, CURLOPT_WRITEFUNCTION, take_bytes);
-  set(curl, CURLOPT_WRITEDATA, &exchange);
-  set(curl, CURLOPT_NOPROGRESS, 0L);
-  set(curl, CURLOPT_XFERINFOFUNCTION, wants_to_stop);
-  set(curl, CURLOPT_XFERINFODATA, &exchange);
+  set_option(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  set_option(curl, CURLOPT_NOSIGNAL, 1L);
+  set_option(curl, CURLOPT_CONNECTTIMEOUT, connect_seconds);
+  set_option(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set_option(curl, CURLOPT_LOW_SPEED_TIME, silent_seconds);
+  set_option(curl, CURLOPT_WRITEFUNCTION, take_bytes);
+  set_option(curl, CURLOPT_WRITEDATA, &exchange);
+  set_option(curl, CURLOPT_NOPROGRESS, 0L);
+  set_option(curl, CURLOPT_XFERINFOFUNCTION, wants_to_stop);
+  set_option(curl, CURLOPT_XFERINFODATA, &exchange);
   if (const auto bundle = first_variable({"AWS_CA_BUNDLE"}); !bundle.empty())
-    set(curl, CURLOPT_CAINFO, bundle.c_str());
+    set_option(curl, CURLOPT_CAINFO, bundle.c_str());
 }
 
 void set_method(CURL* curl, const S3Request& request) {
-  set(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  if (request.method == "HEAD") set(curl, CURLOPT_NOBODY, 1L);
+  set_option(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  if (request.method == "HEAD") set_option(curl, CURLOPT_NOBODY, 1L);
   // On a connection that it reuses, libcurl sends a request again without saying so.
-  if (request.method == "POST") set(curl, CURLOPT_FRESH_CONNECT, 1L);
+  if (request.method == "POST") set_option(curl, CURLOPT_FRESH_CONNECT, 1L);
   if (request.method != "PUT" && request.method != "POST") return;
   // Given whole, the body is signed too, so the server notices any damage to it.
-  set(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
-  set(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+  set_option(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
+  set_option(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
 }
 
 }  // namespace
@@ -186,9 +181,9 @@ std::string S3Client::url_of(const S3Request& request) const {
 // With no keys, requests go unsigned, which a public bucket allows.
 void S3Client::authenticate(Names& headers) const {
   if (key_id_.empty()) return;
-  set(curl_.get(), CURLOPT_AWS_SIGV4, fmt("aws:amz:{}:s3", region_).c_str());
-  set(curl_.get(), CURLOPT_USERNAME, key_id_.reveal().c_str());
-  set(curl_.get(), CURLOPT_PASSWORD, secret_key_.reveal().c_str());
+  set_option(curl_.get(), CURLOPT_AWS_SIGV4, fmt("aws:amz:{}:s3", region_).c_str());
+  set_option(curl_.get(), CURLOPT_USERNAME, key_id_.reveal().c_str());
+  set_option(curl_.get(), CURLOPT_PASSWORD, secret_key_.reveal().c_str());
   if (!session_token_.empty())
     headers.push_back("x-amz-security-token: " + session_token_.reveal());
 }
@@ -199,12 +194,12 @@ S3Reply S3Client::send_once(const S3Request& request) {
   Exchange exchange{curl, request, stop_};
   set_transport(exchange);
   set_method(curl, request);
-  set(curl, CURLOPT_URL, url_of(request).c_str());
+  set_option(curl, CURLOPT_URL, url_of(request).c_str());
   auto headers = request.headers;
   authenticate(headers);
   Handle<curl_slist, curl_slist_free_all> list;
   for (const auto& header : headers) list.reset(curl_slist_append(list.release(), header.c_str()));
-  set(curl, CURLOPT_HTTPHEADER, list.get());
+  set_option(curl, CURLOPT_HTTPHEADER, list.get());
 
   const auto result = curl_easy_perform(curl);
   if (!exchange.disk_error.empty())

@@ -192,6 +192,12 @@ std::optional<Decimal> to_decimal(const Numeral& numeral, int scale, Rounding ro
   return checked(numeral.negative ? -units : units, scale);
 }
 
+std::optional<Decimal> parse_decimal(std::string_view text) {
+  return parse_numeral(text).and_then([](const Numeral& numeral) {
+    return to_decimal(numeral, std::clamp(-numeral.exponent, 0, 38), Rounding::exact);
+  });
+}
+
 std::string to_string(Decimal number) {
   constexpr int half = 19;
   const UInt128 size = magnitude(number.units);

@@ -48,6 +48,8 @@ struct Numeral {
 std::optional<Numeral> parse_numeral(std::string_view text);
 std::optional<Decimal> to_decimal(const Numeral& numeral, int scale, Rounding rounding);
 
+/// The number with as many places as it was written with, if it has no more than 38 digits.
+std::optional<Decimal> parse_decimal(std::string_view text);
 std::string to_string(Decimal number);
 /// The nearest double.
 double to_double(Decimal number);

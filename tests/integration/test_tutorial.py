@@ -170,7 +170,6 @@ class Shell:
 
 def test_the_tutorial_shows_what_its_commands_print(project, postgres):
     page = (ROOT / "docs/tutorial.md").read_text()
-    page = page.partition("## Document and compare")[0]
     copy_webshop(project.folder / "examples/webshop")
     shell = Shell(project.folder, project.environment | {"WAREHOUSE_URL": postgres.url})
     blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)

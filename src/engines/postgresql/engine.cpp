@@ -236,6 +236,18 @@ class PostgresEngine final : public Engine {
     return {resource.user + " " + url, {}, resource, place_of(url)};
   }
 
+  [[nodiscard]] PublicName public_name(const Address& address,
+                                       const ir::TableId& table) const override {
+    auto settings = settings_of(address.resource);
+    const auto setting = [&](const std::string& key, const std::string& fallback) {
+      return settings[key].empty() ? fallback : settings[key];
+    };
+    return {fmt("postgres://{}:{}", setting("host", setting("hostaddr", "localhost")),
+                setting("port", "5432")),
+            fmt("{}.{}.{}", setting("dbname", settings["user"]),
+                table.schema.empty() ? "public" : table.schema, table.name)};
+  }
+
   [[nodiscard]] std::unique_ptr<Connection> connect(const Address& address,
                                                     const Terms& terms) const override {
     return std::make_unique<PostgresConnection>(address, terms);

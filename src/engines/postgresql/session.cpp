@@ -85,6 +85,22 @@ std::string place_of(const std::string& url) {
   return place;
 }
 
+std::map<std::string, std::string> settings_of(const Resource& resource) {
+  using Options = Handle<PQconninfoOption, PQconninfoFree>;
+  const auto url = split_password(resource.url.reveal()).url;
+  std::map<std::string, std::string> settings;
+  for (const auto& options :
+       {Options(PQconndefaults()), Options(PQconninfoParse(url.c_str(), nullptr))}) {
+    for (const auto* option = options.get(); option != nullptr && option->keyword != nullptr;
+         ++option) {
+      if (option->val != nullptr && *option->dispchar != '*')
+        settings[option->keyword] = option->val;
+    }
+  }
+  if (!resource.user.empty()) settings["user"] = resource.user;
+  return settings;
+}
+
 Session::Session(const Address& address) {
   const auto& resource = address.resource;
   const auto [url, url_password] = split_password(resource.url.reveal());

@@ -2,6 +2,8 @@
 
 #include <libpq-fe.h>
 
+#include <map>
+
 #include "base/handle.hpp"
 #include "driver/engine.hpp"
 
@@ -47,5 +49,7 @@ struct SplitUrl {
 SplitUrl split_password(std::string_view url);
 /// The parts of a URL that say which database it is.
 std::string place_of(const std::string& url);
+/// libpq's settings for a resource, but for the secret ones.
+std::map<std::string, std::string> settings_of(const Resource& resource);
 
 }  // namespace pactline::postgresql

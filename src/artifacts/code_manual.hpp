@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace pactline {
+
+/// A section of docs/diagnostics.md.
+struct CodeEntry {
+  std::string id;
+  std::string title;
+  std::string text;  // Plain, with links spelt out.
+};
+
+/// Nothing if there is no such code. Its case does not matter.
+std::optional<CodeEntry> explain_code(std::string_view id);
+
+}  // namespace pactline

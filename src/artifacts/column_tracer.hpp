@@ -1,0 +1,17 @@
+#pragma once
+
+#include "artifacts/lineage.hpp"
+
+namespace pactline {
+
+struct TracedQuery {
+  std::vector<ColumnSources> columns;
+  ColumnSources influences;
+};
+
+/// The place of a column of a dataset.
+using PlaceFinder = std::function<ColumnPlace(std::size_t dataset, std::size_t column)>;
+
+TracedQuery trace_columns(const ir::RelPtr& query, const PlaceFinder& place_of);
+
+}  // namespace pactline

@@ -1,0 +1,231 @@
+#include "artifacts/contract_bundle.hpp"
+
+#include <algorithm>
+
+#include "artifacts/dtcs_writer.hpp"
+#include "artifacts/yaml_writer.hpp"
+#include "base/format.hpp"
+#include "base/overloaded.hpp"
+
+namespace pactline {
+namespace {
+
+constexpr auto inline_output = "result";
+
+std::string kebab_case(const std::string& name) {
+  constexpr std::size_t longest =
+      50;  // In code points, so that any fits a file system's 255 bytes.
+  const auto words = join(words_of(name), "-");
+  return words.empty() ? "unnamed" : std::string(take_code_points(words, longest));
+}
+
+template <class Filed>
+std::string free_stem(const std::string& name, const std::vector<Filed>& others) {
+  return unused_name(kebab_case(name), map_to_vector(others, &Filed::stem), "-");
+}
+
+/// The keys of a node that DPCS has no place for.
+void add_own_keys(Document& element, const Node& node) {
+  Document own;
+  set_if_given(own, "description", node.description);
+  const auto& [action, quarantine, limit] = node.invalid_rows;
+  if (action != OnInvalid::fail)
+    own["on_invalid"] = action == OnInvalid::reject ? "reject" : "quarantine";
+  if (quarantine) own["quarantine"] = quarantine->name;
+  if (limit) own["max_invalid"] = limit->text;
+  for (const auto& key : node.references) {
+    auto& written = own["references"].emplace_back(
+        Document{{"columns", names_of(key.columns)}, {"to", key.to.name}});
+    if (!key.to_columns.empty()) written["to_columns"] = names_of(key.to_columns);
+  }
+  if (const auto* step = std::get_if<StepNode>(&node.body)) {
+    for (const auto& argument : step->arguments)
+      own["parameters"][argument.name] = argument.text ? Document(*argument.text) : Document();
+  }
+  if (!own.is_null()) element["pactline:node"] = std::move(own);
+}
+
+class Bundler {
+ public:
+  Bundler(const Project& project, const Pipeline& pipeline)
+      : project_(project), pipeline_(pipeline), datasets_(pipeline.datasets) {}
+
+  std::vector<Artifact> bundle() {
+    file_contracts();
+    for (const auto& spec : project_.transformations) {
+      std::size_t position = 0;
+      file(spec, pipeline_.transformations.at(spec.name),
+           map_to_vector(spec.inputs,
+                         [&](const Port& port) { return NamedDataset{port.name, position++}; }));
+    }
+    for (const auto& node : project_.nodes) add_node(node);
+    std::vector<Artifact> files;
+    for (const auto& contract : contracts_)
+      files.push_back({path_of(contract), to_yaml_text(odcs_document(contract, contracts_))});
+    for (const auto& filed : transformations_)
+      files.push_back({path_of(filed), to_yaml_text(dtcs_document(filed, contracts_))});
+    if (!project_.nodes.empty())
+      files.push_back({fmt("pipelines/{}.dpcs.yaml", kebab_case(project_.name)),
+                       to_yaml_text(dpcs_document())});
+    return files;
+  }
+
+ private:
+  static std::string path_of(const FiledContract& contract) {
+    return fmt("data/{}.odcs.yaml", contract.stem);
+  }
+  static std::string path_of(const FiledTransformation& filed) {
+    return fmt("transformations/{}.dtcs.yaml", filed.stem);
+  }
+
+  /// One with open types gets those of its first use, and a step that has none the inferred one.
+  void file_contracts() {
+    for (const auto& declared : project_.contracts) {
+      const auto use = std::ranges::find(datasets_, declared.name, [](const Dataset& dataset) {
+        return dataset.contract.spec.name;
+      });
+      contracts_.push_back({declared.name, free_stem(declared.name, contracts_),
+                            use != datasets_.end() ? use->contract.spec : declared});
+    }
+    for (const auto& dataset : datasets_) {
+      const auto& spec = dataset.contract.spec;
+      const auto& name = contract_names_.emplace_back(
+          spec.name.empty() ? unused_name(dataset.name, names_of(contracts_)) : spec.name);
+      if (spec.name.empty()) contracts_.push_back({name, free_stem(name, contracts_), spec});
+    }
+  }
+
+  const FiledTransformation& file(const Transformation& spec, std::vector<ir::RelPtr> queries,
+                                  std::vector<NamedDataset> ports) {
+    const auto name = unused_name(spec.name, names_of(transformations_));
+    return transformations_.emplace_back(name, free_stem(name, transformations_), spec,
+                                         std::move(queries), std::move(ports));
+  }
+
+  /// The dataset of `node` or `node.output`.
+  [[nodiscard]] std::size_t result_of(const std::string& name) const {
+    const auto is_it = [&](const Dataset& dataset) {
+      return !dataset.rechecked && (same_name(dataset.name, name) ||
+                                    same_name(dataset.node + "." + dataset.output, name));
+    };
+    return std::ranges::find_if(datasets_, is_it) - datasets_.begin();
+  }
+
+  void add_flow(std::size_t from, const std::string& to) {
+    const auto& source = datasets_[origin_of(datasets_, from)];
+    const auto start = source.asset ? "interface.inputs." + source.node
+                                    : fmt("steps.{}.outputs.{}", source.node,
+                                          source.output.empty() ? inline_output : source.output);
+    flows_.push_back({{"from", start}, {"to", to}, {"dataset", source.name}});
+  }
+
+  template <class Filed>
+  std::string refer_to(const Filed& filed, const char* type) {
+    auto id = fmt("{}:{}", type, filed.stem);
+    references_[id] = {{"id", id}, {"type", type}, {"location", path_of(filed)}};
+    return id;
+  }
+
+  Document interface_port(const Node& node, const Reference& asset, std::size_t dataset,
+                          const char* purpose) {
+    Document port{
+        {"id", node.name},
+        {"name", node.name},
+        {"contractRef", refer_to(*find_named(contracts_, contract_names_[dataset]), "odcs")},
+        {"purpose", purpose},
+        {"pactline:asset", asset.name}};
+    add_own_keys(port, node);
+    return port;
+  }
+
+  void add_node(const Node& node) {
+    match(
+        node.body,
+        [&](const ExtractNode& extract) {
+          inputs_.push_back(interface_port(node, extract.asset, result_of(node.name), "source"));
+        },
+        [&](const LoadNode& load) {
+          const auto dataset = find_named(pipeline_.loads, node.name)->dataset;
+          outputs_.push_back(interface_port(node, load.asset, dataset, "sink"));
+          add_flow(dataset, "interface.outputs." + node.name);
+        },
+        [&](const StepNode& step) {
+          const auto& used = *find_named(transformations_, step.transformation.name);
+          add_step(node, used, map_to_vector(used.spec.inputs, [&](const Port& port) {
+                     const auto* wire = find_named(step.inputs, port.name);
+                     return NamedDataset{port.name,
+                                         result_of(wire != nullptr ? wire->from.name : port.name)};
+                   }));
+        },
+        [&](const InlineStepNode& step) {
+          const auto index = result_of(node.name);
+          const auto& dataset = datasets_[index];
+          add_step(node,
+                   file(as_transformation(node, step, index), {dataset.query}, dataset.tables),
+                   dataset.tables);
+        });
+  }
+
+  [[nodiscard]] Transformation as_transformation(const Node& node, const InlineStepNode& step,
+                                                 std::size_t index) const {
+    Transformation spec{.name = node.name,
+                        .parameters = project_.parameters,
+                        .outputs = {{inline_output, {contract_names_[index]}, step.sql}},
+                        .description = node.description};
+    for (const auto& [name, input] : datasets_[index].tables)
+      spec.inputs.push_back({name, {}, {contract_names_[input]}});
+    std::erase_if(spec.parameters, [sql = fold(step.sql.text)](const ParameterSpec& parameter) {
+      return !sql.contains(":" + fold(parameter.name));
+    });
+    return spec;
+  }
+
+  void add_step(const Node& node, const FiledTransformation& used,
+                const std::vector<NamedDataset>& wires) {
+    const auto as_port = [](const auto& port) { return Document{{"id", port.name}}; };
+    add_own_keys(
+        steps_.emplace_back(Document{{"id", node.name},
+                                     {"type", "dtcs:transform"},
+                                     {"contractRef", refer_to(used, "dtcs")},
+                                     {"inputs", map_to_vector(wires, as_port)},
+                                     {"outputs", map_to_vector(used.spec.outputs, as_port)}}),
+        node);
+    for (const auto& [port, dataset] : wires) {
+      add_flow(dataset, fmt("steps.{}.inputs.{}", node.name, port));
+      const Document edge{{"from", datasets_[dataset].node}, {"to", node.name}};
+      if (!datasets_[dataset].asset && !std::ranges::contains(edges_, edge)) edges_.push_back(edge);
+    }
+  }
+
+  [[nodiscard]] Document dpcs_document() const {
+    Document document{{"dpcsVersion", "1.0.0"},
+                      {"id", kebab_case(project_.name)},
+                      {"name", project_.name},
+                      {"version", "1.0.0"}};
+    if (!project_.description.empty()) document["metadata"]["description"] = project_.description;
+    document.update({{"interface", {{"inputs", inputs_}, {"outputs", outputs_}}},
+                     {"contractReferences",
+                      map_to_vector(references_, [](const auto& entry) { return entry.second; })},
+                     {"steps", steps_},
+                     {"graph", {{"edges", edges_}}},
+                     {"dataFlow", flows_}});
+    return document;
+  }
+
+  const Project& project_;
+  const Pipeline& pipeline_;
+  const Datasets& datasets_;
+  std::vector<FiledContract> contracts_;
+  Names contract_names_;  // By dataset.
+  std::vector<FiledTransformation> transformations_;
+  std::map<std::string, Document> references_;
+  std::vector<Document> inputs_, outputs_, steps_, edges_, flows_;
+};
+
+}  // namespace
+
+std::vector<Artifact> contract_bundle(const Project& project, const Pipeline& pipeline) {
+  return Bundler(project, pipeline).bundle();
+}
+
+}  // namespace pactline

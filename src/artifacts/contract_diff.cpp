@@ -1,0 +1,365 @@
+#include "artifacts/contract_diff.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "base/format.hpp"
+#include "types/convert.hpp"
+
+namespace pactline {
+namespace {
+
+using Changes = std::vector<ContractChange>;
+
+/// One rule on each side, in words. Empty for none.
+void add_rule_change(Changes& changes, const std::string& label, const std::string& before,
+                     const std::string& after, bool tightens, bool loosens) {
+  if (before == after && !tightens && !loosens) return;
+  const auto text = before.empty()  ? "now " + after
+                    : after.empty() ? "no longer has the rule that it " + before
+                                    : fmt("now {}; it was: {}", after, before);
+  changes.push_back({fmt("{} {}", label, text), {}, tightens, loosens});
+}
+
+/// Whole numbers as decimals, so that limits of two types can be compared.
+Value comparable(const Value& value, Kind kind) {
+  return is_exact_number(kind) ? Value(exact_number(view(value))) : value;
+}
+
+/// Over integers, above 0 is at least 1.
+Bound comparable(const Bound& bound, Kind kind) {
+  if (kind != Kind::integer) return bound;
+  const Int128 limit = std::get<std::int64_t>(bound.limit);
+  if (bound.comparison == Comparison::gt) return {Comparison::ge, Decimal{limit + 1}};
+  if (bound.comparison == Comparison::lt) return {Comparison::le, Decimal{limit - 1}};
+  return {bound.comparison, Decimal{limit}};
+}
+
+void compare_bounds(Changes& changes, const std::string& label, const Domain& before,
+                    const Domain& after, bool is_lower) {
+  const auto side = [&](const Domain& domain) {
+    auto bounds = domain.bounds;
+    std::erase_if(bounds, [&](const Bound& bound) {
+      return (bound.comparison < Comparison::lt) != is_lower;
+    });
+    return bounds;
+  };
+  const auto words = [&](const Domain& domain) {
+    return join(map_to_vector(
+                    side(domain),
+                    [&](const Bound& bound) { return bound_requirement(bound, domain.type.kind); }),
+                " and ");
+  };
+  const auto asks_more = [&](const Domain& one, const Domain& other) {
+    return !std::ranges::all_of(side(one), [&](const Bound& wanted) {
+      return std::ranges::any_of(other.bounds, [&](const Bound& given) {
+        return implies(comparable(given, other.type.kind), comparable(wanted, one.type.kind));
+      });
+    });
+  };
+  if (words(before) != words(after))
+    add_rule_change(changes, label, words(before), words(after), asks_more(after, before),
+                    asks_more(before, after));
+}
+
+Names values_only_in(const Domain& one, const Domain& other) {
+  Names found;
+  for (const auto& value : *one.values) {
+    const auto is_it = [&, wanted = comparable(value, one.type.kind)](const Value& listed) {
+      return compare(view(comparable(listed, other.type.kind)), view(wanted)) == 0;
+    };
+    if (std::ranges::none_of(*other.values, is_it))
+      found.push_back(quote_value(view(value), one.type.kind));
+  }
+  return found;
+}
+
+void compare_values(Changes& changes, const std::string& label, const Domain& before,
+                    const Domain& after) {
+  if (!before.values || !after.values) {
+    const auto words = [](const Domain& domain) {
+      return domain.values ? values_requirement(*domain.values, domain.type.kind) : "";
+    };
+    return add_rule_change(changes, label, words(before), words(after), after.values.has_value(),
+                           before.values.has_value());
+  }
+  if (const auto gone = values_only_in(before, after); !gone.empty())
+    changes.push_back(
+        {.text = fmt("{} may no longer be {}", label, join(gone, ", ")), .tightens = true});
+  if (const auto added = values_only_in(after, before); !added.empty())
+    changes.push_back({.text = fmt("{} may now be {}", label, join(added, ", ")), .loosens = true});
+}
+
+void compare_text_rules(Changes& changes, const std::string& label, const Domain& before,
+                        const Domain& after) {
+  const auto pattern = [](const Domain& domain) {
+    return domain.pattern ? pattern_requirement(domain) : "";
+  };
+  if (before.pattern != after.pattern)
+    add_rule_change(changes, label, pattern(before), pattern(after), after.pattern.has_value(),
+                    before.pattern.has_value());
+  const auto length = [&](Comparison comparison, std::optional<std::int64_t> limit) {
+    return limit ? length_requirement(comparison, *limit, after.type.kind) : "";
+  };
+  const auto least = after.min_length.value_or(0) <=> before.min_length.value_or(0);
+  add_rule_change(changes, label, length(Comparison::ge, before.min_length),
+                  length(Comparison::ge, after.min_length), least > 0, least < 0);
+  constexpr auto any = std::numeric_limits<std::int64_t>::max();
+  const auto most = after.max_length.value_or(any) <=> before.max_length.value_or(any);
+  add_rule_change(changes, label, length(Comparison::le, before.max_length),
+                  length(Comparison::le, after.max_length), most < 0, most > 0);
+}
+
+Changes compare_columns(const ColumnSpec& before, const ColumnSpec& after) {
+  const auto label = fmt("`{}`", after.name);
+  auto changes = compare_domains(label, before.domain, after.domain);
+  if (before.name != after.name)
+    changes.push_back({fmt("`{}` is now spelt {}", before.name, label), {}, true, true});
+  const auto form = [](const ColumnSpec& column) {
+    return (column.date_format ? column.date_format->text() : "") + " " + column.timezone;
+  };
+  if (form(before) != form(after))
+    changes.push_back({label + " has another format or time zone", {}, true, true});
+  if (before.description != after.description)
+    changes.push_back({label + " has another description"});
+  for (auto& change : changes) change.columns = {after.name};
+  return changes;
+}
+
+class Comparer {
+ public:
+  Comparer(const Contract& before, const Contract& after) : before_(before), after_(after) {}
+
+  Changes compare() {
+    compare_column_lists();
+    compare_uniqueness();
+    compare_opaque_rules();
+    compare_measures();
+    if (before_.description != after_.description)
+      changes_.push_back({"the description has changed"});
+    if (before_.version != after_.version)
+      changes_.push_back({after_.version.empty() ? "the version is gone"
+                                                 : "the version is now " + after_.version});
+    return std::move(changes_);
+  }
+
+ private:
+  void compare_column_lists() {
+    for (const auto& old : before_.columns) {
+      if (const auto* column = find_named(after_.columns, old.name)) {
+        kept_.push_back(column->name);
+        changes_.append_range(compare_columns(old, *column));
+      } else {
+        unmatched_.push_back(old.name);
+        changes_.push_back(
+            {.text = fmt("`{}` is removed", old.name), .columns = {old.name}, .loosens = true});
+      }
+    }
+    auto order = names_of(after_.columns);
+    for (const auto& column : after_.columns) {
+      if (has_name(kept_, column.name)) continue;
+      std::erase(order, unmatched_.emplace_back(column.name));
+      changes_.push_back({.text = fmt("`{}` is added, and {}", column.name,
+                                      column.domain.nullable ? "may be null" : "must not be null"),
+                          .columns = {column.name},
+                          .tightens = !column.domain.nullable,
+                          .adds_column = true});
+    }
+    if (order != kept_) changes_.push_back({"the columns are in another order"});
+  }
+
+  using ColumnSets = std::set<std::set<std::string>>;
+
+  static ColumnSets unique_sets(const Contract& contract) {
+    ColumnSets sets;
+    const auto key = map_to_vector(contract.key, fold);
+    if (!key.empty()) sets.emplace(key.begin(), key.end());
+    for (const auto& column : contract.columns) {
+      if (column.unique) sets.insert({fold(column.name)});
+    }
+    return sets;
+  }
+
+  static bool is_unique(const Names& columns, const Contract& contract) {
+    const auto is_among = [&](const std::string& name) { return has_name(columns, name); };
+    return std::ranges::any_of(unique_sets(contract),
+                               [&](const auto& set) { return std::ranges::all_of(set, is_among); });
+  }
+
+  void compare_uniqueness() {
+    if (!std::ranges::equal(before_.key, after_.key, same_name)) {
+      auto columns = before_.key;
+      columns.append_range(after_.key);
+      const auto words = [](const Names& key) { return key.empty() ? "none" : join(key, ", "); };
+      changes_.push_back(
+          {fmt("the key is now {}; it was {}", words(after_.key), words(before_.key)), columns,
+           !after_.key.empty() && !is_unique(after_.key, before_),
+           !before_.key.empty() && !is_unique(before_.key, after_)});
+    }
+    for (const auto& name : kept_) {
+      const bool is_so = find_named(after_.columns, name)->unique;
+      if (find_named(before_.columns, name)->unique == is_so) continue;
+      changes_.push_back({fmt("`{}` is {} declared unique", name, is_so ? "now" : "no longer"),
+                          {name},
+                          is_so && !is_unique({name}, before_),
+                          !is_so && !is_unique({name}, after_)});
+    }
+  }
+
+  /// A rule that can be compared only by its text.
+  struct OpaqueRule {
+    std::string name;
+    std::string definition;
+    Names columns;
+    bool is_prose = false;
+  };
+
+  [[nodiscard]] std::vector<OpaqueRule> opaque_rules(const Contract& contract) const {
+    std::vector<OpaqueRule> rules;
+    for (const auto& check : contract.checks)
+      rules.push_back({check.name, std::string(strip(check.condition.text))});
+    for (const auto& key : contract.relationships)
+      rules.push_back({key.name,
+                       fmt("{} in {}", join(key.columns, ", "), join(key.written_targets, ", ")),
+                       key.columns});
+    for (const auto& rule : contract.unchecked)
+      rules.push_back({rule.name, rule.definition, {}, rule.is_prose()});
+    // Those of a column that has come or gone are part of that change.
+    std::erase_if(rules, [&](const OpaqueRule& rule) {
+      return std::ranges::any_of(unmatched_, [&](const std::string& column) {
+        return rule.name.starts_with(column + ".");
+      });
+    });
+    return rules;
+  }
+
+  void compare_opaque_rules() {
+    const auto before = opaque_rules(before_);
+    const auto after = opaque_rules(after_);
+    const auto is_in = [](const auto& rules, const OpaqueRule& rule) {
+      return std::ranges::contains(rules, rule.definition, &OpaqueRule::definition);
+    };
+    for (const auto& rule : after) {
+      const auto* old = find_named(before, rule.name);
+      if (old != nullptr && old->definition == rule.definition) continue;
+      const auto* verb = old != nullptr        ? "has changed"
+                         : is_in(before, rule) ? "has this name now"
+                                               : "is added";
+      changes_.push_back({fmt("the rule `{}` {}", rule.name, verb), rule.columns,
+                          !rule.is_prose && !is_in(before, rule),
+                          old != nullptr && !old->is_prose && !is_in(after, *old)});
+    }
+    for (const auto& old : before) {
+      if (find_named(after, old.name) == nullptr && !is_in(after, old))
+        changes_.push_back(
+            {fmt("the rule `{}` is removed", old.name), old.columns, false, !old.is_prose});
+    }
+  }
+
+  /// The measures of one number, before and after.
+  using Sides = std::array<std::vector<Measure>, 2>;
+
+  static std::string number_of(const Measure& measure, const Contract& contract) {
+    Names parts{
+        measure.subject(), measure.written_pattern,
+        measure.query ? std::string(strip(measure.query->text)) + join(measure.columns, "") : ""};
+    for (const auto& value : measure.values.value_or(std::vector<Value>{}))
+      parts.push_back(to_text(
+          view(value), find_named(contract.columns, measure.columns.front())->domain.type.kind));
+    std::ranges::sort(std::span(parts).subspan(3));
+    return join(parts, "\n");
+  }
+
+  void compare_measures() {
+    std::map<std::string, Sides> numbers;
+    for (const auto* contract : {&before_, &after_}) {
+      auto measures = contract->measures;
+      if (contract->min_rows > 0)
+        measures.push_back({.name = "min_rows",
+                            .threshold = {Threshold::Operator::ge, Decimal{contract->min_rows}}});
+      for (const auto& measure : measures)
+        numbers[number_of(measure, *contract)][contract == &after_ ? 1 : 0].push_back(measure);
+    }
+    for (const auto& [number, sides] : numbers) compare_thresholds(sides);
+  }
+
+  /// Each limit, and a number on either side of it, stand for all that the measure could be.
+  static std::vector<Decimal> probes(const Sides& sides, bool is_count) {
+    const Decimal step = is_count ? Decimal{1} : Decimal{1, 18};
+    std::vector<Decimal> found;
+    for (const auto& measure : sides | std::views::join) {
+      for (auto limit : {measure.threshold.limit, measure.threshold.upper}) {
+        if (is_count) limit = rescale(limit, 0, Rounding::down).value_or(limit);
+        found.insert(found.end(), {limit, add(limit, step).value_or(limit),
+                                   add(limit, {-step.units, step.scale}).value_or(limit)});
+      }
+    }
+    return found;
+  }
+
+  void compare_thresholds(const Sides& sides) {
+    const auto& measure = sides[sides[1].empty() ? 0 : 1].front();
+    const auto words = [](const std::vector<Measure>& side) {
+      return join(map_to_vector(side,
+                                [](const Measure& one) {
+                                  return one.requirement() + (one.only_warns ? " (a warning)" : "");
+                                }),
+                  " and ");
+    };
+    const auto admits = [](const std::vector<Measure>& side, Decimal number) {
+      return std::ranges::all_of(
+          side, [&](const Measure& one) { return one.only_warns || one.threshold.admits(number); });
+    };
+    bool tightens = false;
+    bool loosens = false;
+    for (const auto number : probes(sides, !measure.query && !measure.is_percent)) {
+      if (!measure.query && number < Decimal{}) continue;
+      tightens |= admits(sides[0], number) && !admits(sides[1], number);
+      loosens |= admits(sides[1], number) && !admits(sides[0], number);
+    }
+    if (words(sides[0]) == words(sides[1])) return;
+    add_rule_change(changes_,
+                    measure.query ? fmt("the result of `{}`", measure.name) : measure.subject(),
+                    words(sides[0]), words(sides[1]), tightens, loosens);
+    changes_.back().columns = measure.columns;
+  }
+
+  const Contract& before_;
+  const Contract& after_;
+  Changes changes_;
+  Names kept_;       // Columns of both, in the old order.
+  Names unmatched_;  // Columns of only one.
+};
+
+}  // namespace
+
+Changes compare_domains(const std::string& label, const Domain& before, const Domain& after) {
+  Changes changes;
+  if (before.type != after.type) {
+    changes.push_back(
+        {fmt("{} is now {}; it was {}", label, describe(after.type), describe(before.type)),
+         {},
+         !always_fits(before.type, after.type),
+         !always_fits(after.type, before.type) || before.type.kind != after.type.kind});
+  }
+  if (before.nullable != after.nullable)
+    changes.push_back({label + (after.nullable ? " may now be null" : " may no longer be null"),
+                       {},
+                       !after.nullable,
+                       after.nullable});
+  if (!same_family(before.type, after.type)) return changes;
+  for (const bool is_lower : {true, false}) compare_bounds(changes, label, before, after, is_lower);
+  compare_values(changes, label, before, after);
+  compare_text_rules(changes, label, before, after);
+  return changes;
+}
+
+Changes compare_contracts(const Contract& before, const Contract& after) {
+  return Comparer(before, after).compare();
+}
+
+}  // namespace pactline

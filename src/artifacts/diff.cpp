@@ -1,0 +1,347 @@
+#include "artifacts/diff.hpp"
+
+#include <algorithm>
+
+#include "artifacts/contract_diff.hpp"
+#include "base/format.hpp"
+
+namespace pactline {
+namespace {
+
+using NodeKind = LineageNode::Kind;
+
+/// The columns that depend on these of a dataset, or on all of its own if none is named.
+std::set<std::string> downstream(const Revision& revision, std::size_t dataset,
+                                 const Names& columns) {
+  const auto& nodes = revision.lineage.nodes;
+  const auto origin = origin_of(revision.pipeline.datasets, dataset);
+  const std::size_t node = std::ranges::find(nodes, origin, &LineageNode::dataset) - nodes.begin();
+  std::set<ColumnPlace> places;
+  for (std::size_t at = 0; at < nodes[node].columns.size(); ++at) {
+    if (columns.empty() || has_name(columns, nodes[node].columns[at].name))
+      places.insert({node, at});
+  }
+  std::set<std::string> names;
+  for (const auto place : revision.lineage.downstream_of(places))
+    names.insert(revision.lineage.name_of(place));
+  return names;
+}
+
+bool concerns_data(const ContractChange& change) {
+  return change.tightens || change.loosens || change.adds_column;
+}
+
+/// Where nothing is known of either side.
+Change for_both_sides(const std::string& subject, const ContractChange& change) {
+  Change result{subject, change.text};
+  if (change.tightens) result.breaks.insert(Party::producers);
+  if (change.loosens) result.breaks.insert(Party::consumers);
+  return result;
+}
+
+/// Whether rows can break one of the rules on these columns, or else on whole rows.
+bool may_fail(const Dataset& dataset, const Names& columns) {
+  const auto& contract = dataset.contract;
+  const auto is_open = [&](const Rule& rule) {
+    return rule.proof.empty() &&
+           (columns.empty() || std::ranges::any_of(rule.columns, [&](auto at) {
+              return has_name(columns, contract.row[at].name);
+            }));
+  };
+  return !contract.measures.empty() || !contract.spec.relationships.empty() ||
+         !contract.unchecked.empty() || std::ranges::any_of(contract.rules, is_open);
+}
+
+std::string policy_of(const InvalidRows& policy) {
+  if (policy.action == OnInvalid::fail) return "fail the run";
+  return (policy.quarantine ? fmt("go to `{}`", policy.quarantine->name) : "are dropped") +
+         (policy.limit ? ", up to " + policy.limit->text : "");
+}
+
+bool tolerates_less(const InvalidRows& before, const InvalidRows& after) {
+  if (before.action == OnInvalid::fail || after.action == OnInvalid::fail)
+    return before.action != OnInvalid::fail;
+  return after.limit && (!before.limit || before.limit->is_percent != after.limit->is_percent ||
+                         after.limit->amount < before.limit->amount);
+}
+
+/// What a node computes, as text: its SQL, what it reads, and its parameters' values.
+std::string logic_of(const Revision& revision, const LineageNode& node) {
+  const auto& dataset = revision.pipeline.datasets[node.dataset];
+  if (node.kind == NodeKind::load) return revision.lineage.nodes[*node.inputs.begin()].name;
+  Names parts{std::string(strip(dataset.text))};
+  for (const auto& raw : dataset.native) parts.push_back(raw.name + join(raw.pieces, "?"));
+  if (const auto* step =
+          std::get_if<StepNode>(&find_named(revision.project.nodes, node.node)->body)) {
+    for (const auto& wire : step->inputs) parts.push_back(fold(wire.name + " " + wire.from.name));
+    for (const auto& argument : step->arguments)
+      parts.push_back(fold(argument.name) + (argument.text ? " " + *argument.text : ""));
+  }
+  std::ranges::sort(parts);
+  return join(parts, "\n");
+}
+
+class ProjectComparer {
+ public:
+  ProjectComparer(const Revision& before, const Revision& after) : before_(before), after_(after) {}
+
+  std::vector<Change> compare() {
+    if (before_.project.name != after_.project.name)
+      changes_.push_back({after_.project.name,
+                          "the pipeline has this name now, so its cursors and run ids start over",
+                          {Party::operators}});
+    for (const auto& old : before_.lineage.nodes) {
+      const auto* node = successor_of(old);
+      node != nullptr ? compare_nodes(old, *node) : add_removal(old);
+    }
+    for (const auto& node : after_.lineage.nodes) {
+      if (!matched_.contains(&node) && node.kind != NodeKind::quarantine)
+        add({node.name, fmt("this {} is added", to_string(node.kind))});
+    }
+    compare_rechecks();
+    compare_unused_contracts();
+    compare_parameters("parameters", before_.project.parameters, after_.project.parameters);
+    for (const auto& old : before_.project.transformations) {
+      if (const auto* now = find_named(after_.project.transformations, old.name))
+        compare_parameters(now->name, old.parameters, now->parameters);
+    }
+    return std::move(changes_);
+  }
+
+ private:
+  /// Nodes that share a contract share its changes.
+  void add(Change change) {
+    const auto same = std::ranges::find_if(changes_, [&](const Change& known) {
+      return known.subject == change.subject && known.text == change.text;
+    });
+    if (same == changes_.end()) return changes_.push_back(std::move(change));
+    same->breaks.merge(change.breaks);
+    same->touches.merge(change.touches);
+  }
+
+  /// To others, an extract or a load is its asset, whatever it is called.
+  const LineageNode* successor_of(const LineageNode& old) {
+    const auto is_namesake = [&](const LineageNode& node) {
+      return same_name(node.name, old.name);
+    };
+    const auto has_asset = [&](const LineageNode& node) {
+      return !old.asset.empty() && same_name(node.asset, old.asset);
+    };
+    for (const auto& [needs_name, needs_asset] :
+         {std::pair(true, true), std::pair(false, true), std::pair(true, false)}) {
+      for (const auto& node : after_.lineage.nodes) {
+        const bool fits = node.kind == old.kind && (!needs_name || is_namesake(node)) &&
+                          (!needs_asset || has_asset(node));
+        if (fits && matched_.insert(&node).second) return &node;
+      }
+    }
+    return nullptr;
+  }
+
+  static std::set<std::string> own_columns(const LineageNode& node, const Names& columns = {}) {
+    std::set<std::string> names;
+    for (const auto& column : node.columns) {
+      if (columns.empty() || has_name(columns, column.name))
+        names.insert(node.name + "." + column.name);
+    }
+    return names;
+  }
+
+  void add_removal(const LineageNode& old) {
+    Change change{old.name, fmt("this {} is removed", to_string(old.kind))};
+    if (old.kind == NodeKind::load || old.kind == NodeKind::quarantine) {
+      change.breaks = {Party::consumers};
+      change.touches = own_columns(old);
+    } else {
+      change.touches = downstream(before_, old.dataset, {});
+    }
+    add(std::move(change));
+  }
+
+  void compare_nodes(const LineageNode& old, const LineageNode& node) {
+    if (!same_name(old.asset, node.asset))
+      add({node.name,
+           fmt("its asset is now `{}`; it was `{}`", node.asset, old.asset),
+           {Party::operators}});
+    if (node.kind == NodeKind::quarantine) return;
+    if (!same_name(old.name, node.name)) add({node.name, fmt("it was called `{}`", old.name)});
+    if (logic_of(before_, old) != logic_of(after_, node)) {
+      auto touched = own_columns(node);
+      if (node.kind == NodeKind::step) touched.merge(downstream(after_, node.dataset, {}));
+      add({node.name,
+           node.kind == NodeKind::load ? "it loads another node"
+                                       : "its SQL, its inputs or its parameters have changed",
+           {},
+           touched});
+    }
+    node.kind == NodeKind::load ? compare_loads(old, node)
+                                : compare_datasets(old.dataset, node.dataset);
+  }
+
+  static std::string subject_of(const Dataset& dataset) {
+    return dataset.contract.spec.name.empty() ? dataset.name : dataset.contract.spec.name;
+  }
+
+  void compare_loads(const LineageNode& old, const LineageNode& node) {
+    const auto& now = after_.pipeline.datasets[node.dataset];
+    for (const auto& found : compare_contracts(before_.pipeline.datasets[old.dataset].contract.spec,
+                                               now.contract.spec)) {
+      Change change{subject_of(now), found.text};
+      if (found.loosens) change.breaks.insert(Party::consumers);
+      if (concerns_data(found))
+        change.touches = own_columns(found.adds_column ? node : old, found.columns);
+      add(std::move(change));
+    }
+  }
+
+  // A source must have every column of its contract, even one that may be null.
+  void compare_datasets(std::size_t old_index, std::size_t index) {
+    const auto& old = before_.pipeline.datasets[old_index];
+    const auto& now = after_.pipeline.datasets[index];
+    for (const auto& found : compare_contracts(old.contract.spec, now.contract.spec)) {
+      Change change{subject_of(now), found.text};
+      if ((found.tightens && may_fail(now, found.columns)) || (found.adds_column && now.asset))
+        change.breaks.insert(Party::producers);
+      if (concerns_data(found)) {
+        change.touches = downstream(before_, old_index, found.columns);
+        change.touches.merge(downstream(after_, index, found.columns));
+      }
+      add(std::move(change));
+    }
+    const auto add_to_node = [&](std::string text, bool tightens) {
+      add({now.name, std::move(text), tightens ? std::set{Party::producers} : std::set<Party>{},
+           downstream(after_, index, {})});
+    };
+    if (policy_of(old.invalid_rows) != policy_of(now.invalid_rows))
+      add_to_node("its invalid rows now " + policy_of(now.invalid_rows),
+                  tolerates_less(old.invalid_rows, now.invalid_rows));
+    for (const auto& [one, other] : {std::pair(&now, &old), std::pair(&old, &now)}) {
+      for (const auto& rule : one->references) {
+        if (!rule.relationship && find_named(other->references, rule.name) == nullptr)
+          add_to_node(fmt("the rule `{}` is {}", rule.name, one == &now ? "added" : "removed"),
+                      one == &now);
+      }
+    }
+  }
+
+  /// The contracts of loads and of steps' inputs. One that is new is compared with what came in.
+  void compare_rechecks() {
+    const auto& old = before_.pipeline.datasets;
+    const auto& datasets = after_.pipeline.datasets;
+    for (std::size_t at = 0; at < datasets.size(); ++at) {
+      if (!datasets[at].rechecked) continue;
+      if (const auto* same = find_named(old, datasets[at].name);
+          same != nullptr && same->rechecked) {
+        compare_datasets(same - old.data(), at);
+      } else if (find_named(before_.project.nodes, datasets[at].node) != nullptr &&
+                 may_fail(datasets[at], {})) {
+        add({datasets[at].name,
+             fmt("its rows must now keep contract {}", subject_of(datasets[at])),
+             {Party::producers},
+             downstream(after_, at, {})});
+      }
+    }
+  }
+
+  void compare_unused_contracts() {
+    for (const auto& old : before_.project.contracts) {
+      const auto* now = find_named(after_.project.contracts, old.name);
+      if (now == nullptr || std::ranges::contains(after_.pipeline.datasets, now->name, subject_of))
+        continue;
+      for (const auto& found : compare_contracts(old, *now)) add(for_both_sides(now->name, found));
+    }
+  }
+
+  void compare_parameters(const std::string& owner, const std::vector<ParameterSpec>& before,
+                          const std::vector<ParameterSpec>& after) {
+    const auto note = [&](std::string text, bool breaks) {
+      add({owner, std::move(text), breaks ? std::set{Party::operators} : std::set<Party>{}});
+    };
+    const auto fallback = [](const ParameterSpec& spec) {
+      return spec.fallback.transform([&](const Value& value) {
+        return std::pair(is_null(value), to_text(view(value), spec.domain.type.kind));
+      });
+    };
+    for (const auto& old : before) {
+      const auto label = fmt("the parameter `{}`", old.name);
+      const auto* now = find_named(after, old.name);
+      if (now == nullptr) {
+        note(label + " is removed", true);
+        continue;
+      }
+      for (const auto& found : compare_domains(label, old.domain, now->domain))
+        note(found.text, found.tightens);
+      if (fallback(old) != fallback(*now))
+        note(label + (now->fallback ? " has another default" : " has no default now"),
+             !now->fallback);
+    }
+    for (const auto& now : after) {
+      if (find_named(before, now.name) == nullptr)
+        note(
+            fmt("the parameter `{}` is added{}", now.name, now.fallback ? "" : ", with no default"),
+            !now.fallback);
+    }
+  }
+
+  const Revision& before_;
+  const Revision& after_;
+  std::set<const LineageNode*> matched_;
+  std::vector<Change> changes_;
+};
+
+std::set<std::string> touched_in(const Revision* user, const Contract& table,
+                                 const Names& columns) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; user != nullptr && at < user->pipeline.datasets.size(); ++at) {
+    if (has_name(user->pipeline.datasets[at].contract.spec.tables, table.name))
+      names.merge(downstream(*user, at, columns));
+  }
+  return names;
+}
+
+}  // namespace
+
+const Names& party_names() {
+  static const Names names{"producers", "consumers", "operators"};
+  return names;
+}
+
+std::vector<Change> diff_tables(const std::vector<Contract>& before,
+                                const std::vector<Contract>& after, const Revision* user) {
+  const auto match_in = [&](const std::vector<Contract>& tables, const Contract& wanted) {
+    if (before.size() == 1 && after.size() == 1) return tables.data();
+    const auto* named = find_named(tables, wanted.name);
+    const auto stored = std::ranges::find(tables, wanted.physical_name, &Contract::physical_name);
+    return named != nullptr || stored == tables.end() ? named : &*stored;
+  };
+  std::vector<Change> changes;
+  for (const auto& old : before) {
+    const auto* now = match_in(after, old);
+    if (now == nullptr) {
+      changes.push_back(
+          {old.name, "this table is removed", {Party::consumers}, touched_in(user, old, {})});
+      continue;
+    }
+    auto found = compare_contracts(old, *now);
+    const bool has_moved = old.physical_name != now->physical_name;
+    if (has_moved || old.name != now->name)
+      found.push_back({fmt("it was called `{}`", has_moved ? old.physical_name : old.name),
+                       {},
+                       has_moved,
+                       has_moved});
+    for (const auto& change : found) {
+      changes.push_back(for_both_sides(now->name, change));
+      if (concerns_data(change)) changes.back().touches = touched_in(user, old, change.columns);
+    }
+  }
+  for (const auto& table : after) {
+    if (match_in(before, table) == nullptr) changes.push_back({table.name, "this table is added"});
+  }
+  return changes;
+}
+
+std::vector<Change> diff_projects(const Revision& before, const Revision& after) {
+  return ProjectComparer(before, after).compare();
+}
+
+}  // namespace pactline

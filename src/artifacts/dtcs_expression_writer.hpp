@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ir/expr.hpp"
+
+namespace pactline {
+
+/// Thrown for logic that DTCS cannot say with the same meaning.
+struct DoesNotFit {};
+
+/// The field that holds each column.
+using FieldNames = std::map<ir::ColumnId, std::string>;
+
+/// Whether an expression can name the field.
+bool is_dtcs_identifier(const std::string& name);
+
+/// Without the casts that only widen a number, which whoever reads DTCS adds again.
+const ir::Expr& without_widening(const ir::Expr& expr);
+
+std::string to_dtcs_expression(const ir::Expr& expr, const FieldNames& fields);
+
+}  // namespace pactline

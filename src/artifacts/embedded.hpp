@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+/// Files of this repository that the program carries. src/CMakeLists.txt names them.
+namespace pactline::embedded {
+
+extern const std::string_view page_style;
+extern const std::string_view page_script;
+extern const std::string_view project_schema;
+extern const std::string_view diagnostics_page;
+
+}  // namespace pactline::embedded

@@ -1,0 +1,133 @@
+#include "artifacts/lineage.hpp"
+
+#include <array>
+#include <map>
+
+#include "artifacts/column_tracer.hpp"
+
+namespace pactline {
+namespace {
+
+/// A dataset that only holds rows to another contract is not a node: its readers read its origin.
+class Builder {
+ public:
+  Builder(const Pipeline& pipeline, std::vector<LineageNode>& nodes)
+      : datasets_(pipeline.datasets), nodes_(nodes) {
+    for (std::size_t at = 0; at < datasets_.size(); ++at) {
+      if (!datasets_[at].rechecked) add_dataset(at);
+    }
+    for (const auto& load : pipeline.loads)
+      add_copy({load.name, load.name, Kind::load, load.dataset, load.asset.name});
+    for (const auto& [index, node] : node_of_) {
+      const auto& dataset = datasets_[index];
+      if (const auto& asset = dataset.invalid_rows.quarantine)
+        add_quarantine(
+            {dataset.node + ".quarantine", dataset.node, Kind::quarantine, index, asset->name});
+    }
+  }
+
+ private:
+  using Kind = LineageNode::Kind;
+
+  [[nodiscard]] std::size_t node_of(std::size_t dataset) const {
+    return node_of_.at(origin_of(datasets_, dataset));
+  }
+
+  [[nodiscard]] ColumnPlace place_of(std::size_t dataset, std::size_t column) const {
+    const auto& columns = nodes_[node_of(dataset)].columns;
+    const auto* found = find_named(columns, datasets_[dataset].contract.row[column].name);
+    return {node_of(dataset), static_cast<std::size_t>(found - columns.data())};
+  }
+
+  void add_input(LineageNode& node, std::size_t input) const {
+    node.inputs.insert(node_of(input));
+    for (; datasets_[input].rechecked; input = *datasets_[input].rechecked) {
+      for (const auto parent : datasets_[input].parents) node.parents.insert(node_of(parent));
+    }
+  }
+
+  void add_dataset(std::size_t index) {
+    const auto& dataset = datasets_[index];
+    LineageNode node{dataset.name,
+                     dataset.node,
+                     dataset.asset ? Kind::extract : Kind::step,
+                     index,
+                     dataset.asset ? dataset.asset->name : "",
+                     dataset.contract.spec.fields()};
+    node.sources.resize(node.columns.size());
+    for (const auto parent : dataset.parents) node.parents.insert(node_of(parent));
+    if (dataset.query) {
+      for (const auto input : inputs_in(dataset.query)) add_input(node, input);
+      auto traced = trace_columns(dataset.query,
+                                  [&](auto input, auto column) { return place_of(input, column); });
+      node.sources = std::move(traced.columns);
+      node.influences = std::move(traced.influences);
+    } else {
+      add_raw_inputs(node, dataset);
+    }
+    node_of_[index] = nodes_.size();
+    nodes_.push_back(std::move(node));
+  }
+
+  /// Raw SQL is not understood, so any column of its inputs may bear on it.
+  void add_raw_inputs(LineageNode& node, const Dataset& dataset) const {
+    for (const auto& port : dataset.ports) {
+      add_input(node, port.dataset);
+      for (std::size_t at = 0; at < datasets_[port.dataset].contract.row.size(); ++at)
+        node.influences.insert({place_of(port.dataset, at), Link::raw_sql});
+    }
+  }
+
+  LineageNode& add_copy(LineageNode node, Link link = Link::identity) {
+    node.columns = datasets_[node.dataset].contract.spec.fields();
+    for (std::size_t at = 0; at < node.columns.size(); ++at)
+      node.sources.push_back({{place_of(node.dataset, at), link}});
+    add_input(node, node.dataset);
+    return nodes_.emplace_back(std::move(node));
+  }
+
+  void add_quarantine(LineageNode node) {
+    for (auto& column : add_copy(std::move(node), Link::transformation).columns)
+      column = {column.name, pactline::Kind::string};
+  }
+
+  const Datasets& datasets_;
+  std::vector<LineageNode>& nodes_;
+  std::map<std::size_t, std::size_t> node_of_;
+};
+
+}  // namespace
+
+std::string to_string(Link link) {
+  constexpr std::array names{"identity", "transformation", "aggregation", "conditional", "window",
+                             "filter",   "join",           "group_by",    "sort",        "raw_sql"};
+  return names.at(static_cast<std::size_t>(link));
+}
+
+std::string to_string(LineageNode::Kind kind) {
+  constexpr std::array names{"extract", "step", "load", "quarantine"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Lineage::Lineage(const Pipeline& pipeline) { const Builder fills(pipeline, nodes); }
+
+std::string Lineage::name_of(ColumnPlace place) const {
+  return nodes[place.node].name + "." + nodes[place.node].columns[place.column].name;
+}
+
+std::set<ColumnPlace> Lineage::downstream_of(const std::set<ColumnPlace>& places) const {
+  std::set<ColumnPlace> found;
+  const auto is_touched = [&](const ColumnSource& source) {
+    return places.contains(source.place) || found.contains(source.place);
+  };
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    const bool has_other_rows = std::ranges::any_of(nodes[node].influences, is_touched);
+    for (std::size_t column = 0; column < nodes[node].columns.size(); ++column) {
+      if (has_other_rows || std::ranges::any_of(nodes[node].sources[column], is_touched))
+        found.insert({node, column});
+    }
+  }
+  return found;
+}
+
+}  // namespace pactline

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <set>
+
+#include "bind/pipeline.hpp"
+
+namespace pactline {
+
+/// How a column bears on another. The first three pass its values on.
+enum class Link {
+  identity,
+  transformation,
+  aggregation,
+  conditional,
+  window,
+  filter,
+  join,
+  group_by,
+  sort,
+  raw_sql
+};
+
+std::string to_string(Link link);
+constexpr bool is_direct(Link link) { return link <= Link::aggregation; }
+/// The link of a path of two. `later` is the one downstream.
+constexpr Link chain(Link earlier, Link later) {
+  return is_direct(later) ? std::max(earlier, later) : later;
+}
+
+struct ColumnPlace {
+  std::size_t node;
+  std::size_t column;
+
+  auto operator<=>(const ColumnPlace&) const = default;
+};
+
+struct ColumnSource {
+  ColumnPlace place;
+  Link link;
+
+  auto operator<=>(const ColumnSource&) const = default;
+};
+using ColumnSources = std::set<ColumnSource>;
+
+struct LineageNode {
+  enum class Kind { extract, step, load, quarantine };
+
+  std::string name;  // `summary`, `split.kept` or `orders.quarantine`.
+  std::string node;  // Of the project.
+  Kind kind;
+  std::size_t dataset;
+  std::string asset;
+  Fields columns;
+  std::vector<ColumnSources> sources;  // One for each column.
+  ColumnSources influences;            // On which rows there are.
+  std::set<std::size_t> inputs;
+  std::set<std::size_t> parents;  // That its rows refer to.
+};
+
+std::string to_string(LineageNode::Kind kind);
+
+/// Where each column comes from. It is read from the bound queries, so no profile can change it.
+struct Lineage {
+  explicit Lineage(const Pipeline& pipeline);
+
+  /// `node.column`
+  [[nodiscard]] std::string name_of(ColumnPlace place) const;
+  /// The columns whose values or whose rows depend on these.
+  [[nodiscard]] std::set<ColumnPlace> downstream_of(const std::set<ColumnPlace>& places) const;
+
+  std::vector<LineageNode> nodes;  // Each comes after those that it reads or refers to.
+};
+
+}  // namespace pactline

@@ -1,0 +1,93 @@
+#include "cli/completion.hpp"
+
+#include <algorithm>
+
+#include "cli/arguments.hpp"
+#include "project/load.hpp"
+
+namespace pactline::cli {
+namespace {
+
+// Names come from project files, so they are quoted and never evaluated.
+constexpr auto bash_script = R"sh(_pactline() {
+  local word
+  COMPREPLY=()
+  while IFS= read -r word; do
+    printf -v word %q "$word"
+    COMPREPLY+=("$word")
+  done < <(pactline __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+complete -o default -F _pactline pactline
+)sh";
+
+constexpr auto zsh_script = R"sh(_pactline() {
+  local -a found
+  found=(${(f)"$(pactline __complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -a found; else _files; fi
+}
+compdef _pactline pactline
+)sh";
+
+constexpr auto fish_script = R"sh(function __pactline_complete
+    set -l current (commandline -ct)
+    set -l found (pactline __complete (commandline -opc)[2..] "$current" 2>/dev/null)
+    if set -q found[1]
+        printf '%s\n' $found
+    else
+        __fish_complete_path "$current"
+    end
+end
+complete -c pactline -f -a '(__pactline_complete)'
+)sh";
+
+std::filesystem::path folder_in(std::span<const std::string> words) {
+  const auto option = std::ranges::find(words, "-C");
+  return option == words.end() || option + 1 == words.end() ? "." : *(option + 1);
+}
+
+/// As much of the project as can be read.
+Project project_in(const std::filesystem::path& folder) {
+  Project project;
+  Diagnostics ignored;
+  ignored.attempt([&] { project = load_project(folder, std::nullopt, ignored).project; });
+  return project;
+}
+
+Names candidates(std::span<const std::string> before, std::string_view word) {
+  const auto verbs = verb_choices();
+  const auto given = std::ranges::find_if(
+      before, [&](const auto& earlier) { return find_named(verbs, earlier) != nullptr; });
+  const auto& verb = given != before.end() ? *find_named(verbs, *given) : verbs.front();
+  const auto option = before.empty()
+                          ? verb.options.end()
+                          : std::ranges::find(verb.options, before.back(), &Choice::name);
+  if (option != verb.options.end() && option->takes_value) {
+    if (option->name == "--profile") return project_in(folder_in(before)).profile_names;
+    return option->name == "--select" || option->name == "-s"
+               ? names_of(project_in(folder_in(before)).nodes)
+               : option->values;
+  }
+  if (given == before.end())
+    return word.starts_with('-') ? Names{"--help", "--version"} : names_of(verbs);
+  if (word.starts_with('-')) return names_of(verb.options);
+  if (verb.name == "show" || verb.name == "explain")
+    return names_of(project_in(folder_in(before)).nodes);
+  return verb.name == "test" ? names_of(project_in(folder_in(before)).tests) : verb.values;
+}
+
+}  // namespace
+
+std::string completion_script(const std::string& shell) {
+  return shell == "bash" ? bash_script : shell == "zsh" ? zsh_script : fish_script;
+}
+
+Names complete(std::span<const std::string> words) {
+  if (words.empty()) return {};
+  auto found = candidates(words.first(words.size() - 1), words.back());
+  std::erase_if(found, [&](const std::string& name) {
+    return !name.starts_with(words.back()) || printable(name) != name;
+  });
+  return found;
+}
+
+}  // namespace pactline::cli

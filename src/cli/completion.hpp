@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "base/text.hpp"
+
+namespace pactline::cli {
+
+/// The script asks the program itself, through `pactline __complete WORD...`, so it never ages.
+constexpr std::string_view completion_verb = "__complete";
+
+std::string completion_script(const std::string& shell);
+
+/// What the last of the words could become. With none, the shell offers files.
+Names complete(std::span<const std::string> words);
+
+}  // namespace pactline::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+/// How a written ODCS file says what the standard has no word for.
+namespace pactline::odcs_mark {
+
+/// A check is a SQL rule that counts the rows that fail it. It has this custom property, and its
+/// condition stands between these two.
+constexpr std::string_view row_check = "pactlineRowCheck";
+constexpr std::string_view before_condition = "SELECT count(*) FROM {object} WHERE NOT (";
+constexpr std::string_view after_condition = ")";
+
+/// A custom property with the names by which SQL rules may read their table.
+constexpr std::string_view table_names = "pactlineTableNames";
+
+/// The `engine` of a custom rule that stands for one which Pactline could not read.
+constexpr std::string_view unknown_engine = "odcs";
+
+}  // namespace pactline::odcs_mark

@@ -1,0 +1,58 @@
+#include "run/measuring.hpp"
+
+#include "base/format.hpp"
+#include "types/convert.hpp"
+
+namespace pactline {
+namespace {
+
+MeasureReport judge_share(const Measure& measure, Decimal count, const Value& rows) {
+  // No rows have none that are bad.
+  const auto all = is_null(rows) || count == Decimal{} ? Decimal{1} : exact_number(view(rows));
+  const Decimal hundredfold{count.units * 100};
+  const auto order = [&](Decimal percent) -> std::partial_ordering {
+    const auto limit = multiply(percent, all);
+    return limit ? hundredfold <=> *limit
+                 : to_double(hundredfold) <=> to_double(percent) * to_double(all);
+  };
+  return {measure.name, fmt("{:.6g}%", to_double(hundredfold) / to_double(all)),
+          measure.threshold.admits(order)};
+}
+
+}  // namespace
+
+MeasureReport judge_measure(const Measure& measure, const std::vector<Row>& result) {
+  if (result.size() != 1) return {measure.name, result.empty() ? "no row" : "more than one row"};
+  const auto value = view(result.front().front());
+  if (is_null(value)) return {measure.name, "null"};
+  if (const auto* truth = std::get_if<bool>(&value))
+    return {measure.name, *truth ? "true (1)" : "false (0)",
+            measure.threshold.admits(Decimal{*truth ? 1 : 0})};
+  if (const auto* real = std::get_if<double>(&value)) {
+    return {measure.name, format_float(*real),
+            measure.threshold.admits([&](Decimal limit) { return *real <=> to_double(limit); })};
+  }
+  const auto number = exact_number(value);
+  if (measure.is_percent && !measure.query)
+    return judge_share(measure, number, result.front().back());
+  return {measure.name, to_string(number) + (measure.is_percent ? "%" : ""),
+          measure.threshold.admits(number)};
+}
+
+Diagnostic describe_failure(const Measurement& task, const MeasureReport& found) {
+  const auto& measure = task.measure.spec;
+  return {.code = measure.only_warns ? code::quality_warning : code::broken_contract,
+          .message = fmt("`{}` breaks the rule `{}` of contract {}: {} is {}, and {}", task.node,
+                         measure.name, task.contract, measure.subject(), found.value,
+                         measure.requirement()),
+          .hint = measure.only_warns ? "its `severity` is only a warning, so the run goes on"
+                                     : "fix the data, or change the rule",
+          .span = measure.span,
+          .severity = measure.only_warns ? Severity::warning : Severity::error,
+          .node = task.node,
+          .rules = {{measure.name}},
+          .details = measure.description.empty() ? Names{}
+                                                 : Names{std::string(strip(measure.description))}};
+}
+
+}  // namespace pactline
