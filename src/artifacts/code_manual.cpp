@@ -7,6 +7,11 @@
 
 namespace pactline {
 
+bool looks_like_code(std::string_view word) {
+  static const RE2 shape(R"((?i)PM(CFG|PIPE|TYPE|SQL|PLAN|DATA|EXEC)\d+)");
+  return RE2::FullMatch(word, shape);
+}
+
 std::optional<CodeEntry> explain_code(std::string_view id) {
   static const RE2 heading(R"(\n### (PM\w+): (.*)\n)");
   static const RE2 link(R"(\[([^\]]+)\]\(([\w-]+\.md)[^)]*\))");

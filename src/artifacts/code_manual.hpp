@@ -13,6 +13,7 @@ struct CodeEntry {
   std::string text;  // Plain, with links spelt out.
 };
 
+bool looks_like_code(std::string_view word);
 /// Nothing if there is no such code. Its case does not matter.
 std::optional<CodeEntry> explain_code(std::string_view id);
 

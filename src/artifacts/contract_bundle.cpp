@@ -6,6 +6,7 @@
 #include "artifacts/yaml_writer.hpp"
 #include "base/format.hpp"
 #include "base/overloaded.hpp"
+#include "model/dtcs_marks.hpp"
 
 namespace pactline {
 namespace {
@@ -78,15 +79,10 @@ class Bundler {
     return fmt("transformations/{}.dtcs.yaml", filed.stem);
   }
 
-  /// One with open types gets those of its first use, and a step that has none the inferred one.
+  /// A step that has none gets the inferred one.
   void file_contracts() {
-    for (const auto& declared : project_.contracts) {
-      const auto use = std::ranges::find(datasets_, declared.name, [](const Dataset& dataset) {
-        return dataset.contract.spec.name;
-      });
-      contracts_.push_back({declared.name, free_stem(declared.name, contracts_),
-                            use != datasets_.end() ? use->contract.spec : declared});
-    }
+    for (const auto& declared : project_.contracts)
+      contracts_.push_back({declared.name, free_stem(declared.name, contracts_), declared});
     for (const auto& dataset : datasets_) {
       const auto& spec = dataset.contract.spec;
       const auto& name = contract_names_.emplace_back(
@@ -138,7 +134,21 @@ class Bundler {
     return port;
   }
 
+  void add_gates(const Node& node) {
+    for (const auto& rule : node.gates) {
+      Document gate{{"id", rule.name.substr(rule.name.find('.') + 1)},
+                    {"purpose", rule.reason},
+                    {"criteria", Document::array({{{"expression", rule.definition}}})},
+                    {"onSuccess", "continue"},
+                    {"onFailure", "abort"}};
+      if (!std::holds_alternative<ExtractNode>(node.body))
+        gate["placement"] = {{"kind", "afterStep"}, {"stepId", node.name}};
+      if (!std::ranges::contains(gates_, gate)) gates_.push_back(std::move(gate));
+    }
+  }
+
   void add_node(const Node& node) {
+    add_gates(node);
     match(
         node.body,
         [&](const ExtractNode& extract) {
@@ -182,7 +192,7 @@ class Bundler {
 
   void add_step(const Node& node, const FiledTransformation& used,
                 const std::vector<NamedDataset>& wires) {
-    const auto as_port = [](const auto& port) { return Document{{"id", port.name}}; };
+    const auto as_port = [](const auto& port) { return Document{{"id", port_id(port.name)}}; };
     add_own_keys(
         steps_.emplace_back(Document{{"id", node.name},
                                      {"type", "dtcs:transform"},
@@ -191,7 +201,7 @@ class Bundler {
                                      {"outputs", map_to_vector(used.spec.outputs, as_port)}}),
         node);
     for (const auto& [port, dataset] : wires) {
-      add_flow(dataset, fmt("steps.{}.inputs.{}", node.name, port));
+      add_flow(dataset, fmt("steps.{}.inputs.{}", node.name, port_id(port)));
       const Document edge{{"from", datasets_[dataset].node}, {"to", node.name}};
       if (!datasets_[dataset].asset && !std::ranges::contains(edges_, edge)) edges_.push_back(edge);
     }
@@ -209,6 +219,9 @@ class Bundler {
                      {"steps", steps_},
                      {"graph", {{"edges", edges_}}},
                      {"dataFlow", flows_}});
+    if (!gates_.empty()) document["qualityGates"] = gates_;
+    for (const auto& parameter : project_.parameters)
+      document["pactline:parameters"][parameter.name] = parameter_document(parameter);
     return document;
   }
 
@@ -219,7 +232,7 @@ class Bundler {
   Names contract_names_;  // By dataset.
   std::vector<FiledTransformation> transformations_;
   std::map<std::string, Document> references_;
-  std::vector<Document> inputs_, outputs_, steps_, edges_, flows_;
+  std::vector<Document> inputs_, outputs_, steps_, edges_, flows_, gates_;
 };
 
 }  // namespace

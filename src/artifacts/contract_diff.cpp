@@ -30,13 +30,16 @@ Value comparable(const Value& value, Kind kind) {
   return is_exact_number(kind) ? Value(exact_number(view(value))) : value;
 }
 
-/// Over integers, above 0 is at least 1.
-Bound comparable(const Bound& bound, Kind kind) {
-  if (kind != Kind::integer) return bound;
-  const Int128 limit = std::get<std::int64_t>(bound.limit);
-  if (bound.comparison == Comparison::gt) return {Comparison::ge, Decimal{limit + 1}};
-  if (bound.comparison == Comparison::lt) return {Comparison::le, Decimal{limit - 1}};
-  return {bound.comparison, Decimal{limit}};
+/// Where values come in steps, above 0 is at least one step.
+Bound comparable(const Bound& bound, const Type& type) {
+  const int steps = bound.comparison == Comparison::gt   ? 1
+                    : bound.comparison == Comparison::lt ? -1
+                                                         : 0;
+  const auto inclusive = bound.comparison < Comparison::lt ? Comparison::ge : Comparison::le;
+  if (!is_exact_number(type.kind) && !std::holds_alternative<std::int64_t>(bound.limit))
+    return bound;
+  const auto limit = exact_number(view(bound.limit));
+  return {inclusive, Decimal{limit.units + steps, limit.scale}};
 }
 
 void compare_bounds(Changes& changes, const std::string& label, const Domain& before,
@@ -57,7 +60,7 @@ void compare_bounds(Changes& changes, const std::string& label, const Domain& be
   const auto asks_more = [&](const Domain& one, const Domain& other) {
     return !std::ranges::all_of(side(one), [&](const Bound& wanted) {
       return std::ranges::any_of(other.bounds, [&](const Bound& given) {
-        return implies(comparable(given, other.type.kind), comparable(wanted, one.type.kind));
+        return implies(comparable(given, other.type), comparable(wanted, one.type));
       });
     });
   };
@@ -148,6 +151,13 @@ class Comparer {
   }
 
  private:
+  /// Its `physicalName` has changed.
+  [[nodiscard]] bool had_other_name(const ColumnSpec& column) const {
+    return std::ranges::any_of(column.aliases, [&](const auto& alias) {
+      return find_by_alias(before_.columns, alias) != nullptr;
+    });
+  }
+
   void compare_column_lists() {
     for (const auto& old : before_.columns) {
       if (const auto* column = find_named(after_.columns, old.name)) {
@@ -166,7 +176,7 @@ class Comparer {
       changes_.push_back({.text = fmt("`{}` is added, and {}", column.name,
                                       column.domain.nullable ? "may be null" : "must not be null"),
                           .columns = {column.name},
-                          .tightens = !column.domain.nullable,
+                          .tightens = !column.domain.nullable || had_other_name(column),
                           .adds_column = true});
     }
     if (order != kept_) changes_.push_back({"the columns are in another order"});
@@ -220,20 +230,26 @@ class Comparer {
 
   [[nodiscard]] std::vector<OpaqueRule> opaque_rules(const Contract& contract) const {
     std::vector<OpaqueRule> rules;
-    for (const auto& check : contract.checks)
-      rules.push_back({check.name, std::string(strip(check.condition.text))});
-    for (const auto& key : contract.relationships)
-      rules.push_back({key.name,
-                       fmt("{} in {}", join(key.columns, ", "), join(key.written_targets, ", ")),
-                       key.columns});
+    // A reader's own checks of a column that has come or gone are part of that change: null passes
+    // them.
+    for (const auto& check : contract.checks) {
+      const auto is_its_column = [&](const std::string& column) {
+        return check.name.starts_with(column + ".");
+      };
+      if (check.requirement.empty() || std::ranges::none_of(unmatched_, is_its_column))
+        rules.push_back({check.name, std::string(strip(check.condition.text))});
+    }
+    for (const auto& key : contract.relationships) {
+      const auto target = key.contracts.empty()
+                              ? join(key.written_targets, ", ")
+                              : key.contracts.front() + " " + join(key.to_columns, ", ");
+      if (&contract == &before_ || !std::ranges::any_of(key.columns, [&](const auto& name) {
+            return has_name(unmatched_, name);
+          }))
+        rules.push_back({key.name, fmt("{} in {}", join(key.columns, ", "), target), key.columns});
+    }
     for (const auto& rule : contract.unchecked)
       rules.push_back({rule.name, rule.definition, {}, rule.is_prose()});
-    // Those of a column that has come or gone are part of that change.
-    std::erase_if(rules, [&](const OpaqueRule& rule) {
-      return std::ranges::any_of(unmatched_, [&](const std::string& column) {
-        return rule.name.starts_with(column + ".");
-      });
-    });
     return rules;
   }
 
@@ -301,6 +317,20 @@ class Comparer {
     return found;
   }
 
+  /// Whether the contract's rules on each row leave the measure nothing to count.
+  static bool is_always_zero(const Measure& measure, const Contract& contract) {
+    const auto* column =
+        measure.columns.empty() ? nullptr : find_named(contract.columns, measure.columns.front());
+    if (column == nullptr || measure.query) return false;
+    const auto& domain = column->domain;
+    if (measure.metric == Metric::duplicate_values) return is_unique(measure.columns, contract);
+    if (measure.metric == Metric::invalid_values)
+      return (!measure.values || measure.values == domain.values) &&
+             (!measure.pattern || measure.pattern == domain.pattern);
+    return !domain.nullable && (!measure.values || measure.values->empty() ||
+                                find_named(contract.checks, measure.name) != nullptr);
+  }
+
   void compare_thresholds(const Sides& sides) {
     const auto& measure = sides[sides[1].empty() ? 0 : 1].front();
     const auto words = [](const std::vector<Measure>& side) {
@@ -310,16 +340,18 @@ class Comparer {
                                 }),
                   " and ");
     };
-    const auto admits = [](const std::vector<Measure>& side, Decimal number) {
-      return std::ranges::all_of(
-          side, [&](const Measure& one) { return one.only_warns || one.threshold.admits(number); });
+    const auto admits = [&](std::size_t side, Decimal number) {
+      return (number == Decimal{} || !is_always_zero(measure, side == 0 ? before_ : after_)) &&
+             std::ranges::all_of(sides.at(side), [&](const Measure& one) {
+               return one.only_warns || one.threshold.admits(number);
+             });
     };
     bool tightens = false;
     bool loosens = false;
     for (const auto number : probes(sides, !measure.query && !measure.is_percent)) {
       if (!measure.query && number < Decimal{}) continue;
-      tightens |= admits(sides[0], number) && !admits(sides[1], number);
-      loosens |= admits(sides[1], number) && !admits(sides[0], number);
+      tightens |= admits(0, number) && !admits(1, number);
+      loosens |= admits(1, number) && !admits(0, number);
     }
     if (words(sides[0]) == words(sides[1])) return;
     add_rule_change(changes_,

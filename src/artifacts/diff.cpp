@@ -10,7 +10,7 @@ namespace {
 
 using NodeKind = LineageNode::Kind;
 
-/// The columns that depend on these of a dataset, or on all of its own if none is named.
+/// The columns that depend on these of a dataset, or on its rows if none is named.
 std::set<std::string> downstream(const Revision& revision, std::size_t dataset,
                                  const Names& columns) {
   const auto& nodes = revision.lineage.nodes;
@@ -22,7 +22,8 @@ std::set<std::string> downstream(const Revision& revision, std::size_t dataset,
       places.insert({node, at});
   }
   std::set<std::string> names;
-  for (const auto place : revision.lineage.downstream_of(places))
+  for (const auto place : revision.lineage.downstream_of(
+           places, columns.empty() ? std::set{node} : std::set<std::size_t>{}))
     names.insert(revision.lineage.name_of(place));
   return names;
 }
@@ -50,6 +51,10 @@ bool may_fail(const Dataset& dataset, const Names& columns) {
   };
   return !contract.measures.empty() || !contract.spec.relationships.empty() ||
          !contract.unchecked.empty() || std::ranges::any_of(contract.rules, is_open);
+}
+
+std::string reference_of(const Rule& rule) {
+  return fmt("`{}` (to {})", rule.name, join(names_of(rule.parents->columns), ", "));
 }
 
 std::string policy_of(const InvalidRows& policy) {
@@ -98,7 +103,7 @@ class ProjectComparer {
       if (!matched_.contains(&node) && node.kind != NodeKind::quarantine)
         add({node.name, fmt("this {} is added", to_string(node.kind))});
     }
-    compare_rechecks();
+    compare_other_datasets();
     compare_unused_contracts();
     compare_parameters("parameters", before_.project.parameters, after_.project.parameters);
     for (const auto& old : before_.project.transformations) {
@@ -195,19 +200,27 @@ class ProjectComparer {
   }
 
   // A source must have every column of its contract, even one that may be null.
-  void compare_datasets(std::size_t old_index, std::size_t index) {
+  void compare_contracts_of(std::size_t old_index, std::size_t index) {
     const auto& old = before_.pipeline.datasets[old_index];
     const auto& now = after_.pipeline.datasets[index];
+    compared_.insert(index);
     for (const auto& found : compare_contracts(old.contract.spec, now.contract.spec)) {
       Change change{subject_of(now), found.text};
       if ((found.tightens && may_fail(now, found.columns)) || (found.adds_column && now.asset))
         change.breaks.insert(Party::producers);
       if (concerns_data(found)) {
-        change.touches = downstream(before_, old_index, found.columns);
-        change.touches.merge(downstream(after_, index, found.columns));
+        const auto columns = now.drops_rows() ? Names{} : found.columns;
+        change.touches = downstream(before_, old_index, columns);
+        change.touches.merge(downstream(after_, index, columns));
       }
       add(std::move(change));
     }
+  }
+
+  void compare_datasets(std::size_t old_index, std::size_t index) {
+    const auto& old = before_.pipeline.datasets[old_index];
+    const auto& now = after_.pipeline.datasets[index];
+    compare_contracts_of(old_index, index);
     const auto add_to_node = [&](std::string text, bool tightens) {
       add({now.name, std::move(text), tightens ? std::set{Party::producers} : std::set<Party>{},
            downstream(after_, index, {})});
@@ -217,39 +230,72 @@ class ProjectComparer {
                   tolerates_less(old.invalid_rows, now.invalid_rows));
     for (const auto& [one, other] : {std::pair(&now, &old), std::pair(&old, &now)}) {
       for (const auto& rule : one->references) {
-        if (!rule.relationship && find_named(other->references, rule.name) == nullptr)
-          add_to_node(fmt("the rule `{}` is {}", rule.name, one == &now ? "added" : "removed"),
-                      one == &now);
+        if (!rule.relationship &&
+            !std::ranges::contains(other->references, reference_of(rule), reference_of))
+          add_to_node(
+              fmt("the rule {} is {}", reference_of(rule), one == &now ? "added" : "removed"),
+              one == &now);
       }
     }
   }
 
-  /// The contracts of loads and of steps' inputs. One that is new is compared with what came in.
-  void compare_rechecks() {
+  /// Those of loads, of steps' inputs and of renamed nodes are known by their name, or else by
+  /// their contract's.
+  void compare_other_datasets() {
     const auto& old = before_.pipeline.datasets;
     const auto& datasets = after_.pipeline.datasets;
     for (std::size_t at = 0; at < datasets.size(); ++at) {
-      if (!datasets[at].rechecked) continue;
-      if (const auto* same = find_named(old, datasets[at].name);
-          same != nullptr && same->rechecked) {
-        compare_datasets(same - old.data(), at);
-      } else if (find_named(before_.project.nodes, datasets[at].node) != nullptr &&
-                 may_fail(datasets[at], {})) {
-        add({datasets[at].name,
-             fmt("its rows must now keep contract {}", subject_of(datasets[at])),
+      const auto& now = datasets[at];
+      if (compared_.contains(at)) continue;
+      const auto is_namesake = [&](const Dataset& other) {
+        return now.rechecked && other.rechecked && same_name(other.name, now.name);
+      };
+      const auto is_kept = [&](const LineageNode* node) { return node->node == now.node; };
+      const auto* declared = find_named(before_.project.contracts, now.contract.spec.name);
+      const bool had_contract =
+          declared != nullptr && std::ranges::contains(old, declared->name, subject_of);
+      if (const auto same = std::ranges::find_if(old, is_namesake); same != old.end()) {
+        compare_datasets(same - old.begin(), at);
+      } else if (now.rechecked && std::ranges::any_of(matched_, is_kept) && may_fail(now, {}) &&
+                 (!had_contract || find_named(before_.project.nodes, now.node) != nullptr)) {
+        add({now.name,
+             fmt("its rows must now keep contract {}", subject_of(now)),
              {Party::producers},
              downstream(after_, at, {})});
+      } else if (had_contract) {
+        compare_contracts_of(std::ranges::find(old, declared->name, subject_of) - old.begin(), at);
       }
     }
   }
 
   void compare_unused_contracts() {
+    const auto is_used = [](const Revision& side, const Contract& contract) {
+      return std::ranges::contains(side.pipeline.datasets, contract.name, subject_of);
+    };
     for (const auto& old : before_.project.contracts) {
       const auto* now = find_named(after_.project.contracts, old.name);
-      if (now == nullptr || std::ranges::contains(after_.pipeline.datasets, now->name, subject_of))
-        continue;
+      if (now == nullptr && !is_used(before_, old))
+        add({old.name, "this contract is removed", {Party::consumers}});
+      if (now == nullptr || (is_used(before_, old) && is_used(after_, *now))) continue;
       for (const auto& found : compare_contracts(old, *now)) add(for_both_sides(now->name, found));
     }
+    for (const auto& now : after_.project.contracts) {
+      if (find_named(before_.project.contracts, now.name) == nullptr && !is_used(after_, now))
+        add({now.name, "this contract is added"});
+    }
+  }
+
+  /// The columns of the steps that use a parameter, and those after them.
+  [[nodiscard]] std::set<std::string> touched_by(const std::string& parameter) const {
+    std::set<std::string> names;
+    for (const auto& node : after_.lineage.nodes) {
+      if (node.kind != NodeKind::step ||
+          !fold(after_.pipeline.datasets[node.dataset].text).contains(":" + fold(parameter)))
+        continue;
+      names.merge(own_columns(node));
+      names.merge(downstream(after_, node.dataset, {}));
+    }
+    return names;
   }
 
   void compare_parameters(const std::string& owner, const std::vector<ParameterSpec>& before,
@@ -272,8 +318,8 @@ class ProjectComparer {
       for (const auto& found : compare_domains(label, old.domain, now->domain))
         note(found.text, found.tightens);
       if (fallback(old) != fallback(*now))
-        note(label + (now->fallback ? " has another default" : " has no default now"),
-             !now->fallback);
+        add({owner, label + (now->fallback ? " has another default" : " has no default now"),
+             now->fallback ? std::set<Party>{} : std::set{Party::operators}, touched_by(old.name)});
     }
     for (const auto& now : after) {
       if (find_named(before, now.name) == nullptr)
@@ -286,6 +332,7 @@ class ProjectComparer {
   const Revision& before_;
   const Revision& after_;
   std::set<const LineageNode*> matched_;
+  std::set<std::size_t> compared_;  // Datasets of the new revision.
   std::vector<Change> changes_;
 };
 

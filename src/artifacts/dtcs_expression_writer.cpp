@@ -95,7 +95,9 @@ class Writer {
   }
 
   [[nodiscard]] std::string call_text(const ir::Call& call, const ir::Expr& expr) const {
-    if (call.args.empty() || !keeps_meaning(call, expr)) throw DoesNotFit{};
+    constexpr std::size_t longest_chain = 50;  // Each operator nests what comes before it.
+    if (call.args.empty() || call.args.size() > longest_chain || !keeps_meaning(call, expr))
+      throw DoesNotFit{};
     if (functions().contains(call.function)) {
       return fmt(
           "dtcs:{}({})", functions().at(call.function),

@@ -4,6 +4,7 @@
 
 #include "artifacts/dtcs_action_writer.hpp"
 #include "base/format.hpp"
+#include "model/dtcs_marks.hpp"
 
 namespace pactline {
 namespace {
@@ -27,33 +28,17 @@ Document port_of(const std::string& name, const FiledContract& contract) {
     return Document{
         {"name", field.name}, {"type", dtcs_type(field.type)}, {"nullable", field.nullable}};
   });
-  return {{"id", name},
-          {"pactline:contract", fmt("data/{}.odcs.yaml", contract.stem)},
-          {"schema", {{"fields", fields}}}};
-}
-
-/// As pactline.yaml declares it.
-Document parameter_of(const ParameterSpec& parameter) {
-  const auto& domain = parameter.domain;
-  const auto text = [&](const Value& value) {
-    return is_null(value) ? Document() : Document(to_text(view(value), domain.type.kind));
-  };
-  Document written{{"type", to_string(domain.type)}};
-  if (domain.nullable) written["nullable"] = true;
-  for (const auto& bound : domain.bounds) written[to_string(bound.comparison)] = text(bound.limit);
-  if (domain.values) written["values"] = map_to_vector(*domain.values, text);
-  if (domain.pattern) written["pattern"] = *domain.pattern;
-  if (domain.min_length) written["min_length"] = *domain.min_length;
-  if (domain.max_length) written["max_length"] = *domain.max_length;
-  if (parameter.fallback) written["default"] = text(*parameter.fallback);
-  set_if_given(written, "description", parameter.description);
-  return written;
+  Document port{{"id", port_id(name)},
+                {"pactline:contract", fmt("data/{}.odcs.yaml", contract.stem)},
+                {"schema", {{"fields", fields}}}};
+  if (port_id(name) != name) port["pactline:table"] = name;
+  return port;
 }
 
 Document implementation_of(const Transformation& spec) {
   Document written;
   for (const auto& parameter : spec.parameters)
-    written["parameters"][parameter.name] = parameter_of(parameter);
+    written["parameters"][parameter.name] = parameter_document(parameter);
   for (const auto& output : spec.outputs) {
     if (output.sql) written["sql"][output.name] = output.sql->text;
     for (const auto& raw : output.raw)
@@ -68,7 +53,8 @@ Names inputs_read_by(const ir::RelPtr& query, const std::vector<NamedDataset>& p
     std::erase_if(read, [inputs = inputs_in(query)](const NamedDataset& port) {
       return !std::ranges::contains(inputs, port.dataset);
     });
-  return names_of(read.empty() ? ports : read);
+  return map_to_vector(read.empty() ? ports : read,
+                       [](const NamedDataset& port) { return port_id(port.name); });
 }
 
 }  // namespace
@@ -101,6 +87,23 @@ Document dtcs_document(const FiledTransformation& transformation,
          {"inputs", written ? written->inputs[at] : inputs_read_by(queries[at], ports)}});
   }
   return document;
+}
+
+Document parameter_document(const ParameterSpec& parameter) {
+  const auto& domain = parameter.domain;
+  const auto text = [&](const Value& value) {
+    return is_null(value) ? Document() : Document(to_text(view(value), domain.type.kind));
+  };
+  Document written{{"type", to_string(domain.type)}};
+  if (domain.nullable) written["nullable"] = true;
+  for (const auto& bound : domain.bounds) written[to_string(bound.comparison)] = text(bound.limit);
+  if (domain.values) written["values"] = map_to_vector(*domain.values, text);
+  if (domain.pattern) written["pattern"] = *domain.pattern;
+  if (domain.min_length) written["min_length"] = *domain.min_length;
+  if (domain.max_length) written["max_length"] = *domain.max_length;
+  if (parameter.fallback) written["default"] = text(*parameter.fallback);
+  set_if_given(written, "description", parameter.description);
+  return written;
 }
 
 }  // namespace pactline

@@ -14,6 +14,9 @@ struct FiledTransformation {
   std::vector<NamedDataset> ports;  // What those queries read.
 };
 
+/// As pactline.yaml declares it.
+Document parameter_document(const ParameterSpec& parameter);
+
 Document dtcs_document(const FiledTransformation& transformation,
                        const std::vector<FiledContract>& contracts);
 

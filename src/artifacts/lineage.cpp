@@ -11,8 +11,7 @@ namespace {
 /// A dataset that only holds rows to another contract is not a node: its readers read its origin.
 class Builder {
  public:
-  Builder(const Pipeline& pipeline, std::vector<LineageNode>& nodes)
-      : datasets_(pipeline.datasets), nodes_(nodes) {
+  explicit Builder(const Pipeline& pipeline) : datasets_(pipeline.datasets) {
     for (std::size_t at = 0; at < datasets_.size(); ++at) {
       if (!datasets_[at].rechecked) add_dataset(at);
     }
@@ -25,6 +24,8 @@ class Builder {
             {dataset.node + ".quarantine", dataset.node, Kind::quarantine, index, asset->name});
     }
   }
+
+  std::vector<LineageNode> nodes() && { return std::move(nodes_); }
 
  private:
   using Kind = LineageNode::Kind;
@@ -92,7 +93,7 @@ class Builder {
   }
 
   const Datasets& datasets_;
-  std::vector<LineageNode>& nodes_;
+  std::vector<LineageNode> nodes_;
   std::map<std::size_t, std::size_t> node_of_;
 };
 
@@ -109,19 +110,24 @@ std::string to_string(LineageNode::Kind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-Lineage::Lineage(const Pipeline& pipeline) { const Builder fills(pipeline, nodes); }
+Lineage::Lineage(const Pipeline& pipeline) : nodes(Builder(pipeline).nodes()) {}
 
 std::string Lineage::name_of(ColumnPlace place) const {
   return nodes[place.node].name + "." + nodes[place.node].columns[place.column].name;
 }
 
-std::set<ColumnPlace> Lineage::downstream_of(const std::set<ColumnPlace>& places) const {
+std::set<ColumnPlace> Lineage::downstream_of(const std::set<ColumnPlace>& places,
+                                             std::set<std::size_t> with_other_rows) const {
   std::set<ColumnPlace> found;
   const auto is_touched = [&](const ColumnSource& source) {
     return places.contains(source.place) || found.contains(source.place);
   };
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    const bool has_other_rows = std::ranges::any_of(nodes[node].influences, is_touched);
+    const auto has_changed = [&](std::size_t earlier) { return with_other_rows.contains(earlier); };
+    const bool has_other_rows = std::ranges::any_of(nodes[node].influences, is_touched) ||
+                                std::ranges::any_of(nodes[node].inputs, has_changed) ||
+                                std::ranges::any_of(nodes[node].parents, has_changed);
+    if (has_other_rows) with_other_rows.insert(node);
     for (std::size_t column = 0; column < nodes[node].columns.size(); ++column) {
       if (has_other_rows || std::ranges::any_of(nodes[node].sources[column], is_touched))
         found.insert({node, column});

@@ -66,8 +66,9 @@ struct Lineage {
 
   /// `node.column`
   [[nodiscard]] std::string name_of(ColumnPlace place) const;
-  /// The columns whose values or whose rows depend on these.
-  [[nodiscard]] std::set<ColumnPlace> downstream_of(const std::set<ColumnPlace>& places) const;
+  /// The columns whose values or whose rows depend on these, or on the rows of those nodes.
+  [[nodiscard]] std::set<ColumnPlace> downstream_of(const std::set<ColumnPlace>& places,
+                                                    std::set<std::size_t> with_other_rows) const;
 
   std::vector<LineageNode> nodes;  // Each comes after those that it reads or refers to.
 };

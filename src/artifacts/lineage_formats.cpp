@@ -55,7 +55,10 @@ std::string escaped(std::string_view text, std::string_view opening) {
 
 std::string mermaid_text(std::string_view text) { return '"' + escaped(text, "#") + '"'; }
 
-std::string dot_text(std::string_view text) { return escaped(text, "&#"); }
+/// Even as a reference, a backslash starts an escape such as `\N`.
+std::string dot_text(std::string_view text) {
+  return escaped(replace_all(text, "\\", "\\\\"), "&#");
+}
 
 std::string mermaid_node(const LineageNode& node, std::size_t at, LineageDetail detail) {
   const auto name = mermaid_text(node.name);

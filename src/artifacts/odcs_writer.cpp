@@ -70,15 +70,19 @@ void add_type(Document& property, const Type& type) {
   }
 }
 
+Document custom_property(std::string_view name, const Document& value) {
+  return {{"property", name}, {"value", value}};
+}
+
 Document row_check(const std::string& name, std::string_view condition,
                    const std::string& requirement) {
   Document rule{{"name", name}, {"type", "sql"}};
   set_if_given(rule, "description", requirement);
-  rule.update({{"query", fmt("{}{}{}{}", odcs_mark::before_condition, strip(condition),
-                             condition.contains("--") ? "\n" : "", odcs_mark::after_condition)},
-               {"mustBe", 0},
-               {"customProperties",
-                Document::array({{{"property", odcs_mark::row_check}, {"value", true}}})}});
+  rule.update(
+      {{"query", fmt("{}{}{}{}", odcs_mark::before_condition, strip(condition),
+                     condition.contains("--") ? "\n" : "", odcs_mark::after_condition)},
+       {"mustBe", 0},
+       {"customProperties", Document::array({custom_property(odcs_mark::row_check, true)})}});
   return rule;
 }
 
@@ -215,7 +219,11 @@ Document odcs_document(const FiledContract& contract, const std::vector<FiledCon
     return name == contract.name || name == id_of(contract.name) || name == spec.physical_name;
   });
   if (!names.empty() && std::ranges::contains(spec.measures, Metric::sql, &Measure::metric))
-    table["customProperties"].push_back({{"property", odcs_mark::table_names}, {"value", names}});
+    table["customProperties"].push_back(custom_property(odcs_mark::table_names, names));
+  if (spec.name.empty() || spec.was_inferred)
+    table["customProperties"].push_back(custom_property(odcs_mark::inferred, true));
+  if (spec.has_open_types)
+    table["customProperties"].push_back(custom_property(odcs_mark::open_types, true));
   return {{"apiVersion", "v3.1.0"},
           {"kind", "DataContract"},
           {"id", contract.stem},

@@ -89,8 +89,10 @@ Document input_fields(const ColumnSources& sources, const Lineage& lineage,
   return map_to_vector(fields, [](const auto& entry) { return entry.second; });
 }
 
-/// A run that stops has not checked every rule, so then only what it found is reported.
-Document assertions(const Dataset& dataset, const Plan& plan, const RunReport& report) {
+/// A run that stops has not checked every rule, so then only what it found is reported. Rows
+/// that were dropped do not count against an output, which they never reached.
+Document assertions(const Dataset& dataset, bool is_output, const Plan& plan,
+                    const RunReport& report) {
   auto list = Document::array();
   const auto add = [&](const std::string& name, const std::string& requirement,
                        const Names& columns, bool passed) -> Document& {
@@ -105,7 +107,8 @@ Document assertions(const Dataset& dataset, const Plan& plan, const RunReport& r
   };
   std::map<std::string, std::int64_t> broken;
   for (const auto& diagnostic : report.diagnostics) {
-    if (diagnostic.node != dataset.node) continue;
+    if (diagnostic.node != dataset.node || (is_output && diagnostic.code == code::dropped_rows))
+      continue;
     for (const auto& [rule, rows] : diagnostic.rules) broken[rule] += rows;
   }
   const auto* node = find_named(report.nodes, dataset.node);
@@ -127,10 +130,10 @@ Document assertions(const Dataset& dataset, const Plan& plan, const RunReport& r
   for (const auto& found : node->measures) {
     const auto* measure = find_named(dataset.contract.spec.measures, found.rule);
     if (measure == nullptr) continue;
-    add(found.rule, measure->subject(), measure->columns, found.passed)
-        .update({{"severity", measure->only_warns ? "warn" : "error"},
-                 {"expected", measure->requirement()},
-                 {"actual", found.value}});
+    auto& entry = add(found.rule, measure->subject(), measure->columns, found.passed);
+    entry.update({{"severity", measure->only_warns ? "warn" : "error"},
+                  {"expected", measure->requirement()}});
+    if (!found.is_of_query) entry["actual"] = found.value;
   }
   return list;
 }
@@ -195,7 +198,7 @@ std::string LineageEvents::event(const RunReport* report) const {
     entry["facets"]["schema"] = schema_facet(
         write != plan_.writes.end() ? write->target.fields : node.columns, dataset.contract.spec);
     if (const auto found = report != nullptr && node.kind != NodeKind::quarantine
-                               ? assertions(dataset, plan_, *report)
+                               ? assertions(dataset, node.kind == NodeKind::load, plan_, *report)
                                : Document();
         !found.empty()) {
       entry[node.kind == NodeKind::extract ? "inputFacets" : "facets"]["dataQualityAssertions"] =

@@ -84,6 +84,11 @@ SourceText fill_placeholders(const Measure& measure, const std::string& table) {
     if (has_name(Names{"property", "column", "field"}, name) && !measure.columns.empty())
       text = enclose(measure.columns.front(), '"');
     if (name == "schema" && text.ends_with('.')) text.clear();
+    if (!name.empty() && RE2::FullMatch(text, placeholder))
+      fail(code::sql_syntax, measure.span,
+           fmt("`{}` stands for nothing{}", text,
+               measure.columns.empty() ? " in a rule of a table" : ""),
+           "");
     filled.text += text;
     for (std::size_t at = 0; at < text.size(); ++at)
       filled.offsets.push_back(query.span(name.empty() ? begin + at : begin, begin).begin);
@@ -92,11 +97,14 @@ SourceText fill_placeholders(const Measure& measure, const std::string& table) {
 }
 
 ir::RelPtr bind_sql(const Measure& measure, const Contract& contract, const ExprPtr& now) {
+  // Two spellings, as in `{object}` and `staging.orders`, may well mean two tables.
+  std::set<std::string> schemas;
   const Environment environment{
       .table =
           [&](const std::string& name, const auto& alias, const Span& span, const auto&) {
-            if (!has_name(contract.tables, name) &&
-                !has_name(contract.tables, split(name, ".").back()))
+            const auto dot = has_name(contract.tables, name) ? 0 : name.rfind('.') + 1;
+            schemas.insert(fold(name.substr(0, dot)));
+            if (!has_name(contract.tables, name.substr(dot)) || schemas.size() > 1)
               fail(code::sql_unknown_name, span, fmt("it reads another table, `{}`", name), "");
             return NamedTable{rows_of(contract, alias), contract.key};
           },

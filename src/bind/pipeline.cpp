@@ -103,6 +103,7 @@ class PipelineBinder {
     }
     for (const auto& [name, index] : results) {
       datasets[index].invalid_rows = node.invalid_rows;
+      datasets[index].contract.unchecked.append_range(node.gates);
       for (const auto& key : node.references) {
         const auto parent = same_name(key.to.name, node.name) ? index : resolve(key.to);
         datasets[index].references.push_back(bind_reference(key, datasets, index, parent));
@@ -242,8 +243,9 @@ class PipelineBinder {
         .parameter = [&](const auto& name,
                          const Span& span) { return parameters.use(name, span, unset); },
         .now = pipeline_.now};
-    const auto query =
-        output.sql ? std::optional(bind_query(*output.sql, environment)) : std::nullopt;
+    auto query = output.sql ? std::optional(bind_query(*output.sql, environment)) : std::nullopt;
+    if (query && contract(output.contract).spec.was_inferred)
+      query = with_every_column_named(*query);
     Dataset dataset{.contract = query ? contract_for(output.contract, *query, datasets)
                                       : contract(output.contract),
                     .output = output.name,

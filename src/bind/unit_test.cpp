@@ -34,6 +34,7 @@ Project without_whole_table_rules(const UnitTest& test, Project project) {
     std::erase_if(contract.relationships, is_other);
     contract.unchecked.clear();
   }
+  for (auto& node : project.nodes) node.gates.clear();
   return project;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "artifacts/openlineage.hpp"
+#include "artifacts/shareable.hpp"
 #include "base/format.hpp"
 #include "bind/selections.hpp"
 #include "cli/arguments.hpp"
@@ -136,9 +137,11 @@ class Command {
   }
 
   void explain() {
-    if (const auto entry =
-            arguments_.names.size() == 1 ? explain_code(arguments_.names.front()) : std::nullopt)
-      return output_.code_entry(*entry);
+    if (const auto& names = arguments_.names; names.size() == 1 && looks_like_code(names.front())) {
+      if (const auto entry = explain_code(names.front())) return output_.code_entry(*entry);
+      fail(code::wrong_usage, {}, fmt("there is no code `{}`", names.front()),
+           "docs/diagnostics.md lists them");
+    }
     const auto planned = preview(0);
     output_.engine_plans(planned, explain_plan(planned, arguments_.analyze));
   }
@@ -181,7 +184,9 @@ class Command {
     load(wanted.kind == Generation::Kind::docs ? std::optional(arguments_.profiles.front())
                                                : std::nullopt);
     std::optional<Plan> planned;
-    if (profile_) planned = with_warnings(plan_run(pipeline_, *profile_, engines_));
+    if (profile_)
+      planned = with_warnings(
+          plan_run(without_interpolated_sql(pipeline_, *profile_), *profile_, engines_));
     output_.generated(
         generate(wanted, arguments_.folder, project_, pipeline_, planned ? &*planned : nullptr));
   }

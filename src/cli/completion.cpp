@@ -40,9 +40,22 @@ end
 complete -c pactline -f -a '(__pactline_complete)'
 )sh";
 
+/// bash and zsh give words as they were typed.
+std::string unquoted(std::string_view word) {
+  std::string text;
+  for (std::size_t at = 0; at < word.size(); ++at) {
+    if (word[at] == '\\' && at + 1 < word.size()) {
+      text += word[++at];
+    } else if (word[at] != '"' && word[at] != '\'') {
+      text += word[at];
+    }
+  }
+  return text;
+}
+
 std::filesystem::path folder_in(std::span<const std::string> words) {
   const auto option = std::ranges::find(words, "-C");
-  return option == words.end() || option + 1 == words.end() ? "." : *(option + 1);
+  return option == words.end() || option + 1 == words.end() ? "." : unquoted(*(option + 1));
 }
 
 /// As much of the project as can be read.
@@ -58,14 +71,21 @@ Names candidates(std::span<const std::string> before, std::string_view word) {
   const auto given = std::ranges::find_if(
       before, [&](const auto& earlier) { return find_named(verbs, earlier) != nullptr; });
   const auto& verb = given != before.end() ? *find_named(verbs, *given) : verbs.front();
-  const auto option = before.empty()
-                          ? verb.options.end()
-                          : std::ranges::find(verb.options, before.back(), &Choice::name);
-  if (option != verb.options.end() && option->takes_value) {
-    if (option->name == "--profile") return project_in(folder_in(before)).profile_names;
-    return option->name == "--select" || option->name == "-s"
-               ? names_of(project_in(folder_in(before)).nodes)
-               : option->values;
+  const auto last = std::ranges::find_last_if(
+      before, [](const auto& earlier) { return earlier.starts_with('-'); });
+  const auto option = last.empty() ? verb.options.end()
+                                   : std::ranges::find(verb.options, last.front(), &Choice::name);
+  if (option != verb.options.end() && (option->name == "--select" || option->name == "-s") &&
+      !word.starts_with('-')) {
+    return map_to_vector(project_in(folder_in(before)).nodes, [&](const Node& node) {
+      return (word.starts_with('+') ? "+" : "") + node.name;
+    });
+  }
+  if (option != verb.options.end() && option->takes_value && last.size() == 1) {
+    auto values =
+        option->name == "--profile" ? project_in(folder_in(before)).profile_names : option->values;
+    if (verb.name != "validate") std::erase(values, "sarif");
+    return values;
   }
   if (given == before.end())
     return word.starts_with('-') ? Names{"--help", "--version"} : names_of(verbs);
@@ -83,9 +103,13 @@ std::string completion_script(const std::string& shell) {
 
 Names complete(std::span<const std::string> words) {
   if (words.empty()) return {};
-  auto found = candidates(words.first(words.size() - 1), words.back());
+  // bash makes three words of `--profile=local`.
+  Names before(words.begin(), words.end() - 1);
+  std::erase(before, "=");
+  const auto word = words.back() == "=" ? "" : unquoted(words.back());
+  auto found = candidates(before, word);
   std::erase_if(found, [&](const std::string& name) {
-    return !name.starts_with(words.back()) || printable(name) != name;
+    return !name.starts_with(word) || printable(name) != name;
   });
   return found;
 }

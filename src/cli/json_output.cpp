@@ -261,9 +261,9 @@ class JsonOutput : public Output {
                           {"proved_by_catalog", node.proved_by_catalog},
                           {"passed", node.passed},
                           {"seconds", node.time.count()}};
-      for (const auto& [rule, value, passed] : node.measures)
+      for (const auto& [rule, value, passed, is_of_query] : node.measures)
         nodes[node.name]["measures"].push_back(
-            {{"rule", rule}, {"value", value}, {"passed", passed}});
+            {{"rule", rule}, {"value", value}, {"passed", passed}, {"sql", is_of_query}});
     }
     put("nodes", nodes);
     auto loads = Document::object();

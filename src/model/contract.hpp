@@ -70,10 +70,11 @@ struct Contract {
   std::string physical_name;
   /// DTCS says only what kind of type a column has, so each takes that of the rows it is given.
   bool has_open_types = false;
+  bool was_inferred = false;  // From a query, before it was written to its file.
 
   [[nodiscard]] Fields fields() const;
   /// Whether its key and its types come from a query.
-  [[nodiscard]] bool is_inferred() const { return name.empty() || has_open_types; }
+  [[nodiscard]] bool is_inferred() const { return name.empty() || was_inferred || has_open_types; }
 };
 
 /// By its name, or else by one of its aliases. Null if there is none.

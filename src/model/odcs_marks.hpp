@@ -14,6 +14,10 @@ constexpr std::string_view after_condition = ")";
 /// A custom property with the names by which SQL rules may read their table.
 constexpr std::string_view table_names = "pactlineTableNames";
 
+/// Custom properties for a contract's `was_inferred` and `has_open_types`.
+constexpr std::string_view inferred = "pactlineInferred";
+constexpr std::string_view open_types = "pactlineOpenTypes";
+
 /// The `engine` of a custom rule that stands for one which Pactline could not read.
 constexpr std::string_view unknown_engine = "odcs";
 

@@ -70,6 +70,7 @@ struct TableAsset {
   std::string table;
   std::optional<SourceText> query;  // In place of a table, in the engine's own SQL.
   std::optional<SourceText> where;
+  bool has_variables_in_sql = false;  // In those two, which may then hold a secret.
   std::optional<CursorSpec> cursor;
   std::optional<WriteMode> write_mode;
   std::optional<std::vector<Reference>> key;

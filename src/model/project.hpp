@@ -119,6 +119,7 @@ struct Node {
   InvalidRows invalid_rows;
   std::vector<ForeignKeySpec> references;
   std::string description;
+  std::vector<UncheckedRule> gates;  // Those of a DPCS pipeline that cannot be enforced.
 };
 
 /// Rows that a test gives to an input or a node, or expects of an output.

@@ -33,7 +33,7 @@ bool must_be_computed_whole(const Dataset& dataset) {
   ir::walk(dataset.query, [&](const ir::Rel& rel) {
     can_fail |= std::ranges::any_of(ir::exprs_of(rel), ir::is_partial);
   });
-  return can_fail && !dataset.contract.spec.name.empty();
+  return can_fail && !dataset.contract.spec.name.empty() && !dataset.contract.spec.was_inferred;
 }
 
 /// The rows under other ids, as one more place in a query reads them.
@@ -101,7 +101,7 @@ void Placer::place_all() {
   for (std::size_t at = 0; at < datasets_.size(); ++at) {
     if (!needed_[at]) continue;
     if (!placed_[at].rows) place(at);
-    for (const auto& measure : datasets_[at].contract.measures) add_measurement(at, measure);
+    add_measurements(at);
   }
 }
 

@@ -54,6 +54,7 @@ class Placer {
   void finish_checks(std::size_t index, Check check);
   ir::RelPtr parents_in(const Rule& rule, DatabaseId database);
   void add_check(std::size_t index, Check check);
+  void add_measurements(std::size_t index);
   void add_measurement(std::size_t index, BoundMeasure measure);
 
   // placer.cpp

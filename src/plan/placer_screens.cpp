@@ -67,6 +67,13 @@ void Placer::add_check(std::size_t index, Check check) {
   }
 }
 
+void Placer::add_measurements(std::size_t index) {
+  auto& tasks = draft_.plan.tasks;
+  for (const auto& measure : datasets_[index].contract.measures) add_measurement(index, measure);
+  if (auto* last = tasks.empty() ? nullptr : std::get_if<Measurement>(&tasks.back()))
+    last->is_last = true;
+}
+
 void Placer::add_measurement(std::size_t index, BoundMeasure measure) {
   const auto& dataset = datasets_[index];
   Placed where{placed_[index].database};

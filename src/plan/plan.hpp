@@ -117,6 +117,7 @@ struct Measurement {
   std::string contract;
   DatabaseId database;
   BoundMeasure measure;
+  bool is_last = false;  // Of its dataset. The run stops only then, to report them all.
 };
 
 /// Digests of what decides the rows that a sink gets under a cursor.

@@ -223,6 +223,10 @@ Profile read_merged(const Entry& entry, const std::filesystem::path& folder,
         with_variables(asset, folder, [&](const auto& expanded, const auto& unset) {
           return read_asset(expanded, unset, folder);
         }));
+    if (auto* table = std::get_if<TableAsset>(&profile.assets.back().place))
+      table->has_variables_in_sql =
+          (yaml::text_at(*asset.value, "query") + yaml::text_at(*asset.value, "where"))
+              .contains("${");
     profile.broken.assets.erase(name);
   });
   diagnostics.attempt([&] { section.finish(); });

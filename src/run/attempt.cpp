@@ -216,11 +216,14 @@ void Attempt::take_measurement(const Measurement& task) {
   on_behalf_of(task.node, measure.span, [&] { result = workspace(task.database).fetch(query); });
   if (!world_.has_rows) return;
   auto& node = node_report(task.node);
-  const auto& found = node.measures.emplace_back(judge_measure(measure, result));
-  if (found.passed) return;
-  if (measure.only_warns) return report_.diagnostics.push_back(describe_failure(task, found));
+  auto& found = node.measures.emplace_back(judge_measure(measure, result));
+  found.is_of_query = measure.query.has_value();
+  if (!found.passed)
+    (measure.only_warns ? report_.diagnostics : broken_measures_)
+        .push_back(describe_failure(task, found));
+  if (!task.is_last || broken_measures_.empty()) return;
   node.passed = false;
-  throw Error(describe_failure(task, found));
+  throw Error(broken_measures_);
 }
 
 void Attempt::advance_cursor(const FindNewest& task) {

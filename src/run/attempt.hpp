@@ -178,6 +178,7 @@ class Attempt {
   std::set<const Write*> emptied_sinks_;
   std::set<const Write*> unstaged_;  // Their rows went straight into a table that existed.
   std::set<DatabaseId> recorded_;
+  std::vector<Diagnostic> broken_measures_;
   Cursors cursors_;
   double tasks_done_ = -1;
   double task_count_;

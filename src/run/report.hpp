@@ -20,6 +20,7 @@ struct MeasureReport {
   std::string rule;
   std::string value;  // `12`, `4.5%`
   bool passed = false;
+  bool is_of_query = false;  // So its value may be that of a row.
 };
 
 struct NodeReport {

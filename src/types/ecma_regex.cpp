@@ -33,7 +33,9 @@ std::string escaped_character(std::string_view token) {
 
 /// What has no translation stays, and is then refused as not portable.
 std::string portable_token(std::string_view token, bool in_brackets) {
-  if (token.size() > 2 && token.starts_with('\\')) return escaped_character(token);
+  if (token.size() > 2 && token.starts_with('\\'))
+    return token[1] == 'x' || token[1] == 'u' ? escaped_character(token)
+                                              : std::string(token.substr(1));
   if (token == "\\s") return in_brackets ? ecma_spaces : std::string("[") + ecma_spaces + "]";
   if (in_brackets) return token == "[" ? "\\[" : std::string(token);
   if (token == "\\S") return std::string("[^") + ecma_spaces + "]";

@@ -208,6 +208,22 @@ def test_a_repeated_run_skips_its_table_and_writes_its_file(project, db):
     )
 
 
+def test_a_repeated_run_quarantines_what_its_file_leaves_out(project, db):
+    project.define(
+        contracts={"Row": ITEM},
+        pipeline={
+            "raw": {"extract": "in", "contract": "Row", "on_invalid": "quarantine", "quarantine": "bad"},
+            "out": {"load": "out", "from": "raw"},
+        },
+        assets={"in": {"path": "in.csv"}, "bad": table("rejects"), **OUT},
+        resources={"db": db},
+    )
+    for text in ["1,a\n0,b\n", "1,a\n0,b\n-1,c\n"]:
+        project.write("in.csv", "id,name\n" + text)
+        project.call("run", "--run-id=1")
+    assert db.column("select name from rejects order by name") == ["b", "c"]
+
+
 def test_a_failed_commit_publishes_no_file(project, postgres):
     table_and(project, postgres, OUT)
     postgres.run("alter table target add unique (id) initially deferred")

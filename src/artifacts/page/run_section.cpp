@@ -18,8 +18,9 @@ Html finding_of(const RunSummary::Finding& finding) {
 Html result_of(const RunSummary::Node& node) {
   auto result = html("{}{}", node.outcome, node.changes.empty() ? "" : ": " + node.changes);
   return result += each(node.measures, [](const MeasureReport& found) {
-           return html("<div>{} is {}{}</div>", code_span(found.rule), found.value,
-                       found.passed ? Html() : badge("broken", "error"));
+           return html("<div>{}{}{}</div>", code_span(found.rule),
+                       found.value.empty() ? "" : " is " + found.value,
+                       found.passed ? badge("kept", "good") : badge("broken", "error"));
          });
 }
 

@@ -24,7 +24,9 @@ RunSummary::Node read_node(const std::string& name, const Document& node, const 
                         .passed = node.at("passed")};
   if (!node.at("rows").is_null()) read.rows = node.at("rows").get<std::int64_t>();
   for (const auto& found : node.value("measures", Document::array()))
-    read.measures.push_back({found.at("rule"), found.at("value"), found.at("passed")});
+    read.measures.push_back({found.at("rule"),
+                             found.at("sql") == true ? "" : found.at("value").get<std::string>(),
+                             found.at("passed")});
   if (!loads.contains(name)) return read;
   read.outcome = replace_all(loads[name].at("outcome").get<std::string>(), "_", " ");
   if (read.outcome == "committed") read.changes = changes_of(loads[name]);

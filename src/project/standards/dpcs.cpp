@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "model/dtcs_marks.hpp"
+#include "project/contracts.hpp"
 #include "project/invalid_rows.hpp"
 #include "project/reading.hpp"
 #include "project/standards/dtcs.hpp"
-#include "project/standards/imported_rules.hpp"
+#include "project/standards/foreign_keys.hpp"
 #include "project/standards/written_sql.hpp"
 
 namespace pactline {
@@ -30,6 +32,14 @@ class DpcsReader {
     if (root_.get("dpcsVersion") == nullptr)
       fail(code::bad_value, root_.span, "this is not a DPCS pipeline",
            "one has `dpcsVersion`, `interface` and `steps`");
+    check_keys(
+        root_,
+        {"DPCS",
+         {"interface", "steps", "dataFlow", "qualityGates", "contractReferences"},
+         {"dpcsVersion", "id", "name", "version", "metadata", "graph", "controlFlow", "execution",
+          "scheduling", "failureSemantics", "lineage", "compatibility", "governance", "security"}},
+        importer_.diagnostics());
+    add_parameters();
     const auto& interface = required_at(root_, "interface", "a DPCS pipeline");
     const auto each = [&](const yaml::Node& owner, const char* key,
                           void (DpcsReader::*read_one)(const yaml::Node&)) {
@@ -42,23 +52,34 @@ class DpcsReader {
     mistakes_.throw_if_errors();
     each(root_, "dataFlow", &DpcsReader::add_flow);
     mistakes_.throw_if_errors();
-    connect();
     each(root_, "qualityGates", &DpcsReader::add_gate);
+    connect();
     mistakes_.throw_if_errors();
     warn_of_the_rest();
     return std::move(nodes_);
   }
 
  private:
-  /// An end of a data flow, with the contract that its port names, if any.
+  /// An end of a data flow.
   struct Endpoint {
     std::string name;  // As flows write it.
     Span span;
     std::size_t node;
-    std::string port;  // Of a step.
-    std::optional<Reference> contract;
-    std::optional<Reference> from;  // The node that feeds it.
+    std::string port;                  // Of a step.
+    std::vector<Reference> contracts;  // That its port, its flow and gates add.
+    std::string own_contract;          // That its node checks in any case.
+    const Endpoint* from = nullptr;
   };
+
+  /// The project's own come first.
+  void add_parameters() {
+    const auto* declared = root_.get("pactline:parameters");
+    if (declared == nullptr) return;
+    auto& known = importer_.project().parameters;
+    for (const auto& entry : yaml::as_map(*declared)) {
+      if (find_named(known, entry.key) == nullptr) known.push_back(read_parameter(entry));
+    }
+  }
 
   /// A `contractRef` is the id of a reference, or a location.
   [[nodiscard]] Reference location_of(const yaml::Node& reference) const {
@@ -76,6 +97,12 @@ class DpcsReader {
   }
 
   std::optional<Reference> contract_of(const yaml::Node& element) {
+    check_keys(
+        element,
+        {"DPCS",
+         {"contractRef"},
+         {"id", "name", "purpose", "metadata", "from", "to", "dataset", "type", "expression"}},
+        importer_.diagnostics());
     const auto* reference = element.get("contractRef");
     if (reference == nullptr) return std::nullopt;
     return Reference{importer_.use_contract(location_of(*reference), document_.folder).name,
@@ -106,6 +133,9 @@ class DpcsReader {
   /// `pactline:node` holds the keys of a node that DPCS has no place for.
   Node& add_node(const yaml::Node& element, decltype(Node::body) body) {
     const auto id = id_of(element);
+    if (!ids_.emplace(body.index(), fold(id.name)).second)
+      fail(code::repeated_name, id.span, fmt("`{}` is repeated", id.name),
+           "give each an id of its own");
     Node node{free_name(id.name), id.span, std::move(body)};
     if (const auto* more = element.get("pactline:node")) {
       auto* step = std::get_if<StepNode>(&node.body);
@@ -134,14 +164,47 @@ class DpcsReader {
 
   void add_extract(const yaml::Node& port) {
     required_at(port, "contractRef", "this input");
-    add_node(port, ExtractNode{asset_of(port), *contract_of(port)});
-    sources_.push_back({"interface.inputs." + id_of(port).name, port.span, nodes_.size() - 1});
+    const auto contract = *contract_of(port);
+    add_node(port, ExtractNode{asset_of(port), contract});
+    sources_.push_back({"interface.inputs." + id_of(port).name,
+                        port.span,
+                        nodes_.size() - 1,
+                        "",
+                        {},
+                        contract.name});
   }
 
   void add_load(const yaml::Node& port) {
-    add_node(port, LoadNode{asset_of(port), {}, contract_of(port)});
-    destinations_.push_back(
-        {"interface.outputs." + id_of(port).name, id_of(port).span, nodes_.size() - 1});
+    const auto contract = contract_of(port);
+    add_node(port, LoadNode{asset_of(port), {}, contract});
+    destinations_.push_back({"interface.outputs." + id_of(port).name,
+                             id_of(port).span,
+                             nodes_.size() - 1,
+                             "",
+                             {},
+                             contract ? contract->name : ""});
+  }
+
+  template <class Ports>
+  std::vector<Endpoint> endpoints_of(const yaml::Node& step, const char* side, const Ports& ports) {
+    const auto id = id_of(step);
+    const auto name_of = [&](const std::string& port) {
+      return fmt("steps.{}.{}.{}", id.name, side, port_id(port));
+    };
+    auto endpoints = map_to_vector(ports, [&](const auto& port) {
+      return Endpoint{name_of(port.name), id.span, nodes_.size() - 1,
+                      port.name,          {},      port.contract.name};
+    });
+    for (const auto* declared : list_at(step, side)) {
+      const auto [port, span] = id_of(*declared);
+      auto* endpoint = find_named(endpoints, name_of(port));
+      if (endpoint == nullptr)
+        fail(code::unknown_name, span,
+             fmt("`{}` is not among the {} of this step's contract", port, side),
+             suggest(port, names_of(ports), side));
+      if (const auto contract = contract_of(*declared)) endpoint->contracts.push_back(*contract);
+    }
+    return endpoints;
   }
 
   void add_step(const yaml::Node& step) {
@@ -151,15 +214,8 @@ class DpcsReader {
            "a step is a `dtcs:transform`");
     const auto used = transformation_of(step);
     add_node(step, StepNode{{used.name, id.span}});
-    const auto endpoint = [&](const char* side, const std::string& port) {
-      const auto declared = list_at(step, side);
-      const auto found =
-          std::ranges::find(declared, port, [](const auto* item) { return id_of(*item).name; });
-      return Endpoint{fmt("steps.{}.{}.{}", id.name, side, port), id.span, nodes_.size() - 1, port,
-                      found != declared.end() ? contract_of(**found) : std::nullopt};
-    };
-    for (const auto& input : used.inputs) destinations_.push_back(endpoint("inputs", input.name));
-    for (const auto& output : used.outputs) sources_.push_back(endpoint("outputs", output.name));
+    destinations_.append_range(endpoints_of(step, "inputs", used.inputs));
+    sources_.append_range(endpoints_of(step, "outputs", used.outputs));
   }
 
   static Endpoint& find(std::vector<Endpoint>& endpoints, const yaml::Node& name,
@@ -169,80 +225,115 @@ class DpcsReader {
          suggest(name.text, names_of(endpoints), things));
   }
 
-  [[nodiscard]] Reference result_of(const Endpoint& source, const Span& span) const {
-    return {nodes_[source.node].name + (source.port.empty() ? "" : "." + source.port), span};
-  }
-
-  /// The rows as a node that holds them to one more contract, if there is one.
-  Reference under(const std::optional<Reference>& contract, const Reference& rows) {
-    if (!contract) return rows;
+  /// The rows as a node that holds them to one more contract.
+  Reference under(const Reference& contract, const Reference& rows) {
     const auto [known, is_new] =
-        checked_.try_emplace({rows.name, contract->name}, free_name(rows.name + "_checked"));
+        checked_.try_emplace({rows.name, contract.name}, free_name(rows.name + "_checked"));
     if (!is_new) return {known->second, rows.span};
-    const auto& columns = find_named(importer_.project().contracts, contract->name)->columns;
+    const auto& columns = find_named(importer_.project().contracts, contract.name)->columns;
     const auto names =
         map_to_vector(columns, [](const ColumnSpec& column) { return sql_name(column.name); });
     const auto table = join(map_to_vector(split(rows.name, "."), sql_name), ".");
     nodes_.push_back(
-        {known->second, contract->span,
-         InlineStepNode{sql_at(fmt("select {} from {}", join(names, ", "), table), contract->span),
+        {known->second, contract.span,
+         InlineStepNode{sql_at(fmt("select {} from {}", join(names, ", "), table), contract.span),
                         contract}});
     return {known->second, rows.span};
   }
 
+  /// The rows at an endpoint, once they have passed all of its contracts.
+  Reference rows_at(const Endpoint& endpoint) {
+    auto rows = endpoint.from != nullptr
+                    ? rows_at(*endpoint.from)
+                    : Reference{nodes_[endpoint.node].name +
+                                    (endpoint.port.empty() ? "" : "." + endpoint.port),
+                                endpoint.span};
+    for (const auto& contract : endpoint.contracts) rows = under(contract, rows);
+    return rows;
+  }
+
   void add_flow(const yaml::Node& flow) {
-    const auto& from = required_at(flow, "from", "this flow");
-    const auto& source = find(sources_, from, "sources");
+    const auto& source = find(sources_, required_at(flow, "from", "this flow"), "sources");
     auto& destination = find(destinations_, required_at(flow, "to", "this flow"), "destinations");
-    if (destination.from)
+    if (std::exchange(destination.from, &source) != nullptr)
       fail(code::repeated_name, flow.span, fmt("two flows end at `{}`", destination.name),
            "combine them in a step");
-    destination.from =
-        under(destination.contract,
-              under(contract_of(flow), under(source.contract, result_of(source, from.span))));
+    if (const auto contract = contract_of(flow))
+      destination.contracts.insert(destination.contracts.begin(), *contract);
   }
 
   void connect() {
-    for (const auto& [name, span, node, port, contract, from] : destinations_) {
-      if (!from) {
-        mistakes_.error(code::unbound_input, span, fmt("no flow ends at `{}`", name),
-                        "add one under `dataFlow`");
-      } else if (auto* load = std::get_if<LoadNode>(&nodes_[node].body)) {
-        load->from = *from;
+    for (const auto& source : sources_) rows_at(source);  // Even if no flow reads them.
+    for (const auto& destination : destinations_) {
+      if (destination.from == nullptr) {
+        mistakes_.error(code::unbound_input, destination.span,
+                        fmt("no flow ends at `{}`", destination.name), "add one under `dataFlow`");
+        continue;
+      }
+      const auto rows = rows_at(destination);
+      auto& body = nodes_[destination.node].body;
+      if (auto* load = std::get_if<LoadNode>(&body)) {
+        load->from = rows;
       } else {
-        std::get<StepNode>(nodes_[node].body).inputs.push_back({port, span, *from});
+        std::get<StepNode>(body).inputs.push_back({destination.port, destination.span, rows});
       }
     }
   }
 
-  [[nodiscard]] Names contracts_in_use() const {
-    Names names;
-    for (const auto& node : nodes_) {
-      if (const auto* extract = std::get_if<ExtractNode>(&node.body))
-        names.push_back(extract->contract.name);
-      if (const auto* step = std::get_if<InlineStepNode>(&node.body))
-        names.push_back(step->contract->name);
-      if (const auto* load = std::get_if<LoadNode>(&node.body); load != nullptr && load->contract)
-        names.push_back(load->contract->name);
-    }
-    return names;
+  static bool keeps(const Endpoint& endpoint, const std::string& contract) {
+    return endpoint.own_contract == contract ||
+           find_named(endpoint.contracts, contract) != nullptr ||
+           (endpoint.from != nullptr && keeps(*endpoint.from, contract));
   }
 
-  /// Every contract is checked before anything is published, which is all that most gates ask. Any
-  /// other is a rule of what the pipeline reads.
+  /// The inputs or the outputs of the step that a gate stands at. With no step, all endpoints.
+  std::vector<Endpoint*> guarded_by(const yaml::Node* placement) {
+    const auto* step = placement != nullptr ? placement->get("stepId") : nullptr;
+    const bool is_before = step != nullptr && same_name(text_at(*placement, "kind"), "beforeStep");
+    const auto prefix =
+        step != nullptr
+            ? fold(fmt("steps.{}.{}.", yaml::as_text(*step), is_before ? "inputs" : "outputs"))
+            : "";
+    std::vector<Endpoint*> guarded;
+    for (auto* side : {&sources_, &destinations_}) {
+      for (auto& endpoint : *side) {
+        if (fold(endpoint.name).starts_with(prefix)) guarded.push_back(&endpoint);
+      }
+    }
+    if (step != nullptr && guarded.empty())
+      fail(code::unknown_name, step->span, fmt("there is no step `{}`", step->text),
+           "name one of `steps`");
+    return guarded;
+  }
+
+  /// A criterion that names a contract is met by rows that keep it, or that can only be meant.
+  bool meet(const yaml::Node& criterion, const std::vector<Endpoint*>& guarded) {
+    std::optional<Reference> contract;
+    Diagnostics().attempt([&] { contract = contract_of(criterion); });
+    if (!contract || criterion.get("expression") != nullptr) return false;
+    if (std::ranges::any_of(
+            guarded, [&](const Endpoint* endpoint) { return keeps(*endpoint, contract->name); }))
+      return true;
+    if (guarded.size() == 1) guarded.front()->contracts.push_back(*contract);
+    return guarded.size() == 1;
+  }
+
+  /// One that is not met becomes a rule of its step, or else of every extract.
   void add_gate(const yaml::Node& gate) {
-    const auto in_use = contracts_in_use();
-    const auto is_met = [&](const yaml::Node* criterion) {
-      Diagnostics unreadable;
-      std::optional<Reference> contract;
-      unreadable.attempt([&] { contract = contract_of(*criterion); });
-      return contract && has_name(in_use, contract->name) &&
-             criterion->get("expression") == nullptr;
-    };
-    if (in_use.empty() || std::ranges::all_of(list_at(gate, "criteria"), is_met)) return;
-    ImportedRules(*find_named(importer_.project().contracts, in_use.front()))
-        .refuse("gate." + id_of(gate).name, gate,
-                "it is a quality gate that asks for more than the pipeline's contracts");
+    const auto* placement = gate.get("placement");
+    const auto guarded = guarded_by(placement);
+    const auto criteria = list_at(gate, "criteria");
+    if (std::ranges::all_of(criteria,
+                            [&](const auto* criterion) { return meet(*criterion, guarded); }))
+      return;
+    const UncheckedRule rule{
+        "gate." + id_of(gate).name, gate.span,
+        "it is a quality gate that asks for more than the contracts of its rows", gate.flow()};
+    if (placement != nullptr && placement->get("stepId") != nullptr)
+      return nodes_[guarded.front()->node].gates.push_back(rule);
+    for (auto& node : nodes_) {
+      if (std::holds_alternative<ExtractNode>(node.body)) node.gates.push_back(rule);
+    }
   }
 
   void warn_of_the_rest() const {
@@ -260,6 +351,7 @@ class DpcsReader {
   const yaml::Node& root_;
   Importer& importer_;
   std::vector<Node> nodes_;
+  std::set<std::pair<std::size_t, std::string>> ids_;  // With the kind of their node.
   std::vector<Endpoint> sources_;
   std::vector<Endpoint> destinations_;
   std::map<std::pair<std::string, std::string>, std::string> checked_;  // Nodes that `under` added.

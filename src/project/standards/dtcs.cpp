@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "project/contracts.hpp"
 #include "project/standards/dtcs_actions.hpp"
+#include "project/standards/foreign_keys.hpp"
 #include "project/standards/imported_rules.hpp"
 #include "types/decimal.hpp"
 #include "types/regex.hpp"
@@ -52,6 +53,13 @@ std::optional<std::string> condition_of(const std::string& rule, const yaml::Nod
   const auto argument = [&](const char* key) -> const yaml::Node& {
     return required_at(parameters, key, rule);
   };
+  static const std::map<std::string, Names> known{
+      {"dtcs:not_null", {}},         {"dtcs:min_length", {"min"}},
+      {"dtcs:max_length", {"max"}},  {"dtcs:equals", {"value"}},
+      {"dtcs:one_of", {"values"}},   {"dtcs:regex_match", {"pattern"}},
+      {"dtcs:range", {"min", "max"}}};
+  if (!known.contains(rule)) return std::nullopt;
+  yaml::Section(parameters, rule, parameters.span, {known.at(rule)}).finish();
   const auto literal = [](const yaml::Node* node) { return sql_string(as_text(*node)); };
   if (rule == "dtcs:not_null") return value + " is not null";
   if (rule == "dtcs:min_length")
@@ -65,14 +73,35 @@ std::optional<std::string> condition_of(const std::string& rule, const yaml::Nod
   if (rule == "dtcs:regex_match" && !regex_problem(as_text(argument("pattern"))))
     return fmt("{} ~ {}", value, literal(&argument("pattern")));
   if (rule != "dtcs:range") return std::nullopt;
-  Names terms{"true"};
+  Names terms;
   for (const auto& [key, comparison] : {std::pair("min", ">="), std::pair("max", "<=")}) {
     const auto* limit = parameters.get(key);
     if (limit == nullptr) continue;
     if (!parse_decimal(as_text(*limit))) return std::nullopt;
     terms.push_back(fmt("{} {} {}", value, comparison, limit->text));
   }
-  return join(terms, " and ");
+  return terms.empty() ? std::nullopt : std::optional(join(terms, " and "));
+}
+
+/// Those of one field. Null passes them.
+void read_constraints(const yaml::Node& field, ImportedRules& rules) {
+  const auto* constraints = field.get("constraints");
+  if (constraints == nullptr) return;
+  const auto name = text_at(field, "name");
+  const auto literal = [](const yaml::Node* node) { return sql_string(as_text(*node)); };
+  const bool is_text = text_at(field, "type") == "string";
+  for (const auto& [key, span, value] : yaml::as_map(*constraints)) {
+    std::string test;
+    if ((key == "min" || key == "max") && !is_text)
+      test = fmt("{} {}", key == "min" ? ">=" : "<=",
+                 parse_decimal(as_text(*value)) ? value->text : literal(value.get()));
+    if (key == "enum" && !value->items.empty())
+      test = fmt("in ({})", join(map_to_vector(yaml::as_list(*value), literal), ", "));
+    if (key == "pattern" && !regex_problem(as_text(*value))) test = "~ " + literal(value.get());
+    test.empty() ? void(rules.refuse(name + "." + key, *value,
+                                     "Pactline does not know this constraint on such a field"))
+                 : rules.check(name + "." + key, sql_name(name) + " " + test, "", span);
+  }
 }
 
 class DtcsReader {
@@ -87,6 +116,17 @@ class DtcsReader {
     if (root_.get("dtcsVersion") == nullptr)
       fail(code::bad_value, root_.span, "this is not a DTCS contract",
            "one has `dtcsVersion`, `inputs` and `outputs`");
+    check_dtcs_keys(
+        root_,
+        {"rules", "semanticActions", "semantics", "expressions", "inputs", "outputs", "lineage"},
+        {"dtcsVersion", "name", "version", "functions", "guarantees", "compatibility",
+         "versioning"});
+    for (const auto* rule : rules_)
+      check_dtcs_keys(*rule, {"rule", "target", "phase", "parameters", "allowIndeterminate"},
+                      {"scope", "deterministic"});
+    for (const auto* action : list_at(root_, "semanticActions"))
+      check_dtcs_keys(*action, {"action", "target", "parameters"},
+                      {"deterministic", "lineageBehavior"});
     const auto& name = root_.get("name") != nullptr ? *root_.get("name")
                                                     : required_at(root_, "id", "a DTCS contract");
     Transformation result{.name = own != nullptr ? own->key : yaml::as_name(name),
@@ -112,15 +152,47 @@ class DtcsReader {
   }
 
  private:
+  void check_dtcs_keys(const yaml::Node& map, Names of_rules, Names others) const {
+    others.insert(others.end(), {"id", "metadata"});
+    check_keys(map, {"DTCS", std::move(of_rules), std::move(others)}, importer_.diagnostics());
+  }
+
+  /// A condition only names a rule, which is checked in any case.
+  void check_port(const yaml::Node& port, const std::string& phase) const {
+    check_dtcs_keys(port, {"schema", phase + "s"}, {"optional", "streaming"});
+    for (const auto* field : fields_of(port))
+      check_dtcs_keys(*field, {"type", "nullable", "constraints", "conversions"}, {"name"});
+    const auto ids = map_to_vector(list_at(root_, "rules"),
+                                   [](const auto* rule) { return text_at(*rule, "id"); });
+    for (const auto* condition : list_at(port, phase + "s")) {
+      const auto& rule = required_at(*condition, "rule", "this condition");
+      if (!has_name(ids, as_text(rule)))
+        fail(code::unknown_name, rule.span, fmt("there is no rule `{}`", rule.text),
+             suggest(rule.text, ids, "rules"));
+    }
+  }
+
+  static std::vector<const yaml::Node*> fields_of(const yaml::Node& port) {
+    return port.get("schema") != nullptr ? list_at(*port.get("schema"), "fields")
+                                         : std::vector<const yaml::Node*>{};
+  }
+
   Port read_port(const yaml::Node& port, const std::string& owner, const std::string& phase) {
-    const auto id = yaml::as_reference(required_at(port, "id", "this port"));
+    check_port(port, phase);
+    const auto* table = port.get("pactline:table");
+    const auto id =
+        yaml::as_reference(table != nullptr ? *table : required_at(port, "id", "this port"));
     const auto* path = port.get("pactline:contract");
     std::optional<Reference> shared;
     if (path != nullptr)
       shared = importer_.use_contract(yaml::as_reference(*path), document_.folder);
     auto contract = shared ? contract_of(*shared) : read_schema(port);
-    const auto has_rules = read_rules(id.name, phase, contract);
-    if (shared && !has_rules) return {id.name, id.span, *shared};
+    const auto count_rules = [&] { return contract.checks.size() + contract.unchecked.size(); };
+    const auto own_rules = count_rules();
+    ImportedRules added(contract, importer_.diagnostics());
+    for (const auto* field : fields_of(port)) read_constraints(*field, added);
+    read_rules(id.name, phase, added);
+    if (shared && count_rules() == own_rules) return {id.name, id.span, *shared};
     contract.name = owner + "." + id.name;
     contract.span = id.span;
     contract.file.clear();
@@ -139,37 +211,35 @@ class DtcsReader {
             .has_open_types = true};
   }
 
-  /// Takes those of one port out of the list, and says whether there were any.
-  bool read_rules(const std::string& port, const std::string& phase, Contract& contract) {
-    ImportedRules added(contract);
+  /// Takes those of one port out of the list.
+  void read_rules(const std::string& port, const std::string& phase, ImportedRules& added) {
+    const auto& contract = added.contract();
     const yaml::Node none;
-    return std::erase_if(rules_, [&](const yaml::Node* rule) {
-             const auto& target = as_text(required_at(*rule, "target", "this rule"));
-             const bool is_qualified = target.starts_with(port + ".");
-             const auto* column = find_named(
-                 contract.columns, is_qualified ? target.substr(port.size() + 1) : target);
-             if (column == nullptr || (!is_qualified && text_at(*rule, "phase") != phase))
-               return false;
-             const auto& id = as_text(required_at(*rule, "id", "this rule"));
-             const auto kind = text_at(*rule, "rule");
-             const auto condition = condition_of(
-                 kind, rule->get("parameters") != nullptr ? *rule->get("parameters") : none,
-                 sql_name(column->name));
-             if (text_at(*rule, "phase") != phase) {
-               added.refuse(id, *rule, fmt("only a {} of this port can be checked", phase));
-             } else if (!condition) {
-               added.refuse(id, *rule,
-                            fmt("Pactline does not know `{}` with these parameters", kind));
-             } else {
-               // Null breaks a rule of DTCS.
-               added.check(id,
-                           yaml::flag_at(*rule, "allowIndeterminate")
-                               ? *condition
-                               : fmt("coalesce({}, false)", *condition),
-                           "", rule->span);
-             }
-             return true;
-           }) > 0;
+    std::erase_if(rules_, [&](const yaml::Node* rule) {
+      const auto& target = as_text(required_at(*rule, "target", "this rule"));
+      const bool is_qualified = target.starts_with(port + ".");
+      const auto* column =
+          find_named(contract.columns, is_qualified ? target.substr(port.size() + 1) : target);
+      if (column == nullptr || (!is_qualified && text_at(*rule, "phase") != phase)) return false;
+      const auto& id = as_text(required_at(*rule, "id", "this rule"));
+      const auto kind = text_at(*rule, "rule");
+      const auto condition =
+          condition_of(kind, rule->get("parameters") != nullptr ? *rule->get("parameters") : none,
+                       sql_name(column->name));
+      if (text_at(*rule, "phase") != phase) {
+        added.refuse(id, *rule, fmt("only a {} of this port can be checked", phase));
+      } else if (!condition) {
+        added.refuse(id, *rule, fmt("Pactline does not know `{}` with these parameters", kind));
+      } else {
+        // Null breaks a rule of DTCS.
+        added.check(id,
+                    yaml::flag_at(*rule, "allowIndeterminate")
+                        ? *condition
+                        : fmt("coalesce({}, false)", *condition),
+                    "", rule->span);
+      }
+      return true;
+    });
   }
 
   void read_logic(Transformation& result, const yaml::Entry* own, const Folder& own_folder) {

@@ -6,11 +6,13 @@
 namespace pactline {
 
 void DtcsActions::join(const Step& step) {
-  step.takes(
-      {"right", "type", "leftKey", "rightKey", "nullSafe", "collisionPolicy", "predicate", "on"});
-  const auto right = absorb(step, "right");
   const auto type =
       step.choice("type", {"inner", "left", "right", "full", "cross", "semi", "anti"});
+  Names keys{"right", "type", "collisionPolicy",
+             step.parameters.get("on") != nullptr ? "on" : "predicate"};
+  if (type != "cross") keys.insert(keys.end(), {"leftKey", "rightKey", "nullSafe"});
+  step.takes(keys);
+  const auto right = absorb(step, "right");
   const auto merged = joined_fields(step, right);
   const SqlPieces other{sql_at(sql_name(right.table), step.span),
                         join_condition(step, right, merged, type == "cross")};
@@ -53,7 +55,9 @@ SourceText DtcsActions::join_condition(const Step& step, const Rows& right, cons
   SqlPieces terms;
   const auto* predicate =
       step.parameters.get(step.parameters.get("on") != nullptr ? "on" : "predicate");
-  if (!is_cross && (predicate == nullptr || step.parameters.get("leftKey") != nullptr)) {
+  const bool has_key =
+      step.parameters.get("leftKey") != nullptr || step.parameters.get("rightKey") != nullptr;
+  if (!is_cross && (predicate == nullptr || has_key)) {
     const auto left_key = yaml::as_reference(step.need("leftKey"));
     const auto right_key = step.parameters.get("rightKey") != nullptr
                                ? yaml::as_reference(step.need("rightKey"))
@@ -79,8 +83,8 @@ void DtcsActions::unite(const Step& step) {
   const bool by_name = step.choice("mode", {"positional", "byName"}) == "byName";
   const bool has_same_names =
       std::ranges::is_permutation(step.rows.fields, other.fields, same_name);
-  if (by_name && !has_same_names &&
-      step.choice("missingColumnPolicy", {"nullFill", "error"}) == "error") {
+  if (step.choice("missingColumnPolicy", {"nullFill", "error"}) == "error" && by_name &&
+      !has_same_names) {
     fail(code::contract_mismatch, step.span,
          fmt("the two sides of action `{}` have different fields", step.id),
          "project them alike, or set `missingColumnPolicy: nullFill`");

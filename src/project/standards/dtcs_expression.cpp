@@ -58,8 +58,9 @@ const std::map<std::pair<std::string, std::size_t>, std::string>& fixed_function
       {{"to_decimal", 1}, "cast($1 as decimal)"},
       {{"current_date", 0}, "current_date"},
       {{"current_timestamp", 0}, "now()"},
-      {{"date_add", 2}, "($1 + $2)"},
-      {{"date_diff", 2}, "($1 - $2)"},
+      // By way of days since some date, which only dates have.
+      {{"date_add", 2}, "(date '1970-01-01' + ($1 - date '1970-01-01' + 0 + $2))"},
+      {{"date_diff", 2}, "(($1 - date '1970-01-01' + 0) - ($2 - date '1970-01-01'))"},
       {{"date_trunc", 2}, "date_trunc($2, $1)"}};
   return functions;
 }

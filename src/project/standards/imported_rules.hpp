@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/diagnostic.hpp"
 #include "model/contract.hpp"
 #include "project/yaml.hpp"
 
@@ -8,9 +9,11 @@ namespace pactline {
 /// Adds rules to a contract that is being imported, each under a name of its own.
 class ImportedRules {
  public:
-  explicit ImportedRules(Contract& contract) : contract_(contract) {}
+  ImportedRules(Contract& contract, Diagnostics& warnings)
+      : contract_(contract), warnings_(warnings) {}
 
   [[nodiscard]] Contract& contract() const { return contract_; }
+  [[nodiscard]] Diagnostics& warnings() const { return warnings_; }
   std::string take_name(const std::string& wanted);
 
   /// `condition` is portable SQL on one row.
@@ -21,6 +24,7 @@ class ImportedRules {
 
  private:
   Contract& contract_;
+  Diagnostics& warnings_;
   Names taken_{"key"};
 };
 

@@ -8,6 +8,7 @@
 #include "model/odcs_marks.hpp"
 #include "project/contracts.hpp"
 #include "project/reading.hpp"
+#include "project/standards/foreign_keys.hpp"
 #include "project/standards/odcs_options.hpp"
 #include "project/standards/odcs_quality.hpp"
 #include "project/standards/odcs_types.hpp"
@@ -62,11 +63,13 @@ class TableReader {
       : table_(table),
         properties_(list_at(table, "properties")),
         contract_(contract),
-        rules_(contract),
-        warnings_(warnings) {}
+        rules_(contract, warnings) {}
 
-  void read() {
-    check_keys(table_, {"properties", "quality", "relationships"}, {"dataGranularityDescription"});
+  void read(const yaml::Node& document) {
+    auto others = odcs_element_keys();
+    others.emplace_back("dataGranularityDescription");
+    check_keys(table_, {"ODCS", {"properties", "quality", "relationships"}, others},
+               rules_.warnings());
     if (properties_.size() > most_columns)
       fail(code::over_limit, table_.span, "a contract has up to 1,000 columns",
            "list the columns that the pipeline needs");
@@ -76,37 +79,14 @@ class TableReader {
     for (std::size_t at = 0; at < properties_.size(); ++at)
       read_rules(*properties_[at], &contract_.columns[at]);
     read_rules(table_, nullptr);
+    for (const auto* rule : items_at(document, "quality"))
+      rules_.refuse("quality", *rule, "it stands at the top of the file, and not on a table");
     mistakes_.throw_if_errors();
   }
 
  private:
-  /// Later versions add keys, so only one that looks like a misspelt rule is a mistake.
-  void check_keys(const yaml::Node& element, const Names& of_rules, Names others) {
-    others.append_range(Names{"id", "name", "physicalName", "logicalType", "physicalType",
-                              "description", "businessName", "authoritativeDefinitions", "tags",
-                              "customProperties"});
-    for (const auto& [key, span, value] : yaml::as_map(element)) {
-      if (std::ranges::contains(of_rules, key) || std::ranges::contains(others, key)) continue;
-      if (const auto close = nearest(key, of_rules)) {
-        mistakes_.error(code::unknown_key, span, fmt("ODCS has no key `{}`", key),
-                        fmt("did you mean `{}`?", *close));
-      } else if (!key.starts_with("x-")) {
-        warnings_.warn(code::unknown_key, span,
-                       fmt("`{}` is not a key of ODCS 3.1, and is ignored", key),
-                       "if it is a rule, write it under `quality`");
-      }
-    }
-  }
-
   void read_column(const yaml::Node& property) {
-    Names of_rules{
-        "required",           "unique",  "primaryKey",    "primaryKeyPosition", "logicalType",
-        "logicalTypeOptions", "quality", "relationships", "properties",         "items"};
-    of_rules.append_range(odcs_option_keys());
-    check_keys(property, of_rules,
-               {"partitioned", "partitionKeyPosition", "classification", "encryptedName",
-                "transformSourceObjects", "transformLogic", "transformDescription", "examples",
-                "criticalDataElement"});
+    check_property_keys(property, rules_.warnings());
     const auto& name = yaml::required_at(property, "name", "this property");
     yaml::as_name(name);
     const auto names = names_under(property, {"physicalName", "name", "id"});
@@ -183,7 +163,7 @@ class TableReader {
     const auto targets = texts("to");
     if (const auto type = text_at(rule, "type"); !type.empty() && type != "foreignKey") {
       rules_.refuse(name, rule, fmt("Pactline does not know relationships of the type `{}`", type));
-    } else if (column != nullptr) {
+    } else if (column != nullptr && !targets.empty()) {
       for (const auto& target : targets)
         contract_.relationships.push_back({rules_.take_name(name), rule.span, columns, {target}});
     } else if (targets.size() == columns.size() && !columns.empty()) {
@@ -197,7 +177,6 @@ class TableReader {
   std::vector<const yaml::Node*> properties_;
   Contract& contract_;
   ImportedRules rules_;
-  Diagnostics& warnings_;
   Diagnostics mistakes_;
 };
 
@@ -211,9 +190,10 @@ int closeness(const Target& target, const Contract& from, const Contract& other)
           ? fs::path(from.file)
           : fs::weakly_canonical(fs::path(from.file).parent_path() / target.file, ignored);
   if (file == other.file) return 3;
-  return target.file.empty() || fs::path(target.file).filename() == fs::path(other.file).filename()
-             ? 2
-             : 0;
+  // A URL, or a path from some other place, can only be told by its last part.
+  const bool has_its_name = !fs::exists(file, ignored) &&
+                            fs::path(target.file).filename() == fs::path(other.file).filename();
+  return target.file.empty() || has_its_name ? 2 : 0;
 }
 
 void link(Relationship& relationship, const Contract& from,
@@ -268,7 +248,9 @@ Contract read_odcs_table(const yaml::Node& document, const yaml::Node& table,
   if (const auto* others = odcs_custom(table, odcs_mark::table_names))
     contract.tables.append_range(names_of(yaml::as_references(*others)));
   if (contract.description.empty()) contract.description = description_of(document);
-  TableReader(table, contract, warnings).read();
+  contract.was_inferred = odcs_custom(table, odcs_mark::inferred) != nullptr;
+  contract.has_open_types = odcs_custom(table, odcs_mark::open_types) != nullptr;
+  TableReader(table, contract, warnings).read(document);
   return contract;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "project/reading.hpp"
+#include "project/standards/odcs_nested.hpp"
 #include "project/standards/odcs_types.hpp"
 #include "project/standards/written_sql.hpp"
 #include "types/calendar.hpp"
@@ -50,92 +51,6 @@ const std::map<std::string, TextFormat>& text_formats() {
   return formats;
 }
 
-const Names& misplaced_rule_keys() {
-  static const Names keys{"unique", "primaryKey", "quality", "relationships"};
-  return keys;
-}
-
-/// `false`, or an empty list.
-bool says_nothing(const yaml::Node& value) {
-  return value.shape == yaml::Node::Shape::scalar ? same_name(value.text, "false")
-                                                  : value.items.empty() && value.entries.empty();
-}
-
-/// For a property inside another, of which only types and `required` are checked.
-void refuse_nested_rules(const yaml::Node& property, const std::string& path,
-                         ImportedRules& rules) {
-  auto keys = misplaced_rule_keys();
-  keys.append_range(odcs_option_keys());
-  for (const auto& key : keys) {
-    const auto* rule = odcs_option(property, key);
-    const bool is_of_type =
-        has_name(Names{"timezone", "precision", "scale"}, key) ||
-        (key == "required" && rule != nullptr && rule->shape == yaml::Node::Shape::scalar) ||
-        (key == "format" && rule != nullptr && has_name(Names{"i64", "f64", "f32"}, rule->text)) ||
-        (key == "format" && odcs_type(property).kind == Kind::uuid);
-    if (rule != nullptr && !is_of_type && !says_nothing(*rule))
-      rules.refuse(path + "." + key, *rule, "it is nested inside the column");
-  }
-}
-
-std::string json_type_of(const yaml::Node& property) {
-  const auto logical = fold(yaml::text_at(property, "logicalType"));
-  if (logical == "integer") return "number";
-  if (has_name(Names{"date", "time", "timestamp"}, logical)) return "string";
-  return has_name(Names{"string", "number", "boolean", "object", "array"}, logical) ? logical : "";
-}
-
-/// A value somewhere inside a JSON column.
-struct JsonPlace {
-  std::string path;   // `address.lines`
-  std::string value;  // As SQL.
-  Names lists;        // The arrays that it is in, from the outside, as items of a FROM.
-
-  /// The condition holds for every such value of a row.
-  [[nodiscard]] std::string everywhere(std::string condition) const {
-    for (const auto& list : std::views::reverse(lists))
-      condition = fmt("not exists (select from {} where not ({}))", list, condition);
-    return condition;
-  }
-};
-
-void read_nested(const yaml::Node& property, const JsonPlace& place, ImportedRules& rules);
-
-void read_inner(const yaml::Node& property, const JsonPlace& place, ImportedRules& rules) {
-  if (const auto type = json_type_of(property); !type.empty()) {
-    rules.check(place.path + ".type",
-                place.everywhere(fmt("jsonb_typeof({}) in ('{}', 'null')", place.value, type)),
-                fmt("must have a JSON {} as `{}`", type, place.path), property.span);
-  }
-  refuse_nested_rules(property, place.path, rules);
-  read_nested(property, place, rules);
-}
-
-void read_nested(const yaml::Node& property, const JsonPlace& place, ImportedRules& rules) {
-  for (const auto* member : yaml::list_at(property, "properties")) {
-    const auto& name = as_text(yaml::required_at(*member, "name", "this property"));
-    const JsonPlace inner{place.path + "." + name, fmt("({} -> {})", place.value, sql_string(name)),
-                          place.lists};
-    if (yaml::flag_at(*member, "required")) {
-      const auto is_given =
-          fmt("jsonb_typeof({}) <> 'object' or coalesce(jsonb_typeof({}), 'null') <> 'null' or {} "
-              "is null",
-              place.value, inner.value, place.value);
-      rules.check(inner.path + ".required", place.everywhere(is_given),
-                  fmt("must have `{}`", inner.path), member->span);
-    }
-    read_inner(*member, inner, rules);
-  }
-  const auto* items = property.get("items");
-  if (items == nullptr) return;
-  JsonPlace inner{place.path + ".items", fmt("_pactline_item_{}", place.lists.size() + 1),
-                  place.lists};
-  inner.lists.push_back(
-      fmt("jsonb_array_elements(case when jsonb_typeof({0}) = 'array' then {0} end) as items({1})",
-          place.value, inner.value));
-  read_inner(*items, inner, rules);
-}
-
 class OptionReader {
  public:
   OptionReader(const yaml::Node& property, ColumnSpec& column, ImportedRules& rules)
@@ -148,18 +63,17 @@ class OptionReader {
 
   void read() {
     read_zone();
+    with("format", true, [&](const auto& node) { read_format(node); });
     read_bounds("minimum", "exclusiveMinimum", Comparison::ge, Comparison::gt);
     read_bounds("maximum", "exclusiveMaximum", Comparison::le, Comparison::lt);
-    with("format", true, [&](const auto& node) { read_format(node); });
+
     with("multipleOf", is_exact_number(kind_), [&](const auto& node) { read_multiple(node); });
     with("enum", can_be_key(kind_), [&](const auto& node) { read_enum(node); });
     read_text_rules();
     read_list_rules();
     read_object_rules();
-    if (kind_ == Kind::json) read_nested(property_, {column_.name, value_}, rules_);
-    if (const auto* items = property_.get("items"); items != nullptr && kind_ == Kind::array)
-      read_items(*items);
-    refuse_unknown();
+    read_odcs_nested(property_, column_, rules_);
+    refuse_unknown_options(property_, column_.name, rules_);
   }
 
  private:
@@ -195,29 +109,27 @@ class OptionReader {
     with(key, is_ordered, [&](const auto& node) {
       read_bound(key, node, is_flag && yaml::as_boolean(*other) ? exclusive : inclusive);
     });
+    if (is_flag && yaml::as_boolean(*other) && odcs_option(property_, key) == nullptr)
+      rules_.refuse(rule(exclusive_key), *other, fmt("there is no `{}`", key));
     if (!is_flag)
       with(exclusive_key, is_ordered,
            [&](const auto& node) { read_bound(exclusive_key, node, exclusive); });
   }
 
   void read_bound(const char* key, const yaml::Node& node, Comparison comparison) {
-    if (const auto limit = parse_limit(as_text(node))) return tighten({comparison, *limit});
+    if (const auto limit = odcs_value(as_text(node), column_)) return tighten({comparison, *limit});
     const auto number = is_exact_number(kind_) ? parse_decimal(node.text) : std::nullopt;
     if (!number) return void(rules_.refuse(rule(key), node, "it is not " + describe(domain_.type)));
-    // A limit need not be a value of the type: 0.5 may bound an integer.
+    // A limit need not be a value of the type: among integers, at least 0.5 is at least 1.
+    const auto rounding = comparison == Comparison::ge || comparison == Comparison::lt
+                              ? Rounding::up
+                              : Rounding::down;
+    if (const auto limit = fit_number(*number, domain_.type, rounding))
+      return tighten({comparison, own(*limit)});
 
     rules_.check(rule(to_string(comparison)),
                  fmt("{} {} {}", value_, sql_operator(comparison), to_string(*number)),
                  bound_requirement({comparison, *number}, Kind::decimal), node.span);
-  }
-
-  [[nodiscard]] std::optional<Value> parse_limit(const std::string& text) const {
-    if (const auto limit = parse_value(text, domain_.type)) return *limit;
-    const auto local = parse_value(text, Kind::timestamp);
-    if (!local || kind_ != Kind::timestamptz) return std::nullopt;
-    const auto instant = only_instant(std::get<std::int64_t>(*local),
-                                      column_.timezone.empty() ? "UTC" : column_.timezone);
-    return instant ? std::optional<Value>(*instant) : std::nullopt;
   }
 
   /// A bound that another on its side implies is left out.
@@ -348,16 +260,6 @@ class OptionReader {
          });
   }
 
-  void read_items(const yaml::Node& items) {
-    refuse_nested_rules(items, rule("items"), rules_);
-    if (!yaml::flag_at(items, "required")) return;
-    rules_.check(rule("items.required"),
-                 fmt("not exists (select from unnest({}) as items(_pactline_item) where "
-                     "_pactline_item is null)",
-                     value_),
-                 "must not have a null item", items.span);
-  }
-
   void read_object_rules() {
     const bool is_json = kind_ == Kind::json;
     read_sizes("minProperties", "maxProperties", is_json, "object",
@@ -372,20 +274,6 @@ class OptionReader {
     });
   }
 
-  void refuse_unknown() {
-    const auto* options = property_.get("logicalTypeOptions");
-    if (options == nullptr) return;
-    for (const auto& [key, span, value] : yaml::as_map(*options)) {
-      if (std::ranges::contains(odcs_option_keys(), key)) continue;
-      const auto close = nearest(key, odcs_option_keys());
-      rules_
-          .refuse(rule(key), *value,
-                  close ? fmt("it may be a misspelt `{}`", *close)
-                        : "Pactline does not know this option")
-          .span = span;
-    }
-  }
-
   const yaml::Node& property_;
   ColumnSpec& column_;
   Domain& domain_;
@@ -395,15 +283,6 @@ class OptionReader {
 };
 
 }  // namespace
-
-const Names& odcs_option_keys() {
-  static const Names keys{"minimum",       "maximum",   "exclusiveMinimum", "exclusiveMaximum",
-                          "multipleOf",    "minLength", "maxLength",        "pattern",
-                          "format",        "enum",      "timezone",         "defaultTimezone",
-                          "minItems",      "maxItems",  "uniqueItems",      "minProperties",
-                          "maxProperties", "required",  "precision",        "scale"};
-  return keys;
-}
 
 void read_odcs_options(const yaml::Node& property, ColumnSpec& column, ImportedRules& rules) {
   OptionReader(property, column, rules).read();

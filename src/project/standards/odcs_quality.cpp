@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "model/odcs_marks.hpp"
 #include "project/reading.hpp"
+#include "project/standards/foreign_keys.hpp"
 #include "project/standards/odcs_types.hpp"
 #include "project/standards/written_sql.hpp"
 #include "types/convert.hpp"
@@ -70,13 +71,24 @@ bool tolerates_none(const Measure& measure) {
          (((test == equal || test == le) && limit == Decimal{0}) || is_below_one);
 }
 
+void check_rule_keys(const yaml::Node& rule, Diagnostics& warnings) {
+  ForeignKeys keys{"ODCS",
+                   {"type", "metric", "rule", "arguments", "unit", "severity", "query",
+                    "validValues", "missingValues", "pattern", "properties"},
+                   {"id", "name", "description", "authoritativeDefinitions", "businessImpact",
+                    "customProperties", "dimension", "method", "schedule", "scheduler", "tags",
+                    "engine", "implementation"}};
+  keys.of_rules.append_range(threshold_keys());
+  check_keys(rule, keys, warnings);
+}
+
 class QualityReader {
  public:
   QualityReader(const yaml::Node& rule, ColumnSpec* column, ImportedRules& rules)
       : rule_(rule), column_(column), rules_(rules) {}
 
   void read() try {
-    yaml::as_map(rule_);
+    check_rule_keys(rule_, rules_.warnings());
     const auto type = kind();
     if (type == "text") return add_prose();
     if (type == "custom") return add_custom();
@@ -209,7 +221,8 @@ class QualityReader {
     return measure;
   }
 
-  /// A value of another type cannot occur, so it is left out.
+  /// One like `N/A` among numbers cannot occur, so it is left out. One like `1,000` may mean a
+  /// value.
   [[nodiscard]] std::optional<std::vector<Value>> read_values(std::string_view key) const {
     const auto* list = argument(key);
     if (list == nullptr) return std::nullopt;
@@ -218,8 +231,13 @@ class QualityReader {
     std::vector<Value> values;
     for (const auto* item : yaml::as_list(*list)) {
       if (item->shape == yaml::Node::Shape::null) continue;
-      if (const auto value = parse_value(as_text(*item), column_->domain.type))
+      const auto& type = column_->domain.type;
+      if (const auto value = odcs_value(as_text(*item), *column_)) {
         values.push_back(*value);
+      } else if (std::ranges::any_of(item->text, is_digit) &&
+                 !(is_number(type.kind) && parse_numeral(item->text))) {
+        throw Unenforceable{fmt("`{}` is not {}", item->text, describe(type))};
+      }
     }
     return values;
   }
@@ -261,7 +279,8 @@ class QualityReader {
     if (measure.name != "min_rows" || measure.only_warns ||
         measure.threshold.test != Threshold::Operator::ge || !count)
       return false;
-    rules_.contract().min_rows = std::get<std::int64_t>(*count);
+    auto& least = rules_.contract().min_rows;
+    least = std::max(least, std::get<std::int64_t>(*count));
     return true;
   }
 

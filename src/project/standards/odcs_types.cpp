@@ -7,6 +7,9 @@
 
 #include "base/format.hpp"
 #include "project/reading.hpp"
+#include "project/standards/foreign_keys.hpp"
+#include "types/calendar.hpp"
+#include "types/convert.hpp"
 
 namespace pactline {
 namespace {
@@ -111,8 +114,12 @@ Kind timestamp_of(Kind physical, const yaml::Node& property) {
 /// ODCS 3.0 calls times and timestamps dates too.
 Kind date_of(Kind physical, const yaml::Node& property) {
   if (physical == Kind::date || physical == Kind::time) return physical;
+  const auto format = format_of(property);
+  if (physical == Kind::unknown && format.contains(':') &&
+      format.find_first_of("yMd") == std::string::npos)
+    return Kind::time;
   const bool has_time = physical == Kind::timestamp || physical == Kind::timestamptz ||
-                        format_of(property).find_first_of("Hh") != std::string::npos;
+                        format.find_first_of("Hh") != std::string::npos;
   return has_time ? timestamp_of(physical, property) : Kind::date;
 }
 
@@ -165,6 +172,53 @@ Type odcs_type(const yaml::Node& property) {
                Names{"string", "integer", "number", "boolean", "date", "timestamp", "time",
                      "object", "array"},
                "types"));
+}
+
+std::optional<Value> odcs_value(const std::string& text, const ColumnSpec& column) {
+  const auto& type = column.domain.type;
+  if (const auto value = parse_value(text, type)) return *value;
+  if (!is_point_in_time(type.kind)) return std::nullopt;
+  auto read = parse_date_time(text);
+  if (const auto written =
+          !read && column.date_format ? column.date_format->scan(text) : std::nullopt)
+    read = written->in_order(column.date_format->order().value_or(DayOrder::day_first));
+  if (read && type.kind == Kind::timestamptz && !read->offset) {
+    const auto instant =
+        only_instant(read->local(), column.timezone.empty() ? "UTC" : column.timezone);
+    if (instant) read->offset = read->local() - *instant;
+  }
+  const auto fitted = read ? fit_date_time(*read, type.kind, Reading::exact) : Cell();
+  return fitted && !is_null(*fitted) ? std::optional(own(*fitted)) : std::nullopt;
+}
+
+const Names& odcs_element_keys() {
+  static const Names keys{"id",           "name",
+                          "physicalName", "logicalType",
+                          "physicalType", "description",
+                          "businessName", "authoritativeDefinitions",
+                          "tags",         "customProperties"};
+  return keys;
+}
+
+const Names& odcs_option_keys() {
+  static const Names keys{"minimum",       "maximum",   "exclusiveMinimum", "exclusiveMaximum",
+                          "multipleOf",    "minLength", "maxLength",        "pattern",
+                          "format",        "enum",      "timezone",         "defaultTimezone",
+                          "minItems",      "maxItems",  "uniqueItems",      "minProperties",
+                          "maxProperties", "required",  "precision",        "scale"};
+  return keys;
+}
+
+void check_property_keys(const yaml::Node& property, Diagnostics& warnings) {
+  ForeignKeys keys{"ODCS",
+                   {"required", "unique", "primaryKey", "primaryKeyPosition", "logicalType",
+                    "logicalTypeOptions", "quality", "relationships", "properties", "items"},
+                   {"partitioned", "partitionKeyPosition", "classification", "encryptedName",
+                    "transformSourceObjects", "transformLogic", "transformDescription", "examples",
+                    "criticalDataElement"}};
+  keys.of_rules.append_range(odcs_option_keys());
+  keys.others.append_range(odcs_element_keys());
+  check_keys(property, keys, warnings);
 }
 
 std::optional<std::int64_t> odcs_length(const yaml::Node& property) {

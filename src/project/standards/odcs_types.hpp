@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/contract.hpp"
 #include "project/yaml.hpp"
 #include "types/type.hpp"
 
@@ -7,6 +8,15 @@ namespace pactline {
 
 /// Of an ODCS property, by its `logicalType` and whatever its other keys add to that.
 Type odcs_type(const yaml::Node& property);
+
+/// A value as a rule writes it: in the column's format too, and in its zone or else UTC.
+std::optional<Value> odcs_value(const std::string& text, const ColumnSpec& column);
+
+/// The keys that tables and properties share.
+const Names& odcs_element_keys();
+/// The keys that `logicalTypeOptions` has in some version. Other tools put them on the property.
+const Names& odcs_option_keys();
+void check_property_keys(const yaml::Node& property, Diagnostics& warnings);
 
 /// The `n` of a `physicalType` like `varchar(n)`.
 std::optional<std::int64_t> odcs_length(const yaml::Node& property);
