@@ -47,8 +47,7 @@ std::string literal_text(const Value& value, Kind kind) {
   if (kind == Kind::boolean) return text;
   constexpr std::size_t longest = 15;  // Other readers take numerals as doubles.
   if (!is_exact_number(kind) || text.size() > longest) throw DoesNotFit{};
-  const auto numeral = kind == Kind::decimal && !text.contains('.') ? text + ".0" : text;
-  return text.starts_with('-') ? "(" + numeral + ")" : numeral;
+  return text.starts_with('-') ? "(" + text + ")" : text;
 }
 
 /// Where its arguments are no longer widened, a call must still compute in the same kind of number.

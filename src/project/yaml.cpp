@@ -10,6 +10,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace pactline::yaml {
 namespace {
@@ -61,6 +62,19 @@ std::vector<std::size_t> align(std::string_view text, std::string_view source, s
   return offsets;
 }
 
+/// yaml-cpp gives the escapes `\_` and `\N` as their Latin-1 bytes.
+std::string with_escapes_in_utf8(std::string_view rest) {
+  if (is_text(rest)) return std::string(rest);
+  std::string text;
+  while (!rest.empty()) {
+    const auto before = rest;
+    const bool is_stray = pop_code_point(rest) < 0;
+    if (is_stray && (before.front() == '\xA0' || before.front() == '\x85')) text += '\xC2';
+    text += before.substr(0, before.size() - rest.size());
+  }
+  return text;
+}
+
 class TreeBuilder : public YAML::EventHandler {
  public:
   TreeBuilder(SourceFilePtr file, Diagnostics& diagnostics)
@@ -79,7 +93,8 @@ class TreeBuilder : public YAML::EventHandler {
     finish({.node = {.span = span_at(mark)}, .anchor = anchor, .first = count_});
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                const std::string& text) override {
+                const std::string& given) override {
+    const auto text = with_escapes_in_utf8(given);
     Node node{.shape = Node::Shape::scalar, .span = span_at(mark), .text = text};
     if (!is_text(text)) {
       fail(code::bad_syntax, node.span, "this text holds an escape for NUL or a stray byte",

@@ -307,4 +307,5 @@ queries_that_may_fall_back:
   - {sql: "select array_remove(array[id], 1) = '{}', count(*) from r group by array_remove(array[id], 1) = '{}' order by 1", gives: "false,2; true,2"}
   - {sql: "select array_to_string(string_to_array(digits || ',7', ',')::numeric(4,1)[], '/') from v", gives: "42.0/7.0"}
   - {sql: "select jsonb_typeof(to_jsonb(seven)) = 'array' and exists (select from jsonb_array_elements(to_jsonb(seven))) from v", gives: "false"}
+  - {sql: "select e from (select distinct seven as item from v) t, jsonb_array_elements(jsonb_build_array(item + 1)) as e", gives: "8"}
   - {sql: "select mode() within group (order by tag = any(array_remove(array[tag], 'x'))) from r", gives: "true"}

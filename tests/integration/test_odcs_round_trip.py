@@ -129,7 +129,7 @@ def test_the_order_of_a_key_and_min_rows(project, sqlite):
     define_flow(project, sqlite, own)
     write(project)
     define_flow(project, sqlite, WRITTEN)
-    assert project.run("a,b\n1,1\n", exits=17).broken_rules() == {"min_rows": 0}
+    assert project.run("a,b\n1,1\n", exits=17).broken_rules() == {"min_rows": 1}
     assert sqlite.tables() == []
     project.run("a,b\n1,1\n1,2\n")
     assert sqlite.column("select name from pragma_table_info('target') order by pk") == ["b", "a"]

@@ -36,8 +36,8 @@ Sql to_jsonb(const CallSite& site) {
 
 Spelling collected(std::string function) {
   return [function = std::move(function)](const CallSite& site) {
-    return Sql{fmt("ARRAY(SELECT CAST(item AS {}) FROM {} AS item)", type_name(site.type.element()),
-                   site.invoke(function).text)};
+    return Sql{fmt("ARRAY(SELECT CAST(items.item AS {}) FROM {} AS items (item))",
+                   type_name(site.type.element()), site.invoke(function).text)};
   };
 }
 

@@ -249,8 +249,9 @@ class OptionReader {
                                       : fmt("unnest({})", value_);
            const auto repeats =
                is_json
-                   ? fmt("{0} with ordinality as a(item, place), {0} with ordinality as b(item, "
-                         "place) where a.place < b.place and a.item = b.item",
+                   ? fmt("{0} with ordinality as a(_pactline_a, _pactline_i), {0} with ordinality "
+                         "as b(_pactline_b, _pactline_j) "
+                         "where _pactline_i < _pactline_j and _pactline_a = _pactline_b",
                          items)
                    : items +
                          " as items(_pactline_item) group by _pactline_item having count(*) > 1";
