@@ -1,9 +1,11 @@
 """`diff`, of two ODCS files and of two projects."""
 
+import shutil
 from copy import deepcopy
 
 import pytest
 import yaml
+from dtcs import switch_to_written
 from odcs import define, document, metric, schema, sql, typed
 
 NOBODY, PRODUCERS, CONSUMERS = set(), {"producers"}, {"consumers"}
@@ -137,6 +139,14 @@ TABLES = {
     "renamed_table": (document(T | {"name": "v", "physicalName": "t"}, U), NOBODY),
     "nullable_column": (document(schema("t", ID | A | {"b": text(format="email")}), U), NOBODY),
     "required_column": (document(schema("t", ID | A | {"b": A["a"]}), U), PRODUCERS),
+    "column_with_a_rule": (
+        document(schema("t", ID | A | {"b": text(quality=[CUSTOM])}), U),
+        PRODUCERS,
+    ),
+    "column_with_a_measure": (
+        document(schema("t", ID | A | {"b": nulls(mustBeLessThan=5)}), U),
+        PRODUCERS,
+    ),
     "row_count": (document(T | {"quality": [metric("rowCount", mustNotBe=0)]}, U), PRODUCERS),
     "removed_table": (document(T), CONSUMERS),
     "removed_column": (document(schema("t", ID), U), CONSUMERS),
@@ -211,9 +221,9 @@ pipeline:
 """)
 
 
-def diff_projects(project, edits):
+def edited(model, edits):
     """Each edit sets the value at a path, or with None removes it."""
-    new = deepcopy(PROJECT)
+    new = deepcopy(model)
     for path, value in edits.items():
         *parents, key = path.split(".")
         place = new
@@ -222,9 +232,15 @@ def diff_projects(project, edits):
         if value is None:
             del place[key]
         else:
-            place[key] = value
-    project.write("old/pactline.yaml", yaml.safe_dump(PROJECT, sort_keys=False))
-    project.write("new/pactline.yaml", yaml.safe_dump(new, sort_keys=False))
+            place[key] = deepcopy(value)
+    return new
+
+
+def diff_projects(project, edits, start=None):
+    """`start` is edits that both versions have."""
+    old = edited(PROJECT, start or {})
+    project.write("old/pactline.yaml", yaml.safe_dump(old, sort_keys=False))
+    project.write("new/pactline.yaml", yaml.safe_dump(edited(old, edits), sort_keys=False))
     return diff(project, "old", "new")
 
 
@@ -282,13 +298,84 @@ def test_profiles_are_not_compared(project):
     assert diff_projects(project, {"profiles.main.assets.orders_in.path": "orders.csv"}) == []
 
 
-def test_a_reference_to_other_columns_breaks_producers(project):
-    for folder, column in [("old", "id"), ("new", "total")]:
-        version = deepcopy(PROJECT)
-        reference = {"columns": ["total"], "to": "orders", "to_columns": [column]}
-        version["pipeline"]["big"]["references"] = [reference]
-        project.write(f"{folder}/pactline.yaml", yaml.safe_dump(version))
-    assert broken(diff(project, "old", "new")) == PRODUCERS
+def refers(to, column="id", node="big"):
+    return {
+        f"pipeline.{node}.references": [{"columns": ["total"], "to": to, "to_columns": [column]}]
+    }
+
+
+FEW = {"contracts.Few": {"columns": {"id": {"type": "integer", "lt": 9}, "total": "integer"}}}
+FEW_LOADED = FEW | {"pipeline.big_out.contract": "Few"}
+FEW_ELSEWHERE = FEW | {"pipeline.few": {"extract": "few_in", "contract": "Few"}}
+LOAD_RENAMED = RENAMED | {"pipeline.large.contract": "Few"}
+STEP_RENAMED = {
+    "pipeline.big": None,
+    "pipeline.large": PROJECT["pipeline"]["big"],
+    "pipeline.big_out.from": "large",
+}
+PARENT_RENAMED = {"pipeline.few": None, "pipeline.some": FEW_ELSEWHERE["pipeline.few"]}
+COPY = {"inputs": {"rows": "Few"}, "outputs": {"result": "Big"}, "sql": "table rows"}
+COPYING = {"step": "Copy", "inputs": {"rows": "orders"}}
+PORTED = FEW | {"transformations.Copy": COPY, "pipeline.big": COPYING}
+PORTED_RENAMED = STEP_RENAMED | {"pipeline.large": COPYING}
+# What both versions have, what changes, and whom that breaks.
+TWO_STEPS = {
+    "other_parent_column": (refers("orders"), refers("orders", "total"), PRODUCERS),
+    "other_parent": (FEW_ELSEWHERE | refers("orders"), refers("few"), PRODUCERS),
+    "renamed_parent": (FEW_ELSEWHERE | refers("few"), PARENT_RENAMED | refers("some"), NOBODY),
+    "renamed_load": (FEW_LOADED, LOAD_RENAMED, NOBODY),
+    "renamed_load_tighter": (FEW_LOADED, LOAD_RENAMED | {"contracts.Few.columns.id.lt": 8}, PRODUCERS),
+    "renamed_load_looser": (FEW_LOADED, LOAD_RENAMED | {"contracts.Few.columns.id.lt": 10}, CONSUMERS),
+    "renamed_load_new_contract": (FEW, LOAD_RENAMED, PRODUCERS),
+    "renamed_load_shared_contract": (FEW_ELSEWHERE, LOAD_RENAMED, PRODUCERS),
+    "renamed_contract_of_a_load": (FEW_LOADED, {"contracts.Few": None, "contracts.Some": FEW["contracts.Few"], "pipeline.big_out.contract": "Some"}, NOBODY),
+    "renamed_step": ({}, STEP_RENAMED, NOBODY),
+    "renamed_step_tighter": ({}, STEP_RENAMED | {f"{BIG}.total.ge": 0}, PRODUCERS),
+    "tighter_port": (PORTED, {"contracts.Few.columns.id.lt": 8}, PRODUCERS),
+    "renamed_step_tighter_port": (PORTED, PORTED_RENAMED | {"contracts.Few.columns.id.lt": 8}, PRODUCERS),
+    "other_port_contract": (PORTED, {"transformations.Copy.inputs.rows": "Spare", "contracts.Spare.columns.total": {"type": "integer", "gt": 0}}, PRODUCERS),
+    "renamed_step_references": ({}, STEP_RENAMED | refers("orders", node="large"), PRODUCERS),
+    "renamed_step_fewer_tolerated": ({"pipeline.big.on_invalid": "reject", f"{BIG}.total.ge": 0}, STEP_RENAMED, PRODUCERS),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("start", "edits", "breaks"), TWO_STEPS.values(), ids=TWO_STEPS)
+def test_renames_and_references(project, start, edits, breaks):
+    assert broken(diff_projects(project, edits, start)) == breaks
+
+
+BIG_OUT = {"big_out.id", "big_out.total"}
+OTHER_ROWS = {"pipeline.big.sql": "select id, total from orders"}
+REJECTING = {"pipeline.few.on_invalid": "reject", "pipeline.big.on_invalid": "reject"}
+ROWS = {
+    "dropped": ({}, {f"{ORDER}.note.min_length": 1}, BIG_OUT),
+    "default": ({}, {"parameters.least.default": 1}, BIG_OUT),
+    "orphans": (FEW_ELSEWHERE | refers("few") | REJECTING, {"contracts.Few.columns.id.lt": 8}, BIG_OUT),
+    "count": ({"pipeline.notes.sql": "select count(*) as n from big"}, OTHER_ROWS, {"notes_out.n"}),
+    "exists": ({"pipeline.notes.sql": "select note from orders where exists (select 1 from big)"}, OTHER_ROWS, {"notes_out.note"}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("start", "edits", "columns"), ROWS.values(), ids=ROWS)
+def test_other_rows_touch_every_column(project, start, edits, columns):
+    assert columns <= touched(diff_projects(project, edits, start))
+
+
+def test_a_default_touches_only_the_steps_that_use_it(project):
+    start = {
+        "parameters.least_total": {"type": "integer", "default": 0},
+        "pipeline.notes.sql": "select id, note from orders where total > :least_total",
+    }
+    changes = diff_projects(project, {"parameters.least.default": 1}, start)
+    assert touched(changes) == {"big.id", "big.total"} | BIG_OUT
+
+
+def test_a_project_does_not_break_by_being_written(project, sqlite):
+    parent = integer(relationships=[{"to": "t.id"}])
+    define(project, sqlite, document(schema("t", ID | {"parent": parent})))
+    shutil.copytree(project.folder, project.folder.parent / "old")
+    switch_to_written(project)
+    assert broken(diff(project, "../old", ".")) == NOBODY
 
 
 def test_a_change_touches_only_what_is_downstream(project):

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import reduce
+from operator import getitem
 
 import pytest
 from conftest import ENGINES
@@ -355,6 +357,7 @@ def test_rule(project, written, invalid):
     "written",
     [
         rule("unheard_of", "l.id"),
+        rule("range", "l.id"),
         rule("not_null", "l.id", "postcondition"),
         rule("not_null", "result.id", "execution"),
         rule("regex_match", "l.name", pattern=r"(a)\1"),
@@ -365,6 +368,38 @@ def test_a_rule_that_cannot_be_checked_is_not_lost(project, written):
     error = first_error(project.run(exits=12))
     assert (error["code"], error["file"]) == ("PMPLAN107", "t.dtcs.yaml")
     assert "wanted" in error["message"]
+
+
+def changed(document, *path, **keys):
+    """The document, with more keys in the map at a path."""
+    reduce(getitem, path, document).update(keys)
+    return document
+
+
+def field_with(side, at, **keys):
+    document = over([act("filter", predicate="true")], "id name amount")
+    return changed(document, side, 0, "schema", "fields", at, **keys)
+
+
+@pytest.mark.parametrize("side", ["inputs", "outputs"])
+@pytest.mark.parametrize(
+    ("at", "constraints", "broken"),
+    [
+        (0, {"min": "2", "max": 3}, {"id.min": 1}),
+        (0, {"enum": ["1", "2"]}, {"id.enum": 2}),
+        (1, {"enum": ["a", "b"], "pattern": "^[a-zB]$"}, {"name.enum": 2, "name.pattern": 1}),
+        (2, {"min": "-2.5", "max": "0.15"}, {"amount.max": 2}),
+    ],
+)
+def test_a_fields_constraints(project, side, at, constraints, broken):
+    define(project, {"t": field_with(side, at, constraints=constraints)})
+    assert project.run(exits=17).broken_rules() == broken
+
+
+@pytest.mark.parametrize("constraints", [{"min": "a"}, {"colour": "red"}, {"pattern": "(?=a)"}])
+def test_a_constraint_that_cannot_be_checked_is_not_lost(project, constraints):
+    define(project, {"t": field_with("outputs", 1, constraints=constraints)})
+    assert first_error(project.run(exits=12))["code"] == "PMPLAN107"
 
 
 def where(text):
@@ -416,6 +451,11 @@ REFUSALS = {
     "ordering": (over([NOTHING], semantics={"ordering": {"order": ["a1", "a2"]}}), "PMCFG105", ""),
     "rule's target": (over([NOTHING], rules=[rule("not_null", "l.gone")]), "PMPIPE101", "id: wanted"),
     "rule's parameter": (over([NOTHING], rules=[rule("range", "l.id", minimum=5)]), None, ""),
+    "document's key": (over([NOTHING], rulse=[]), "PMCFG102", "rulse"),
+    "field's key": (field_with("outputs", 0, constraint={"min": 1}), "PMCFG102", "constraint"),
+    "rule's key": (over([NOTHING], rules=[rule("not_null", "l.id", more={"phaze": 1})]), "PMCFG102", "phaze"),
+    "action's key": (over([act("distinct") | {"paramters": {}}]), "PMCFG102", "paramters"),
+    "port's condition": (changed(over([NOTHING]), "outputs", 0, postconditions=[{"rule": "gone"}]), "PMPIPE101", "gone"),
     "sql and actions": (over([NOTHING], **{"pactline:implementation": {"sql": "table l"}}), "PMCFG105", "pactline:"),
 }
 # fmt: on

@@ -191,6 +191,7 @@ PATTERNS = {
     "ascii": (*text(pattern=r"^\d\w$"), ["1a"], ["١a", "1é"]),
     "end": (*text(pattern="^a$"), ["a"], ["a\n", "b\na"]),
     "groups": (*text(pattern=r"^(?<year>\d{4})(?:\/\d)?$"), ["2024", "2024/1"], ["24"]),
+    "escaped_letters": (*text(pattern=r"^\€[\é]\😀$"), ["€é😀"], ["€e😀"]),
     "bracket": (*text(pattern="^[[a]$"), ["[", "a"], ["b"]),
     "of_uuid": ("uuid", typed("string", "uuid", pattern="^123e"), [UUID], ["f" + UUID[1:]]),
 }
@@ -219,6 +220,19 @@ COLLECTIONS = {
     ),
     "needed": (*json_object({"a": NEEDED}), ['{"a":""}'], ["{}", '{"a":null}']),
     "not_an_object": (*json_object({"a": NEEDED}), [], ["5", "[]"]),
+    "bare_object": (*json_object(), ["{}"], ["5", "[]"]),
+    "untyped": (
+        "json",
+        typed(None, "jsonb", properties=properties({"a": NEEDED})),
+        ['{"a":""}'],
+        ["5"],
+    ),
+    "bare_list": ("json", typed("array"), ["[]"], ["5", "{}"]),
+    "whole": (
+        *json_object({"n": typed("integer")}),
+        ['{"n":-10}', '{"n":2.0}'],
+        ['{"n":1.5}', '{"n":1e-7}'],
+    ),
     "not_a_list": ("json", LINES, ["[]"], ["5", '{"sku":"a"}']),
     "item": ("json", typed("array", uniqueItems=True), ['[1,"1"]'], ["[1,1.0]"]),
     "deep": (
@@ -395,6 +409,15 @@ def only(spec):
         (only({"primarykey": True}), "`primaryKey`"),
         (document(schema("t", ID, qualty=[])), "`quality`"),
         (only(typed("object", properties=[{"name": "a", "requierd": True}])), "`required`"),
+        (only(typed("array", items={"requierd": True})), "`required`"),
+        (
+            only({"quality": [metric("rowCount", mustBe=1, mustBeLessThanOrEqualTo=1)]}),
+            "ThanOrEqual",
+        ),
+        (only({"quality": [{"description": "None", "metrik": "nullValues"}]}), "`metric`"),
+        (only({"quality": [{"description": "None", "mustbe": 0}]}), "`mustBe`"),
+        (only({"quality": [metric("nullValues", mustBe=1, unti="percent")]}), "`unit`"),
+        (only({"relationships": [{"to": "t.c", "form": "t.d"}]}), "`from`"),
         (only(typed("strnig")), "`string`"),
         (only({"required": "maybe"}), "maybe"),
         (only(typed("string", minLength=-1)), "negative"),
@@ -432,6 +455,9 @@ UNENFORCEABLE = {
     "real.multipleOf": typed("number", "double", multipleOf=0.1),
     "blob.unique": typed("object", unique=True),
     "nested.a.maxLength": json_object({"a": typed("string", maxLength=1)})[1],
+    "inner.a.maxLenght": json_object({"a": typed("string", maxLenght=1)})[1],
+    "flat.properties": typed("string", properties=properties({"a": NEEDED})),
+    "endless.exclusiveMinimum": typed("integer", exclusiveMinimum=True),
     "list.items.minimum": typed("array", items=typed("integer", minimum=0)),
 }
 

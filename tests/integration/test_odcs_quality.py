@@ -71,6 +71,7 @@ ON_TABLE = {
     "whole_rows": (metric("duplicateValues"), 0, 0),
     "by_name": (sql("select count(things.n) from things"), 6, 0),
     "by_physical_name": (sql("select count(*) from tbl_things"), 8, 0),
+    "one_schema": (sql("select count(*) from a.things x, A.things y"), 64, 0),
     "true_or_false": (sql("select count(*) > 0 from {object}"), 1, 0),
     "fraction": (sql("select coalesce(avg(id), 0) from {object}"), 4.5, 0),
     "median": (
@@ -305,6 +306,8 @@ UNENFORCEABLE = {
     "no_column": (metric("nullValues", mustBe=0), "column"),
     "other_column": (metric("duplicateValues", {"properties": ["m"]}, mustBe=0), "`m`"),
     "other_table": (sql("select count(*) from source", mustBe=0), "`source`"),
+    "two_schemas": (sql("select count(*) from a.things x, b.things y", mustBe=0), "`b.things`"),
+    "staged": (sql("select count(*) from {object} x, staging.things y", mustBe=0), "staging"),
     "own_dialect": (sql("select approx_count_distinct(n) from {object}", mustBe=0), "approx"),
     "no_property": (sql("select count({property}) from {object}", mustBe=0), "{property}"),
     "two_columns": (sql("select 1 as a, 2 as b", mustBe=0), "one number"),
@@ -351,3 +354,48 @@ def test_prose_is_listed_and_needs_no_waiver(project, sqlite):
     define(project, sqlite, contract(on_word=prose))
     assert project.run("id,word,n\n1,a,1\n")["diagnostics"] == []
     assert checks(project)["raw", "kind"] == "prose"
+
+
+INSTANT = {"timezone": True, "defaultTimezone": "Europe/Oslo"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "listed", "same", "other"),
+    [
+        (typed("date", format="dd/MM/yyyy"), "02/01/1900", "02/01/1900", "01/02/1900"),
+        (typed("date", format="dd/MM/yyyy"), "1900-01-02", "02/01/1900", "01/02/1900"),
+        (typed("timestamp", **INSTANT), "2000-01-01 01:00:00", "2000-01-01 00:00Z", "2000-01-01 01:00Z"),
+        (typed("timestamp", timezone=True), "2000-01-01 01:00:00", "2000-01-01 01:00Z", "2000-01-01 00:00Z"),
+        (typed("timestamp", format="dd/MM/yyyy HH:mm", **INSTANT), "02/01/2000 01:00", "02/01/2000 01:00", "02/01/2000 02:00"),
+        (typed("integer"), -1, "-1", "1"),
+        (typed("integer"), "-1.0", "-1", "1"),
+    ],
+)  # fmt: skip
+def test_a_listed_value_is_read_as_its_column_is(project, sqlite, spec, listed, same, other):
+    rules = [
+        metric(kind, {key: [listed, "N/A"]}, name=kind, mustBeLessThan=9)
+        for kind, key in [("missingValues", "missingValues"), ("invalidValues", "validValues")]
+    ]
+    define(project, sqlite, document(schema("t", {"c": spec | {"quality": rules}})))
+    answer = project.run(f"c\n{same}\n{same}\n{other}\n")
+    assert values(answer) == {"missingValues": 2, "invalidValues": 1}
+
+
+def test_an_unknown_key_of_a_rule_is_a_warning(project, sqlite):
+    define(project, sqlite, contract([metric("rowCount", mustBe=1, steward="ada")]))
+    [warning] = project.call("validate")["diagnostics"]
+    assert "`steward`" in warning["message"]
+
+
+def test_a_rule_outside_any_table_cannot_be_enforced(project, sqlite):
+    rules = [metric("rowCount", mustBe=1)]
+    define(project, sqlite, document(schema("t", {"c": typed()}), quality=rules))
+    assert codes(project.call("plan", exits=12)) == ["PMPLAN107"]
+
+
+@pytest.mark.parametrize("limits", [(2, 1), (1, 2)])
+def test_two_rules_of_one_name_both_hold(project, sqlite, limits):
+    rules = [metric("rowCount", name="min_rows", mustBeGreaterOrEqualTo=n) for n in limits]
+    define(project, sqlite, contract(rules))
+    project.run("id,word,n\n1,a,1\n", exits=17)
+    project.run("id,word,n\n1,a,1\n2,b,2\n")

@@ -195,6 +195,23 @@ def test_a_foreign_key_that_cannot_be_enforced(project, sqlite, nodes, more, wor
     assert published(sqlite) == ["1", "2", "3", "4"]
 
 
+@pytest.mark.parametrize(("exists", "exits"), [(True, 12), (False, 17)])
+def test_a_namesake_stands_in_only_for_a_file_that_is_not_there(project, sqlite, exists, exits):
+    sqlite.run(FAMILY)
+    if exists:
+        project.write("crm/parent.odcs.yaml", document(PARENT))
+    children = child("crm/parent.odcs.yaml#/schema/parents_id/properties/key_id")
+    define(project, sqlite, {"parents": PARENTS, "children": CHILDREN}, children)
+    assert RULE in str(project.run(exits=exits))
+
+
+def test_a_foreign_key_to_nothing_is_not_dropped(project, sqlite):
+    children = schema("children", {"parent": typed("integer", relationships=[{"to": []}])})
+    define(project, sqlite, {"children": CHILDREN}, children)
+    project.call("plan", exits=None)
+    assert project.exit_code in {10, 12}
+
+
 def test_a_unit_test_checks_a_foreign_key_only_if_it_violates_it(project, sqlite):
     orphan = {"children": [{"id": 1, "parent": 9}]}
     tests = {

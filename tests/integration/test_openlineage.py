@@ -173,9 +173,31 @@ def test_a_quarantine_is_an_output(project, sqlite):
     _, end = events(project, "START", "COMPLETE")
     outputs = by_name(end["outputs"])
     assert assertions(end["inputs"][0]).items() >= {"id.gt": False, "key": True}.items()
+    assert all(assertions(outputs["copy"]).values())
     assert outputs["bad"]["outputFacets"]["outputStatistics"]["rowCount"] == 1
     assert "_rule" in by_name(outputs["bad"]["facets"]["schema"]["fields"])
     assert VALUE not in log(project)
+
+
+def test_rejected_rows_count_against_the_input_only(project, sqlite):
+    define(project, sqlite, on_invalid="reject")
+    project.run("id,name\n2,a\n0,b\n")
+    _, end = events(project, "START", "COMPLETE")
+    assert assertions(end["inputs"][0])["id.gt"] is False
+    assert assertions(by_name(end["outputs"])["copy"])["id.gt"] is True
+
+
+@pytest.mark.parametrize(("limit", "exits"), [(10**9, 0), (9, 17)])
+def test_the_result_of_a_query_stays_out(project, sqlite, limit, exits):
+    contract = odcs("item", id={"logicalType": "integer"}, name={"logicalType": "string"})
+    rule = {"type": "sql", "query": "select max(id) from item", "mustBeLessThan": limit}
+    contract["schema"][0]["quality"] = [rule | {"name": "top"}, rule]
+    project.write("item.yaml", dump(contract))
+    define(project, sqlite, contract="item.yaml")
+    project.run("id,name\n918273645,a\n", exits=exits)
+    _, end = events(project, "START", "FAIL" if exits else "COMPLETE")
+    assert assertions(end["inputs"][0])["top"] is (exits == 0)
+    assert "918273645" not in log(project)
 
 
 def test_a_measure_that_only_warns(project, sqlite):

@@ -94,6 +94,15 @@ def test_profiles_extend_and_are_chosen(project):
     assert project.call("plan", "--profile=main")["profile"] == "main"
 
 
+def test_null_clears_an_inherited_asset(project):
+    more = "\n  other: {extends: main, assets: {items_table: null}}\n"
+    project.write("pactline.yaml", SOUND + more)
+    project.call("plan", "--profile=main")
+    [found] = project.call("plan", "--profile=other", exits=10)["diagnostics"]
+    assert underlined(found) == "items_table"
+    assert "`other`" in found["message"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
