@@ -61,6 +61,7 @@ class Bundler {
     }
     for (const auto& node : project_.nodes) add_node(node);
     std::vector<Artifact> files;
+    files.reserve(contracts_.size() + transformations_.size() + 1);
     for (const auto& contract : contracts_)
       files.push_back({path_of(contract), to_yaml_text(odcs_document(contract, contracts_))});
     for (const auto& filed : transformations_)

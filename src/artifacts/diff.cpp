@@ -1,5 +1,7 @@
 #include "artifacts/diff.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "artifacts/contract_diff.hpp"
@@ -53,8 +55,28 @@ bool may_fail(const Dataset& dataset, const Names& columns) {
          !contract.unchecked.empty() || std::ranges::any_of(contract.rules, is_open);
 }
 
-std::string reference_of(const Rule& rule) {
-  return fmt("`{}` (to {})", rule.name, join(names_of(rule.parents->columns), ", "));
+/// Its parent goes by its asset, if it has one, which a new name does not change.
+std::string reference_of(const Rule& rule, const Dataset& child, const Revision& revision) {
+  const auto& parent = revision.pipeline.datasets[inputs_in(rule.parents).front()];
+  const auto columns =
+      map_to_vector(rule.columns, [&](std::size_t at) { return child.contract.row[at].name; });
+  return fmt("from {} to {} of `{}`", join(columns, ", "),
+             join(names_of(rule.parents->columns), ", "),
+             parent.asset ? parent.asset->name : parent.name);
+}
+
+/// The node's own, and not those of its contract.
+Names references_of(const Dataset& dataset, const Revision& revision) {
+  Names found;
+  for (const auto& rule : dataset.references) {
+    if (!rule.relationship) found.push_back(reference_of(rule, dataset, revision));
+  }
+  return found;
+}
+
+bool uses_parameter(const Dataset& dataset, const std::string& name) {
+  return RE2::PartialMatch(dataset.text,
+                           RE2(fmt(R"((?i)(^|[^:]):{}($|[^\pL\pN_]))", RE2::QuoteMeta(name))));
 }
 
 std::string policy_of(const InvalidRows& policy) {
@@ -169,6 +191,7 @@ class ProjectComparer {
            fmt("its asset is now `{}`; it was `{}`", node.asset, old.asset),
            {Party::operators}});
     if (node.kind == NodeKind::quarantine) return;
+    old_names_[node.node] = old.node;
     if (!same_name(old.name, node.name)) add({node.name, fmt("it was called `{}`", old.name)});
     if (logic_of(before_, old) != logic_of(after_, node)) {
       auto touched = own_columns(node);
@@ -228,44 +251,53 @@ class ProjectComparer {
     if (policy_of(old.invalid_rows) != policy_of(now.invalid_rows))
       add_to_node("its invalid rows now " + policy_of(now.invalid_rows),
                   tolerates_less(old.invalid_rows, now.invalid_rows));
-    for (const auto& [one, other] : {std::pair(&now, &old), std::pair(&old, &now)}) {
-      for (const auto& rule : one->references) {
-        if (!rule.relationship &&
-            !std::ranges::contains(other->references, reference_of(rule), reference_of))
-          add_to_node(
-              fmt("the rule {} is {}", reference_of(rule), one == &now ? "added" : "removed"),
-              one == &now);
-      }
+    const auto had = references_of(old, before_);
+    const auto has = references_of(now, after_);
+    for (const auto& reference : has) {
+      if (!has_name(had, reference)) add_to_node(fmt("the reference {} is added", reference), true);
+    }
+    for (const auto& reference : had) {
+      if (!has_name(has, reference))
+        add_to_node(fmt("the reference {} is removed", reference), false);
     }
   }
 
-  /// Those of loads, of steps' inputs and of renamed nodes are known by their name, or else by
-  /// their contract's.
+  /// Those of loads, of steps' inputs and of steps that are new or renamed.
   void compare_other_datasets() {
     const auto& old = before_.pipeline.datasets;
     const auto& datasets = after_.pipeline.datasets;
+    std::vector<std::size_t> loaded;
+    for (const auto* node : matched_) {
+      if (node->kind == NodeKind::load) loaded.push_back(node->dataset);
+    }
+    const auto before_old_loads = with_ancestors(datasets, loaded);
     for (std::size_t at = 0; at < datasets.size(); ++at) {
       const auto& now = datasets[at];
-      if (compared_.contains(at)) continue;
-      const auto is_namesake = [&](const Dataset& other) {
-        return now.rechecked && other.rechecked && same_name(other.name, now.name);
-      };
-      const auto is_kept = [&](const LineageNode* node) { return node->node == now.node; };
-      const auto* declared = find_named(before_.project.contracts, now.contract.spec.name);
-      const bool had_contract =
-          declared != nullptr && std::ranges::contains(old, declared->name, subject_of);
-      if (const auto same = std::ranges::find_if(old, is_namesake); same != old.end()) {
-        compare_datasets(same - old.begin(), at);
-      } else if (now.rechecked && std::ranges::any_of(matched_, is_kept) && may_fail(now, {}) &&
-                 (!had_contract || find_named(before_.project.nodes, now.node) != nullptr)) {
+      if (compared_.contains(at) || now.asset) continue;
+      if (const auto* same = predecessor_of(now)) {
+        compare_datasets(same - old.data(), at);
+      } else if (before_old_loads.contains(at) && (may_fail(now, {}) || !now.references.empty())) {
         add({now.name,
              fmt("its rows must now keep contract {}", subject_of(now)),
              {Party::producers},
              downstream(after_, at, {})});
-      } else if (had_contract) {
-        compare_contracts_of(std::ranges::find(old, declared->name, subject_of) - old.begin(), at);
       }
     }
+  }
+
+  /// For a step's own rows, a step that is gone and that had the same contract or the same SQL.
+  [[nodiscard]] const Dataset* predecessor_of(const Dataset& now) const {
+    const auto renamed = old_names_.find(now.node);
+    const auto old_name =
+        renamed == old_names_.end() ? "" : renamed->second + now.name.substr(now.node.size());
+    for (const auto& old : before_.pipeline.datasets) {
+      if (old.asset || old.rechecked.has_value() != now.rechecked.has_value()) continue;
+      const bool is_alike =
+          subject_of(old) == subject_of(now) || (!now.rechecked && old.text == now.text);
+      const bool is_gone = find_named(after_.project.nodes, old.node) == nullptr;
+      if (old_name.empty() ? is_gone && is_alike : same_name(old.name, old_name)) return &old;
+    }
+    return nullptr;
   }
 
   void compare_unused_contracts() {
@@ -290,7 +322,7 @@ class ProjectComparer {
     std::set<std::string> names;
     for (const auto& node : after_.lineage.nodes) {
       if (node.kind != NodeKind::step ||
-          !fold(after_.pipeline.datasets[node.dataset].text).contains(":" + fold(parameter)))
+          !uses_parameter(after_.pipeline.datasets[node.dataset], parameter))
         continue;
       names.merge(own_columns(node));
       names.merge(downstream(after_, node.dataset, {}));
@@ -332,7 +364,8 @@ class ProjectComparer {
   const Revision& before_;
   const Revision& after_;
   std::set<const LineageNode*> matched_;
-  std::set<std::size_t> compared_;  // Datasets of the new revision.
+  std::map<std::string, std::string> old_names_;  // Of those nodes.
+  std::set<std::size_t> compared_;                // Datasets of the new revision.
   std::vector<Change> changes_;
 };
 

@@ -20,7 +20,7 @@ struct Workspace {
 };
 
 const ir::ColumnId* plain_column(const ir::ExprPtr& expr) {
-  return ir::as_column(without_widening(*expr));
+  return ir::as_column(*without_widening(expr));
 }
 
 std::string free_name(const std::string& wanted, const Names& taken) {
@@ -108,12 +108,12 @@ class ActionWriter {
   /// `{field: x}` or `{expr: …}`
   static Document operand(const ir::ExprPtr& expr, const Workspace& rows) {
     if (plain_column(expr) != nullptr) return {{"field", field_of(expr, rows)}};
-    return {{"expr", to_dtcs_expression(*expr, rows.columns)}};
+    return {{"expr", to_dtcs_expression(expr, rows.columns)}};
   }
 
   static Document named(const ir::ExprPtr& expr, const std::string& name, const Workspace& rows) {
     if (plain_column(expr) != nullptr && field_of(expr, rows) == name) return name;
-    return {{"as", name}, {"expr", to_dtcs_expression(*expr, rows.columns)}};
+    return {{"as", name}, {"expr", to_dtcs_expression(expr, rows.columns)}};
   }
 
   static void set_fields(Workspace& rows, const Names& names, const ir::Columns& columns) {
@@ -136,7 +136,7 @@ class ActionWriter {
 
   Workspace filter(const ir::Filter& op) {
     auto rows = lower(*op.input);
-    act("filter", rows, {{"predicate", to_dtcs_expression(*op.condition, rows.columns)}});
+    act("filter", rows, {{"predicate", to_dtcs_expression(op.condition, rows.columns)}});
     return rows;
   }
 
@@ -173,7 +173,7 @@ class ActionWriter {
         parameters.update(
             {{"leftKey", field_of(keys->left, rows)}, {"rightKey", field_of(keys->right, rows)}});
       } else {
-        others.push_back("(" + to_dtcs_expression(*term, rows.columns) + ")");
+        others.push_back("(" + to_dtcs_expression(term, rows.columns) + ")");
       }
     }
     if (!others.empty() || !parameters.contains("leftKey"))

@@ -35,15 +35,15 @@ const std::map<Fn, std::string>& functions() {
   return known;
 }
 
-std::string quoted(const std::string& text) {
+std::string string_literal(const std::string& text) {
   return "'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "'";
 }
 
 std::string literal_text(const Value& value, Kind kind) {
   if (is_null(value)) throw DoesNotFit{};
-  const auto text = to_text(view(value), kind);
-  if (kind == Kind::string) return quoted(text);
-  if (kind == Kind::date) return fmt("dtcs:cast({}, 'date')", quoted(text));
+  auto text = to_text(view(value), kind);
+  if (kind == Kind::string) return string_literal(text);
+  if (kind == Kind::date) return fmt("dtcs:cast({}, 'date')", string_literal(text));
   if (kind == Kind::boolean) return text;
   constexpr std::size_t longest = 15;  // Other readers take numerals as doubles.
   if (!is_exact_number(kind) || text.size() > longest) throw DoesNotFit{};
@@ -54,7 +54,7 @@ std::string literal_text(const Value& value, Kind kind) {
 bool keeps_meaning(const ir::Call& call, const ir::Expr& expr) {
   const auto has_kind = [&](Kind kind) {
     return std::ranges::any_of(call.args, [&](const auto& argument) {
-      return without_widening(*argument).type.kind == kind;
+      return without_widening(argument)->type.kind == kind;
     });
   };
   // DTCS does not say how a quotient of decimals is rounded.
@@ -62,7 +62,7 @@ bool keeps_meaning(const ir::Call& call, const ir::Expr& expr) {
     return expr.type.kind == Kind::integer;
   const bool is_arithmetic = call.function >= Fn::add && call.function <= Fn::ceil;
   return !has_kind(Kind::binary) && !has_kind(Kind::interval) &&
-         (!is_arithmetic || without_widening(*call.args.front()).type.kind == expr.type.kind ||
+         (!is_arithmetic || without_widening(call.args.front())->type.kind == expr.type.kind ||
           (call.function <= Fn::multiply && has_kind(expr.type.kind)));
 }
 
@@ -70,8 +70,9 @@ class Writer {
  public:
   explicit Writer(const FieldNames& fields) : fields_(fields) {}
 
-  [[nodiscard]] std::string text(const ir::Expr& written) const {
-    const auto& expr = without_widening(written);
+  [[nodiscard]] std::string text(const ir::ExprPtr& written) const {
+    const auto plain = without_widening(written);
+    const auto& expr = *plain;
     return match(
         expr.node, [&](const ir::ColumnRef& column) { return field(column.id); },
         [&](const ir::Literal& literal) { return literal_text(literal.value, expr.type.kind); },
@@ -87,8 +88,8 @@ class Writer {
     return fields_.at(id);
   }
 
-  [[nodiscard]] std::string operand(const ir::Expr& expr) const {
-    const auto* call = std::get_if<ir::Call>(&without_widening(expr).node);
+  [[nodiscard]] std::string operand(const ir::ExprPtr& expr) const {
+    const auto* call = std::get_if<ir::Call>(&without_widening(expr)->node);
     return call != nullptr && !functions().contains(call->function) ? "(" + text(expr) + ")"
                                                                     : text(expr);
   }
@@ -100,17 +101,17 @@ class Writer {
     if (functions().contains(call.function)) {
       return fmt(
           "dtcs:{}({})", functions().at(call.function),
-          join(map_to_vector(call.args, [&](const auto& argument) { return text(*argument); }),
+          join(map_to_vector(call.args, [&](const auto& argument) { return text(argument); }),
                ", "));
     }
     const auto operands =
-        map_to_vector(call.args, [&](const auto& argument) { return operand(*argument); });
+        map_to_vector(call.args, [&](const auto& argument) { return operand(argument); });
     if (operators().contains(call.function))
       return join(operands, " " + operators().at(call.function) + " ");
     switch (call.function) {
       case Fn::negation: return "!" + operands.front();
       case Fn::minus: return "-" + operands.front();
-      case Fn::is_not_null: return fmt("!dtcs:is_null({})", text(*call.args.front()));
+      case Fn::is_not_null: return fmt("!dtcs:is_null({})", text(call.args.front()));
       case Fn::distinct: return fmt("!({})", join(operands, " <=> "));
       case Fn::in_list:
         return join(
@@ -124,9 +125,9 @@ class Writer {
   [[nodiscard]] std::string case_text(const ir::Case& choice) const {
     Names arguments;
     for (const auto& [condition, result] : choice.branches)
-      arguments.insert(arguments.end(), {text(*condition), text(*result)});
-    const auto* otherwise = ir::as_literal(without_widening(*choice.otherwise));
-    if (otherwise == nullptr || !is_null(*otherwise)) arguments.push_back(text(*choice.otherwise));
+      arguments.insert(arguments.end(), {text(condition), text(result)});
+    const auto* otherwise = ir::as_literal(*without_widening(choice.otherwise));
+    if (otherwise == nullptr || !is_null(*otherwise)) arguments.push_back(text(choice.otherwise));
     return fmt("dtcs:case_when({})", join(arguments, ", "));
   }
 
@@ -141,14 +142,15 @@ bool is_dtcs_identifier(const std::string& name) {
          !has_name(Names{"true", "false", "in", "contains", "between", "and"}, name);
 }
 
-const ir::Expr& without_widening(const ir::Expr& expr) {
-  const auto* cast = ir::as_call(expr, Fn::cast);
-  const bool only_widens = cast != nullptr && !expr.is_written && is_exact_number(expr.type.kind) &&
-                           always_fits(cast->args.front()->type, expr.type);
-  return only_widens ? without_widening(*cast->args.front()) : expr;
+ir::ExprPtr without_widening(const ir::ExprPtr& expr) {
+  const auto* cast = ir::as_call(*expr, Fn::cast);
+  const bool only_widens = cast != nullptr && !expr->is_written &&
+                           is_exact_number(expr->type.kind) &&
+                           always_fits(cast->args.front()->type, expr->type);
+  return only_widens ? without_widening(cast->args.front()) : expr;
 }
 
-std::string to_dtcs_expression(const ir::Expr& expr, const FieldNames& fields) {
+std::string to_dtcs_expression(const ir::ExprPtr& expr, const FieldNames& fields) {
   return Writer(fields).text(expr);
 }
 

@@ -17,8 +17,8 @@ using FieldNames = std::map<ir::ColumnId, std::string>;
 bool is_dtcs_identifier(const std::string& name);
 
 /// Without the casts that only widen a number, which whoever reads DTCS adds again.
-const ir::Expr& without_widening(const ir::Expr& expr);
+ir::ExprPtr without_widening(const ir::ExprPtr& expr);
 
-std::string to_dtcs_expression(const ir::Expr& expr, const FieldNames& fields);
+std::string to_dtcs_expression(const ir::ExprPtr& expr, const FieldNames& fields);
 
 }  // namespace pactline

@@ -229,7 +229,7 @@ class Parser {
         {"generate contracts -o contracts", "generate lineage -o lineage.mmd --columns",
          "generate docs -o docs.html --report run.json",
          "generate schema -o pactline.schema.json"});
-    generate->add_option("WHAT", arguments_.names, "What to write")
+    generate->add_option("WHAT", arguments_.names, "contracts, lineage, docs or schema")
         ->required()
         ->expected(1)
         ->check(one_of(generation_names()));

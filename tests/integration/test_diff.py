@@ -5,8 +5,8 @@ from copy import deepcopy
 
 import pytest
 import yaml
-from dtcs import switch_to_written
-from odcs import define, document, metric, schema, sql, typed
+from dtcs_files import switch_to_written
+from odcs_files import define, document, metric, schema, sql, typed
 
 NOBODY, PRODUCERS, CONSUMERS = set(), {"producers"}, {"consumers"}
 BOTH, OPERATORS = PRODUCERS | CONSUMERS, {"operators"}

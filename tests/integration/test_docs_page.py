@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from odcs import define, document, metric, schema, sql, typed
+from odcs_files import define, document, metric, schema, sql, typed
 from projects import Project, table
 
 NUMBER = "918273645"

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from dtcs import (
+from dtcs_files import (
     act,
     computed,
     dump,
@@ -232,6 +232,8 @@ def test_a_gate_takes_no_column_away(project, pipeline):
     project.write("contracts/keep.yaml", dump(wider))
     gates = [gate(SMALL, "afterStep")]
     define(project, pipeline, {"interface/outputs/0/contractRef": None, "qualityGates": gates})
+    [name] = re.findall(r"^PMPLAN107 the rule `(.*?)`", project.run(exits=12).messages())
+    define(project, pipeline, settings={"waive": [name]})
     project.run("id\n1\n")
     assert written_rows(project.folder / "out/kept.jsonl") == [{"id": "1", "n": "7"}]
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 import yaml
 from databases import Sqlite
-from dtcs import (
+from dtcs_files import (
     PlainGenerator,
     act,
     count_with_actions,

@@ -7,7 +7,16 @@ from operator import getitem
 
 import pytest
 from conftest import ENGINES
-from dtcs import act, as_text, computed, dump, first_error, pointed_at, transformation, written_rows
+from dtcs_files import (
+    act,
+    as_text,
+    computed,
+    dump,
+    first_error,
+    pointed_at,
+    transformation,
+    written_rows,
+)
 from projects import Project, nullable, sink
 
 L = {"id": "integer", "name": "string", "amount": "decimal(6,2)"}

@@ -212,7 +212,12 @@ def test_a_repeated_run_quarantines_what_its_file_leaves_out(project, db):
     project.define(
         contracts={"Row": ITEM},
         pipeline={
-            "raw": {"extract": "in", "contract": "Row", "on_invalid": "quarantine", "quarantine": "bad"},
+            "raw": {
+                "extract": "in",
+                "contract": "Row",
+                "on_invalid": "quarantine",
+                "quarantine": "bad",
+            },
             "out": {"load": "out", "from": "raw"},
         },
         assets={"in": {"path": "in.csv"}, "bad": table("rejects"), **OUT},

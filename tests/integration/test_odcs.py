@@ -1,7 +1,7 @@
 """Reading ODCS: types, rules on each row, and mistakes."""
 
 import pytest
-from odcs import (
+from odcs_files import (
     as_csv,
     checks,
     define,

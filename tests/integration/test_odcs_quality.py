@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from odcs import REJECT, checks, define, document, metric, schema, sql, typed
+from odcs_files import REJECT, checks, define, document, metric, schema, sql, typed
 from projects import nullable, sink, table
 
 SOURCE = table("source")

@@ -1,7 +1,7 @@
 """ODCS foreign keys."""
 
 import pytest
-from odcs import REJECT, checks, document, schema, typed
+from odcs_files import REJECT, checks, document, schema, typed
 from projects import sink, table
 
 FAMILY = (

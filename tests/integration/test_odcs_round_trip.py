@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from odcs import (
+from odcs_files import (
     as_csv,
     checks,
     define,

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from dtcs import dump, odcs
+from dtcs_files import dump, odcs
 from projects import ITEM, sink, table
 
 KEY = "key-7f3a9c"

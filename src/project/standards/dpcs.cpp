@@ -32,13 +32,10 @@ class DpcsReader {
     if (root_.get("dpcsVersion") == nullptr)
       fail(code::bad_value, root_.span, "this is not a DPCS pipeline",
            "one has `dpcsVersion`, `interface` and `steps`");
-    check_keys(
-        root_,
-        {"DPCS",
-         {"interface", "steps", "dataFlow", "qualityGates", "contractReferences"},
-         {"dpcsVersion", "id", "name", "version", "metadata", "graph", "controlFlow", "execution",
-          "scheduling", "failureSemantics", "lineage", "compatibility", "governance", "security"}},
-        importer_.diagnostics());
+    check_dpcs_keys(
+        root_, {"interface", "steps", "dataFlow", "qualityGates", "contractReferences"},
+        {"dpcsVersion", "name", "version", "graph", "controlFlow", "execution", "scheduling",
+         "failureSemantics", "lineage", "compatibility", "governance", "security"});
     add_parameters();
     const auto& interface = required_at(root_, "interface", "a DPCS pipeline");
     const auto each = [&](const yaml::Node& owner, const char* key,
@@ -71,6 +68,11 @@ class DpcsReader {
     const Endpoint* from = nullptr;
   };
 
+  void check_dpcs_keys(const yaml::Node& map, Names of_rules, Names others) const {
+    others.insert(others.end(), {"id", "metadata"});
+    check_keys(map, {"DPCS", std::move(of_rules), std::move(others)}, importer_.diagnostics());
+  }
+
   /// The project's own come first.
   void add_parameters() {
     const auto* declared = root_.get("pactline:parameters");
@@ -97,12 +99,8 @@ class DpcsReader {
   }
 
   std::optional<Reference> contract_of(const yaml::Node& element) {
-    check_keys(
-        element,
-        {"DPCS",
-         {"contractRef"},
-         {"id", "name", "purpose", "metadata", "from", "to", "dataset", "type", "expression"}},
-        importer_.diagnostics());
+    check_dpcs_keys(element, {"contractRef", "expression"},
+                    {"name", "purpose", "from", "to", "dataset", "type"});
     const auto* reference = element.get("contractRef");
     if (reference == nullptr) return std::nullopt;
     return Reference{importer_.use_contract(location_of(*reference), document_.folder).name,
@@ -208,6 +206,7 @@ class DpcsReader {
   }
 
   void add_step(const yaml::Node& step) {
+    check_dpcs_keys(step, {"type", "contractRef", "transformRef", "inputs", "outputs"}, {"name"});
     const auto id = id_of(step);
     if (const auto type = text_at(step, "type"); type != "dtcs:transform")
       fail(code::not_available, id.span, fmt("Pactline cannot run a step of the type `{}`", type),
@@ -289,7 +288,10 @@ class DpcsReader {
   /// The inputs or the outputs of the step that a gate stands at. With no step, all endpoints.
   std::vector<Endpoint*> guarded_by(const yaml::Node* placement) {
     const auto* step = placement != nullptr ? placement->get("stepId") : nullptr;
-    const bool is_before = step != nullptr && same_name(text_at(*placement, "kind"), "beforeStep");
+    if (placement != nullptr) check_dpcs_keys(*placement, {"kind", "stepId"}, {});
+    const bool is_before =
+        step != nullptr && yaml::as_choice(required_at(*placement, "kind", "this placement"),
+                                           {"afterStep", "beforeStep"}) == 1;
     const auto prefix =
         step != nullptr
             ? fold(fmt("steps.{}.{}.", yaml::as_text(*step), is_before ? "inputs" : "outputs"))
@@ -306,26 +308,42 @@ class DpcsReader {
     return guarded;
   }
 
+  /// Whether holding the rows to the contract would take none of their columns away.
+  [[nodiscard]] bool covers(const Reference& contract, const Endpoint& endpoint) const {
+    const auto& known = importer_.project().contracts;
+    const auto* own = find_named(known, endpoint.own_contract);
+    const auto& columns = find_named(known, contract.name)->columns;
+    return own != nullptr && std::ranges::all_of(own->columns, [&](const ColumnSpec& column) {
+             return find_named(columns, column.name) != nullptr;
+           });
+  }
+
   /// A criterion that names a contract is met by rows that keep it, or that can only be meant.
   bool meet(const yaml::Node& criterion, const std::vector<Endpoint*>& guarded) {
+    check_dpcs_keys(criterion, {"contractRef", "expression"}, {"type"});
     std::optional<Reference> contract;
-    Diagnostics().attempt([&] { contract = contract_of(criterion); });
-    if (!contract || criterion.get("expression") != nullptr) return false;
-    if (std::ranges::any_of(
-            guarded, [&](const Endpoint* endpoint) { return keeps(*endpoint, contract->name); }))
-      return true;
-    if (guarded.size() == 1) guarded.front()->contracts.push_back(*contract);
-    return guarded.size() == 1;
+    Diagnostics().attempt(
+        [&] { contract = contract_of(criterion); });  // It may be of another kind.
+    if (!contract) return false;
+    const auto is_kept = [&] {
+      return std::ranges::any_of(
+          guarded, [&](const Endpoint* endpoint) { return keeps(*endpoint, contract->name); });
+    };
+    if (!is_kept() && guarded.size() == 1 && covers(*contract, *guarded.front()))
+      guarded.front()->contracts.push_back(*contract);
+    return is_kept() && criterion.get("expression") == nullptr;
   }
 
   /// One that is not met becomes a rule of its step, or else of every extract.
   void add_gate(const yaml::Node& gate) {
+    check_dpcs_keys(gate, {"criteria", "placement"},
+                    {"purpose", "onSuccess", "onFailure", "category"});
     const auto* placement = gate.get("placement");
     const auto guarded = guarded_by(placement);
-    const auto criteria = list_at(gate, "criteria");
-    if (std::ranges::all_of(criteria,
-                            [&](const auto* criterion) { return meet(*criterion, guarded); }))
-      return;
+    bool is_met = true;
+    for (const auto* criterion : yaml::as_list(required_at(gate, "criteria", "this gate")))
+      is_met &= meet(*criterion, guarded);
+    if (is_met) return;
     const UncheckedRule rule{
         "gate." + id_of(gate).name, gate.span,
         "it is a quality gate that asks for more than the contracts of its rows", gate.flow()};

@@ -148,6 +148,9 @@ class TableReader {
   }
 
   void read_relationship(const yaml::Node& rule, const ColumnSpec* column) {
+    check_keys(rule,
+               {"ODCS", {"type", "from", "to"}, {"id", "name", "description", "customProperties"}},
+               rules_.warnings());
     const auto texts = [&](const char* key) {
       return names_of(yaml::as_references(yaml::required_at(rule, key, "this relationship")));
     };

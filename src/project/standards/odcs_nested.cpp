@@ -40,6 +40,8 @@ void refuse_nested_rules(const yaml::Node& property, const std::string& path,
 
 std::string json_type_of(const yaml::Node& property) {
   const auto logical = fold(yaml::text_at(property, "logicalType"));
+  if (logical.empty() && property.get("properties") != nullptr) return "object";
+  if (logical.empty() && property.get("items") != nullptr) return "array";
   if (logical == "integer") return "number";
   if (has_name(Names{"date", "time", "timestamp"}, logical)) return "string";
   return has_name(Names{"string", "number", "boolean", "object", "array"}, logical) ? logical : "";
