@@ -10,11 +10,19 @@ struct ContractChange {
   bool tightens = false;  // Data that kept the old contract may break the new one.
   bool loosens = false;   // Data that keeps the new one may break the old.
   bool adds_column = false;
+
+  [[nodiscard]] bool concerns_data() const { return tightens || loosens || adds_column; }
 };
 
-std::vector<ContractChange> compare_contracts(const Contract& before, const Contract& after);
+using ContractChanges = std::vector<ContractChange>;
+
+ContractChanges compare_contracts(const Contract& before, const Contract& after);
 /// The changes of a column's or a parameter's rules. `label` starts each one's text.
-std::vector<ContractChange> compare_domains(const std::string& label, const Domain& before,
-                                            const Domain& after);
+ContractChanges compare_domains(const std::string& label, const Domain& before,
+                                const Domain& after);
+
+/// For one rule, in words on each side. They are empty where it is absent.
+void add_rule_change(ContractChanges& changes, const std::string& label, const std::string& before,
+                     const std::string& after, bool tightens, bool loosens);
 
 }  // namespace pactline

@@ -1,22 +1,27 @@
 #include "artifacts/diff.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
-#include "artifacts/contract_diff.hpp"
 #include "base/format.hpp"
 
 namespace pactline {
 namespace {
 
-using NodeKind = LineageNode::Kind;
-
-/// The columns that depend on these of a dataset, or on its rows if none is named.
-std::set<std::string> downstream(const Revision& revision, std::size_t dataset,
+std::set<std::string> touched_in(const Revision* user, const Contract& table,
                                  const Names& columns) {
-  const auto& nodes = revision.lineage.nodes;
-  const auto origin = origin_of(revision.pipeline.datasets, dataset);
+  std::set<std::string> names;
+  for (std::size_t at = 0; user != nullptr && at < user->pipeline.datasets.size(); ++at) {
+    if (has_name(user->pipeline.datasets[at].contract.spec.tables, table.name))
+      names.merge(user->downstream(at, columns));
+  }
+  return names;
+}
+
+}  // namespace
+
+std::set<std::string> Revision::downstream(std::size_t dataset, const Names& columns) const {
+  const auto& nodes = lineage.nodes;
+  const auto origin = origin_of(pipeline.datasets, dataset);
   const std::size_t node = std::ranges::find(nodes, origin, &LineageNode::dataset) - nodes.begin();
   std::set<ColumnPlace> places;
   for (std::size_t at = 0; at < nodes[node].columns.size(); ++at) {
@@ -24,362 +29,18 @@ std::set<std::string> downstream(const Revision& revision, std::size_t dataset,
       places.insert({node, at});
   }
   std::set<std::string> names;
-  for (const auto place : revision.lineage.downstream_of(
-           places, columns.empty() ? std::set{node} : std::set<std::size_t>{}))
-    names.insert(revision.lineage.name_of(place));
+  for (const auto place :
+       lineage.downstream_of(places, columns.empty() ? std::set{node} : std::set<std::size_t>{}))
+    names.insert(lineage.name_of(place));
   return names;
 }
 
-bool concerns_data(const ContractChange& change) {
-  return change.tightens || change.loosens || change.adds_column;
-}
-
-/// Where nothing is known of either side.
 Change for_both_sides(const std::string& subject, const ContractChange& change) {
   Change result{subject, change.text};
   if (change.tightens) result.breaks.insert(Party::producers);
   if (change.loosens) result.breaks.insert(Party::consumers);
   return result;
 }
-
-/// Whether rows can break one of the rules on these columns, or else on whole rows.
-bool may_fail(const Dataset& dataset, const Names& columns) {
-  const auto& contract = dataset.contract;
-  const auto is_open = [&](const Rule& rule) {
-    return rule.proof.empty() &&
-           (columns.empty() || std::ranges::any_of(rule.columns, [&](auto at) {
-              return has_name(columns, contract.row[at].name);
-            }));
-  };
-  return !contract.measures.empty() || !contract.spec.relationships.empty() ||
-         !contract.unchecked.empty() || std::ranges::any_of(contract.rules, is_open);
-}
-
-/// Its parent goes by its asset, if it has one, which a new name does not change.
-std::string reference_of(const Rule& rule, const Dataset& child, const Revision& revision) {
-  const auto& parent = revision.pipeline.datasets[inputs_in(rule.parents).front()];
-  const auto columns =
-      map_to_vector(rule.columns, [&](std::size_t at) { return child.contract.row[at].name; });
-  return fmt("from {} to {} of `{}`", join(columns, ", "),
-             join(names_of(rule.parents->columns), ", "),
-             parent.asset ? parent.asset->name : parent.name);
-}
-
-/// The node's own, and not those of its contract.
-Names references_of(const Dataset& dataset, const Revision& revision) {
-  Names found;
-  for (const auto& rule : dataset.references) {
-    if (!rule.relationship) found.push_back(reference_of(rule, dataset, revision));
-  }
-  return found;
-}
-
-bool uses_parameter(const Dataset& dataset, const std::string& name) {
-  return RE2::PartialMatch(dataset.text,
-                           RE2(fmt(R"((?i)(^|[^:]):{}($|[^\pL\pN_]))", RE2::QuoteMeta(name))));
-}
-
-std::string policy_of(const InvalidRows& policy) {
-  if (policy.action == OnInvalid::fail) return "fail the run";
-  return (policy.quarantine ? fmt("go to `{}`", policy.quarantine->name) : "are dropped") +
-         (policy.limit ? ", up to " + policy.limit->text : "");
-}
-
-bool tolerates_less(const InvalidRows& before, const InvalidRows& after) {
-  if (before.action == OnInvalid::fail || after.action == OnInvalid::fail)
-    return before.action != OnInvalid::fail;
-  return after.limit && (!before.limit || before.limit->is_percent != after.limit->is_percent ||
-                         after.limit->amount < before.limit->amount);
-}
-
-/// What a node computes, as text: its SQL, what it reads, and its parameters' values.
-std::string logic_of(const Revision& revision, const LineageNode& node) {
-  const auto& dataset = revision.pipeline.datasets[node.dataset];
-  if (node.kind == NodeKind::load) return revision.lineage.nodes[*node.inputs.begin()].name;
-  Names parts{std::string(strip(dataset.text))};
-  for (const auto& raw : dataset.native) parts.push_back(raw.name + join(raw.pieces, "?"));
-  if (const auto* step =
-          std::get_if<StepNode>(&find_named(revision.project.nodes, node.node)->body)) {
-    for (const auto& wire : step->inputs) parts.push_back(fold(wire.name + " " + wire.from.name));
-    for (const auto& argument : step->arguments)
-      parts.push_back(fold(argument.name) + (argument.text ? " " + *argument.text : ""));
-  }
-  std::ranges::sort(parts);
-  return join(parts, "\n");
-}
-
-class ProjectComparer {
- public:
-  ProjectComparer(const Revision& before, const Revision& after) : before_(before), after_(after) {}
-
-  std::vector<Change> compare() {
-    if (before_.project.name != after_.project.name)
-      changes_.push_back({after_.project.name,
-                          "the pipeline has this name now, so its cursors and run ids start over",
-                          {Party::operators}});
-    for (const auto& old : before_.lineage.nodes) {
-      const auto* node = successor_of(old);
-      node != nullptr ? compare_nodes(old, *node) : add_removal(old);
-    }
-    for (const auto& node : after_.lineage.nodes) {
-      if (!matched_.contains(&node) && node.kind != NodeKind::quarantine)
-        add({node.name, fmt("this {} is added", to_string(node.kind))});
-    }
-    compare_other_datasets();
-    compare_unused_contracts();
-    compare_parameters("parameters", before_.project.parameters, after_.project.parameters);
-    for (const auto& old : before_.project.transformations) {
-      if (const auto* now = find_named(after_.project.transformations, old.name))
-        compare_parameters(now->name, old.parameters, now->parameters);
-    }
-    return std::move(changes_);
-  }
-
- private:
-  /// Nodes that share a contract share its changes.
-  void add(Change change) {
-    const auto same = std::ranges::find_if(changes_, [&](const Change& known) {
-      return known.subject == change.subject && known.text == change.text;
-    });
-    if (same == changes_.end()) return changes_.push_back(std::move(change));
-    same->breaks.merge(change.breaks);
-    same->touches.merge(change.touches);
-  }
-
-  /// To others, an extract or a load is its asset, whatever it is called.
-  const LineageNode* successor_of(const LineageNode& old) {
-    const auto is_namesake = [&](const LineageNode& node) {
-      return same_name(node.name, old.name);
-    };
-    const auto has_asset = [&](const LineageNode& node) {
-      return !old.asset.empty() && same_name(node.asset, old.asset);
-    };
-    for (const auto& [needs_name, needs_asset] :
-         {std::pair(true, true), std::pair(false, true), std::pair(true, false)}) {
-      for (const auto& node : after_.lineage.nodes) {
-        const bool fits = node.kind == old.kind && (!needs_name || is_namesake(node)) &&
-                          (!needs_asset || has_asset(node));
-        if (fits && matched_.insert(&node).second) return &node;
-      }
-    }
-    return nullptr;
-  }
-
-  static std::set<std::string> own_columns(const LineageNode& node, const Names& columns = {}) {
-    std::set<std::string> names;
-    for (const auto& column : node.columns) {
-      if (columns.empty() || has_name(columns, column.name))
-        names.insert(node.name + "." + column.name);
-    }
-    return names;
-  }
-
-  void add_removal(const LineageNode& old) {
-    Change change{old.name, fmt("this {} is removed", to_string(old.kind))};
-    if (old.kind == NodeKind::load || old.kind == NodeKind::quarantine) {
-      change.breaks = {Party::consumers};
-      change.touches = own_columns(old);
-    } else {
-      change.touches = downstream(before_, old.dataset, {});
-    }
-    add(std::move(change));
-  }
-
-  void compare_nodes(const LineageNode& old, const LineageNode& node) {
-    if (!same_name(old.asset, node.asset))
-      add({node.name,
-           fmt("its asset is now `{}`; it was `{}`", node.asset, old.asset),
-           {Party::operators}});
-    if (node.kind == NodeKind::quarantine) return;
-    old_names_[node.node] = old.node;
-    if (!same_name(old.name, node.name)) add({node.name, fmt("it was called `{}`", old.name)});
-    if (logic_of(before_, old) != logic_of(after_, node)) {
-      auto touched = own_columns(node);
-      if (node.kind == NodeKind::step) touched.merge(downstream(after_, node.dataset, {}));
-      add({node.name,
-           node.kind == NodeKind::load ? "it loads another node"
-                                       : "its SQL, its inputs or its parameters have changed",
-           {},
-           touched});
-    }
-    node.kind == NodeKind::load ? compare_loads(old, node)
-                                : compare_datasets(old.dataset, node.dataset);
-  }
-
-  static std::string subject_of(const Dataset& dataset) {
-    return dataset.contract.spec.name.empty() ? dataset.name : dataset.contract.spec.name;
-  }
-
-  void compare_loads(const LineageNode& old, const LineageNode& node) {
-    const auto& now = after_.pipeline.datasets[node.dataset];
-    for (const auto& found : compare_contracts(before_.pipeline.datasets[old.dataset].contract.spec,
-                                               now.contract.spec)) {
-      Change change{subject_of(now), found.text};
-      if (found.loosens) change.breaks.insert(Party::consumers);
-      if (concerns_data(found))
-        change.touches = own_columns(found.adds_column ? node : old, found.columns);
-      add(std::move(change));
-    }
-  }
-
-  // A source must have every column of its contract, even one that may be null.
-  void compare_contracts_of(std::size_t old_index, std::size_t index) {
-    const auto& old = before_.pipeline.datasets[old_index];
-    const auto& now = after_.pipeline.datasets[index];
-    compared_.insert(index);
-    for (const auto& found : compare_contracts(old.contract.spec, now.contract.spec)) {
-      Change change{subject_of(now), found.text};
-      if ((found.tightens && may_fail(now, found.columns)) || (found.adds_column && now.asset))
-        change.breaks.insert(Party::producers);
-      if (concerns_data(found)) {
-        const auto columns = now.drops_rows() ? Names{} : found.columns;
-        change.touches = downstream(before_, old_index, columns);
-        change.touches.merge(downstream(after_, index, columns));
-      }
-      add(std::move(change));
-    }
-  }
-
-  void compare_datasets(std::size_t old_index, std::size_t index) {
-    const auto& old = before_.pipeline.datasets[old_index];
-    const auto& now = after_.pipeline.datasets[index];
-    compare_contracts_of(old_index, index);
-    const auto add_to_node = [&](std::string text, bool tightens) {
-      add({now.name, std::move(text), tightens ? std::set{Party::producers} : std::set<Party>{},
-           downstream(after_, index, {})});
-    };
-    if (policy_of(old.invalid_rows) != policy_of(now.invalid_rows))
-      add_to_node("its invalid rows now " + policy_of(now.invalid_rows),
-                  tolerates_less(old.invalid_rows, now.invalid_rows));
-    const auto had = references_of(old, before_);
-    const auto has = references_of(now, after_);
-    for (const auto& reference : has) {
-      if (!has_name(had, reference)) add_to_node(fmt("the reference {} is added", reference), true);
-    }
-    for (const auto& reference : had) {
-      if (!has_name(has, reference))
-        add_to_node(fmt("the reference {} is removed", reference), false);
-    }
-  }
-
-  /// Those of loads, of steps' inputs and of steps that are new or renamed.
-  void compare_other_datasets() {
-    const auto& old = before_.pipeline.datasets;
-    const auto& datasets = after_.pipeline.datasets;
-    std::vector<std::size_t> loaded;
-    for (const auto* node : matched_) {
-      if (node->kind == NodeKind::load) loaded.push_back(node->dataset);
-    }
-    const auto before_old_loads = with_ancestors(datasets, loaded);
-    for (std::size_t at = 0; at < datasets.size(); ++at) {
-      const auto& now = datasets[at];
-      if (compared_.contains(at) || now.asset) continue;
-      if (const auto* same = predecessor_of(now)) {
-        compare_datasets(same - old.data(), at);
-      } else if (before_old_loads.contains(at) && (may_fail(now, {}) || !now.references.empty())) {
-        add({now.name,
-             fmt("its rows must now keep contract {}", subject_of(now)),
-             {Party::producers},
-             downstream(after_, at, {})});
-      }
-    }
-  }
-
-  /// For a step's own rows, a step that is gone and that had the same contract or the same SQL.
-  [[nodiscard]] const Dataset* predecessor_of(const Dataset& now) const {
-    const auto renamed = old_names_.find(now.node);
-    const auto old_name =
-        renamed == old_names_.end() ? "" : renamed->second + now.name.substr(now.node.size());
-    for (const auto& old : before_.pipeline.datasets) {
-      if (old.asset || old.rechecked.has_value() != now.rechecked.has_value()) continue;
-      const bool is_alike =
-          subject_of(old) == subject_of(now) || (!now.rechecked && old.text == now.text);
-      const bool is_gone = find_named(after_.project.nodes, old.node) == nullptr;
-      if (old_name.empty() ? is_gone && is_alike : same_name(old.name, old_name)) return &old;
-    }
-    return nullptr;
-  }
-
-  void compare_unused_contracts() {
-    const auto is_used = [](const Revision& side, const Contract& contract) {
-      return std::ranges::contains(side.pipeline.datasets, contract.name, subject_of);
-    };
-    for (const auto& old : before_.project.contracts) {
-      const auto* now = find_named(after_.project.contracts, old.name);
-      if (now == nullptr && !is_used(before_, old))
-        add({old.name, "this contract is removed", {Party::consumers}});
-      if (now == nullptr || (is_used(before_, old) && is_used(after_, *now))) continue;
-      for (const auto& found : compare_contracts(old, *now)) add(for_both_sides(now->name, found));
-    }
-    for (const auto& now : after_.project.contracts) {
-      if (find_named(before_.project.contracts, now.name) == nullptr && !is_used(after_, now))
-        add({now.name, "this contract is added"});
-    }
-  }
-
-  /// The columns of the steps that use a parameter, and those after them.
-  [[nodiscard]] std::set<std::string> touched_by(const std::string& parameter) const {
-    std::set<std::string> names;
-    for (const auto& node : after_.lineage.nodes) {
-      if (node.kind != NodeKind::step ||
-          !uses_parameter(after_.pipeline.datasets[node.dataset], parameter))
-        continue;
-      names.merge(own_columns(node));
-      names.merge(downstream(after_, node.dataset, {}));
-    }
-    return names;
-  }
-
-  void compare_parameters(const std::string& owner, const std::vector<ParameterSpec>& before,
-                          const std::vector<ParameterSpec>& after) {
-    const auto note = [&](std::string text, bool breaks) {
-      add({owner, std::move(text), breaks ? std::set{Party::operators} : std::set<Party>{}});
-    };
-    const auto fallback = [](const ParameterSpec& spec) {
-      return spec.fallback.transform([&](const Value& value) {
-        return std::pair(is_null(value), to_text(view(value), spec.domain.type.kind));
-      });
-    };
-    for (const auto& old : before) {
-      const auto label = fmt("the parameter `{}`", old.name);
-      const auto* now = find_named(after, old.name);
-      if (now == nullptr) {
-        note(label + " is removed", true);
-        continue;
-      }
-      for (const auto& found : compare_domains(label, old.domain, now->domain))
-        note(found.text, found.tightens);
-      if (fallback(old) != fallback(*now))
-        add({owner, label + (now->fallback ? " has another default" : " has no default now"),
-             now->fallback ? std::set<Party>{} : std::set{Party::operators}, touched_by(old.name)});
-    }
-    for (const auto& now : after) {
-      if (find_named(before, now.name) == nullptr)
-        note(
-            fmt("the parameter `{}` is added{}", now.name, now.fallback ? "" : ", with no default"),
-            !now.fallback);
-    }
-  }
-
-  const Revision& before_;
-  const Revision& after_;
-  std::set<const LineageNode*> matched_;
-  std::map<std::string, std::string> old_names_;  // Of those nodes.
-  std::set<std::size_t> compared_;                // Datasets of the new revision.
-  std::vector<Change> changes_;
-};
-
-std::set<std::string> touched_in(const Revision* user, const Contract& table,
-                                 const Names& columns) {
-  std::set<std::string> names;
-  for (std::size_t at = 0; user != nullptr && at < user->pipeline.datasets.size(); ++at) {
-    if (has_name(user->pipeline.datasets[at].contract.spec.tables, table.name))
-      names.merge(downstream(*user, at, columns));
-  }
-  return names;
-}
-
-}  // namespace
 
 const Names& party_names() {
   static const Names names{"producers", "consumers", "operators"};
@@ -411,17 +72,13 @@ std::vector<Change> diff_tables(const std::vector<Contract>& before,
                        has_moved});
     for (const auto& change : found) {
       changes.push_back(for_both_sides(now->name, change));
-      if (concerns_data(change)) changes.back().touches = touched_in(user, old, change.columns);
+      if (change.concerns_data()) changes.back().touches = touched_in(user, old, change.columns);
     }
   }
   for (const auto& table : after) {
     if (match_in(before, table) == nullptr) changes.push_back({table.name, "this table is added"});
   }
   return changes;
-}
-
-std::vector<Change> diff_projects(const Revision& before, const Revision& after) {
-  return ProjectComparer(before, after).compare();
 }
 
 }  // namespace pactline

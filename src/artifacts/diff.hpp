@@ -1,5 +1,6 @@
 #pragma once
 
+#include "artifacts/contract_diff.hpp"
 #include "artifacts/lineage.hpp"
 
 namespace pactline {
@@ -20,10 +21,16 @@ struct Change {
   std::set<std::string> touches;  // Columns downstream, as `node.column`.
 };
 
+/// Where nothing is known of either side.
+Change for_both_sides(const std::string& subject, const ContractChange& change);
+
 /// A project as it was or as it is.
 struct Revision {
   Revision(Project model, Pipeline bound)
       : project(std::move(model)), pipeline(std::move(bound)), lineage(pipeline) {}
+
+  /// The columns that depend on these of a dataset, or on its rows if none is named.
+  [[nodiscard]] std::set<std::string> downstream(std::size_t dataset, const Names& columns) const;
 
   Project project;
   Pipeline pipeline;

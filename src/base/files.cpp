@@ -19,4 +19,12 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
        "check the path and its permissions");
 }
 
+std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int i = 0; i < most_links && std::filesystem::is_symlink(path, ignored); ++i)
+    path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
+  return path;
+}
+
 }  // namespace pactline

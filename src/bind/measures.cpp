@@ -13,15 +13,12 @@ namespace pactline {
 namespace {
 
 using ir::call;
+using ir::count_where;
 using ir::ExprPtr;
 using ir::Fn;
 
 ir::RelPtr rows_of(const Contract& contract, const std::string& alias) {
   return ir::make_rel(ir::Input{0, alias}, ir::new_columns(contract.fields()));
-}
-
-ExprPtr count_where(ExprPtr condition) {
-  return call({.function = Fn::count, .filter = std::move(condition)}, {});
 }
 
 ExprPtr is_among(const ExprPtr& value, const std::vector<Value>& values) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 
 namespace pactline {
@@ -44,10 +45,8 @@ std::string scheme_of(const std::string& url) {
 std::string identity_of(fs::path file) {
   if (struct stat status{}; stat(file.c_str(), &status) == 0)
     return fmt("{}:{}", status.st_dev, status.st_ino);
-  constexpr int most_links = 40;
   std::error_code ignored;  // Connecting reports what is wrong with the path.
-  for (int i = 0; i < most_links && fs::is_symlink(file, ignored); ++i)
-    file = file.parent_path() / fs::read_symlink(file, ignored);
+  file = behind_links(file);
   const auto resolved = fs::weakly_canonical(file, ignored);
   return ignored ? file : resolved;
 }

@@ -190,4 +190,8 @@ Type capped_decimal(int whole_digits, int scale) {
   return Type::decimal(std::clamp(whole_digits + scale, 1, max_precision), scale);
 }
 
+ExprPtr count_where(ExprPtr condition) {
+  return call({.function = Fn::count, .filter = std::move(condition)}, {});
+}
+
 }  // namespace pactline::ir

@@ -19,6 +19,8 @@ ExprPtr call(Call call, Span span);
 ExprPtr case_when(std::vector<Branch> branches, ExprPtr otherwise, Span span = {});
 /// `+`, `-`, `*` or `/`, over numbers or over dates, times and intervals.
 ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span);
+/// `count(*)`, of all the rows if the condition is null.
+ExprPtr count_where(ExprPtr condition);
 /// AND and OR over any number of terms, even none.
 ExprPtr all_of(Exprs terms);
 ExprPtr any_of(Exprs terms);

@@ -13,12 +13,10 @@ namespace pactline {
 namespace {
 
 using ir::call;
+using ir::count_where;
 using ir::ExprPtr;
 using ir::Fn;
 
-ExprPtr count_where(ExprPtr condition) {
-  return call({.function = Fn::count, .filter = std::move(condition)}, {});
-}
 ExprPtr count_of(ExprPtr value, bool distinct) {
   return call({Fn::count, {std::move(value)}, distinct}, {});
 }

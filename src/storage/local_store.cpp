@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <random>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 
 namespace pactline {
@@ -40,15 +41,6 @@ Version version_of(const fs::path& path) {
   if (stat(path.c_str(), &status) != 0) return "";
   return fmt("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
              status.st_mtim.tv_nsec);
-}
-
-/// A link stays a link, and the file that it points at is replaced.
-fs::path behind_links(fs::path path) {
-  constexpr int most_links = 40;
-  std::error_code ignored;
-  for (int i = 0; i < most_links && fs::is_symlink(path, ignored); ++i)
-    path = path.parent_path() / fs::read_symlink(path, ignored);
-  return path;
 }
 
 /// Removes what killed runs left. A live run holds the lock of its own.
@@ -133,6 +125,7 @@ class LocalStore final : public Store {
       fail(code::missing_file, {}, fmt("cannot write {}: {}", name, reason),
            "check the path and its permissions");
     };
+    // A link stays a link, and the file that it points at is replaced.
     const auto target = behind_links(folder_ / name);
     std::error_code ignored;
     if (fs::is_symlink(target, ignored)) refuse("its links form a loop");

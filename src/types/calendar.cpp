@@ -12,7 +12,6 @@ namespace pactline {
 namespace {
 
 namespace chrono = std::chrono;
-constexpr std::int64_t micros_per_minute = 60 * micros_per_second;
 constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
 
 int month_length(int year, int month) {

@@ -8,8 +8,6 @@
 namespace pactline {
 namespace {
 
-constexpr std::int64_t micros_per_minute = 60 * micros_per_second;
-
 /// Reads fixed-width fields. After one mistake it stays failed.
 class Scanner {
  public:

@@ -12,7 +12,6 @@
 namespace pactline {
 namespace {
 
-constexpr std::int64_t micros_per_minute = 60 * micros_per_second;
 constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
 
 // In English, German, French, Spanish, Italian, Dutch and Portuguese.
