@@ -191,6 +191,22 @@ class Bundler {
     return spec;
   }
 
+  void feed_nothing(const Node& node, const FiledTransformation& used) {
+    const auto id = unused_name(fmt("{}_for_{}", unused_port, node.name), names_of(project_.nodes));
+    const auto contract =
+        refer_to(*find_named(contracts_, used.spec.outputs.front().contract.name), "odcs");
+    inputs_.push_back({{"id", id},
+                       {"name", id},
+                       {"contractRef", contract},
+                       {"purpose", "none: the step reads nothing"},
+                       {unused_key, true}});
+    steps_.back()["inputs"].push_back({{"id", unused_port}, {unused_key, true}});
+    flows_.push_back({{"from", "interface.inputs." + id},
+                      {"to", fmt("steps.{}.inputs.{}", node.name, unused_port)},
+                      {"dataset", id},
+                      {unused_key, true}});
+  }
+
   void add_step(const Node& node, const FiledTransformation& used,
                 const std::vector<NamedDataset>& wires) {
     const auto as_port = [](const auto& port) { return Document{{"id", port_id(port.name)}}; };
@@ -201,6 +217,7 @@ class Bundler {
                                      {"inputs", map_to_vector(wires, as_port)},
                                      {"outputs", map_to_vector(used.spec.outputs, as_port)}}),
         node);
+    if (wires.empty()) feed_nothing(node, used);
     for (const auto& [port, dataset] : wires) {
       add_flow(dataset, fmt("steps.{}.inputs.{}", node.name, port_id(port)));
       const Document edge{{"from", datasets_[dataset].node}, {"to", node.name}};

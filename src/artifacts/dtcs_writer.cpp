@@ -48,6 +48,7 @@ Document implementation_of(const Transformation& spec) {
 }
 
 Names inputs_read_by(const ir::RelPtr& query, const std::vector<NamedDataset>& ports) {
+  if (ports.empty()) return {unused_port};
   auto read = ports;
   if (query)
     std::erase_if(read, [inputs = inputs_in(query)](const NamedDataset& port) {
@@ -69,6 +70,12 @@ Document dtcs_document(const FiledTransformation& transformation,
   Document document{{"dtcsVersion", "1.0.0"}, {"id", stem}, {"name", name}, {"version", "1.0.0"}};
   if (!spec.description.empty()) document["metadata"]["description"] = spec.description;
   document["inputs"] = map_to_vector(spec.inputs, as_port);
+  if (spec.inputs.empty()) {
+    const Document field{{"name", unused_port}, {"type", "boolean"}, {"nullable", true}};
+    document["inputs"].push_back({{"id", unused_port},
+                                  {unused_key, true},
+                                  {"schema", {{"fields", Document::array({field})}}}});
+  }
   document["outputs"] = map_to_vector(spec.outputs, as_port);
   const bool is_plain = spec.parameters.empty() && spec.outputs.front().raw.empty();
   const auto written = is_plain ? write_dtcs_actions(queries, ports) : std::nullopt;

@@ -8,4 +8,9 @@ namespace pactline {
 /// then has that name under `pactline:table`.
 inline std::string port_id(std::string_view name) { return replace_all(name, ".", "__"); }
 
+/// Neither DTCS nor DPCS allows a step that reads nothing, so it is written with an input of this
+/// name. That port and its flow have this key, and a reader passes over them.
+constexpr auto unused_port = "nothing";
+constexpr auto unused_key = "pactline:unused";
+
 }  // namespace pactline

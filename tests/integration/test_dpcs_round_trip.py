@@ -17,6 +17,7 @@ from dtcs_files import (
     results,
     round_trip,
     switch_to_written,
+    written_rows,
     transformation,
 )
 from projects import ITEM, ROOT, nullable, sink, table
@@ -287,3 +288,13 @@ def test_random_queries_survive(project):
 
 def quoted(cell):
     return "" if cell is None else '"' + cell.replace('"', '""') + '"'
+
+
+def test_a_step_that_reads_nothing_survives(project):
+    project.define(
+        pipeline={"days": {"sql": "values (1), (2)"}, "out": {"load": "out", "from": "days"}},
+        assets={"out": file_sink("days")},
+    )
+    switch_to_written(project)
+    project.run()
+    assert written_rows(project.folder / "out/days.jsonl") == [{"column1": "1"}, {"column1": "2"}]

@@ -103,6 +103,7 @@ def test_every_type_rule_and_kind_of_step_passes(project, public):
             "rows": {"extract": "in", "contract": "Ruled"},
             "typed": {"extract": "in", "contract": "Typed"},
             "split": {"step": "Split"},
+            "constants": {"sql": "values (1), (2)"},
             "all of it": {"sql": "select id, c13, c14 from split.low, typed"},
             "out": {"load": "out", "from": "all of it"},
         },

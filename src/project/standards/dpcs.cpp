@@ -40,7 +40,7 @@ class DpcsReader {
     const auto& interface = required_at(root_, "interface", "a DPCS pipeline");
     const auto each = [&](const yaml::Node& owner, const char* key,
                           void (DpcsReader::*read_one)(const yaml::Node&)) {
-      for (const auto* item : list_at(owner, key))
+      for (const auto* item : used_items_at(owner, key))
         mistakes_.attempt([&] { std::invoke(read_one, this, *item); });
     };
     each(interface, "inputs", &DpcsReader::add_extract);
@@ -193,7 +193,7 @@ class DpcsReader {
       return Endpoint{name_of(port.name), id.span, nodes_.size() - 1,
                       port.name,          {},      port.contract.name};
     });
-    for (const auto* declared : list_at(step, side)) {
+    for (const auto* declared : used_items_at(step, side)) {
       const auto [port, span] = id_of(*declared);
       auto* endpoint = find_named(endpoints, name_of(port));
       if (endpoint == nullptr)

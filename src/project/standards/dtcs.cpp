@@ -134,7 +134,7 @@ class DtcsReader {
                           .file = document_.file};
     if (const auto* metadata = root_.get("metadata"))
       result.description = text_at(*metadata, "description");
-    for (const auto* port : list_at(root_, "inputs"))
+    for (const auto* port : used_items_at(root_, "inputs"))
       result.inputs.push_back(read_port(*port, result.name, "precondition"));
     for (const auto* port : yaml::as_list(required_at(root_, "outputs", "a DTCS contract"))) {
       const auto output = read_port(*port, result.name, "postcondition");

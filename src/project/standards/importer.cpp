@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "model/dtcs_marks.hpp"
 #include "project/reading.hpp"
 #include "project/standards/odcs.hpp"
 
@@ -102,6 +103,12 @@ Folder folder_with(const std::string& path, const Folder& own) {
     return fs::exists(folder.root / folder.relative / path, ignored);
   };
   return !has_it(own) && has_it(above) ? above : own;
+}
+
+std::vector<const yaml::Node*> used_items_at(const yaml::Node& map, std::string_view key) {
+  auto items = yaml::list_at(map, key);
+  std::erase_if(items, [](const yaml::Node* item) { return yaml::flag_at(*item, unused_key); });
+  return items;
 }
 
 }  // namespace pactline

@@ -45,4 +45,7 @@ class Importer {
 /// from the file that names them. This is whichever has `path`.
 Folder folder_with(const std::string& path, const Folder& own);
 
+/// The ports or the flows under a key, but for those that only stand in for no input.
+std::vector<const yaml::Node*> used_items_at(const yaml::Node& map, std::string_view key);
+
 }  // namespace pactline
