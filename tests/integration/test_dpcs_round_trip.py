@@ -17,8 +17,8 @@ from dtcs_files import (
     results,
     round_trip,
     switch_to_written,
-    written_rows,
     transformation,
+    written_rows,
 )
 from projects import ITEM, ROOT, nullable, sink, table
 from random_sql import COLUMNS, USUAL_ROWS
