@@ -11,11 +11,13 @@ dependencies:
   - ccache=4.14
   - lld=22.1.6
   - pkg-config=0.29.2
+  - patchelf=0.19.2
   # Engines
   - libduckdb=1.5.1
   - libpq=18.6
   - libsqlite=3.53.4
   # Libraries
+  - libboost-headers=1.91.0  # Only PFR
   - yaml-cpp=0.8.0
   - nlohmann_json=3.12.0
   - cli11=2.7.2
@@ -37,8 +39,10 @@ dependencies:
   - duckdb-cli=1.5.1
   - sqlite=3.53.4
   - seaweedfs=4.18
+  - mariadb-connector-c=3.4.8
   - python=3.13.16
   - pip=26.2.1
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - pyyaml=6.0.3
   - jsonschema=4.26.0

@@ -1,9 +1,21 @@
+# Under `./dev tools`, a project that fetches this one finds the toolchain's libraries too.
+list(APPEND CMAKE_PREFIX_PATH $ENV{PACTLINE_PREFIX})
+find_library(pg_query_LIBRARY pg_query)
+if(NOT pg_query_LIBRARY OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR
+    "Pactline builds with GCC 16 and the libraries of its own toolchain, which its `dev` script "
+    "installs. Configure a new build folder with `${PROJECT_SOURCE_DIR}/dev tools cmake ...`, or use "
+    "the archive of `dev package`, which needs neither.")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+
+find_path(PFR_INCLUDE_DIR boost/pfr/core_name.hpp REQUIRED)
 
 # Defines the target `dep::NAME` for a C library that ships no CMake package.
 function(import_c_library name header)

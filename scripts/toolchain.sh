@@ -42,18 +42,43 @@ install_duckdb_header() {
     >"$1/include/duckdb.h"
 }
 
-# conda-forge has no libpg_query. Debian's is unpacked, not installed, so this needs no root.
-install_sql_parser() {
+# Debian's packages are unpacked, not installed, so this needs no root.
+unpack_from_debian() {
+  local into=$1 package
   command -v apt-get >/dev/null || die "libpg_query comes from Debian 12's packages: this needs apt-get."
   mkdir -p lists/partial cache
   local apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache"
     -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update 2>update.log || die "$(cat update.log)"
-  "${apt[@]}" download 'libpg-query-dev=15-*' libprotobuf-c-dev ||
-    die "apt has no libpg-query-dev 15. Debian 12 carries it."
-  for package in ./*.deb; do dpkg-deb --extract "$package" debian; done
+  "${apt[@]}" download "${@:2}" || die "apt lacks one of: ${*:2}. Debian 12 carries them."
+  for package in ./*.deb; do dpkg-deb --extract "$package" "$into" && rm "$package"; done
+}
+
+# conda-forge has neither libpg_query nor a MariaDB server.
+install_sql_parser() {
+  unpack_from_debian debian 'libpg-query-dev=15-*' libprotobuf-c-dev
   cp -r debian/usr/include/{pg_query.h,pg_query,protobuf-c} "$1/include/"
   cp debian/usr/lib/*/{libpg_query.a,libprotobuf-c.a} "$1/lib/"
+  install -D debian/usr/share/doc/libpg-query-dev/copyright "$1/licences/libpg_query/copyright"
+  install -D debian/usr/share/doc/libprotobuf-c-dev/copyright "$1/licences/protobuf-c/copyright"
+}
+
+install_mariadb() {
+  unpack_from_debian "$1/mariadb" mariadb-{server,client}-core \
+    libaio1 libedit2 libmariadb3 libncurses6 libnuma1 libssl3 liburing2
+}
+
+# They are only in the package cache, which may be gone by the time of `./dev package`.
+keep_licences() {
+  "$1/bin/python" - "$1" <<'PYTHON'
+import json, pathlib, shutil, sys
+prefix = pathlib.Path(sys.argv[1])
+for record in prefix.glob("conda-meta/*.json"):
+    package = json.loads(record.read_text())
+    texts = pathlib.Path(package["extracted_package_dir"], "info/licenses")
+    if texts.is_dir():
+        shutil.copytree(texts, prefix / "licences" / package["name"])
+PYTHON
 }
 
 install_tools() (
@@ -67,6 +92,8 @@ install_tools() (
   "$1/bin/python" -m pip install --quiet --root-user-action=ignore -r "$root/requirements-dev.txt"
   install_duckdb_header "$1"
   install_sql_parser "$1"
+  install_mariadb "$1"
+  keep_licences "$1"
   touch "$1/.complete"
 ) >&2
 

@@ -7,7 +7,8 @@ function(add_layer folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM layer_USES PREPEND pactline_)
   add_library(pactline_${name} STATIC ${sources})
-  target_include_directories(pactline_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_include_directories(pactline_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+  set_property(GLOBAL APPEND PROPERTY pactline_layers pactline_${name})
   target_link_libraries(pactline_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
 endfunction()
 
@@ -18,7 +19,7 @@ add_layer(project FOLDERS standards USES model LIBRARIES re2::re2 yaml-cpp::yaml
 add_layer(ir USES types)
 add_layer(bind USES ir model LIBRARIES dep::pg_query re2::re2)
 add_layer(sql USES ir)
-add_layer(driver USES sql model LIBRARIES re2::re2)
+add_layer(driver USES sql model LIBRARIES re2::re2 ${CMAKE_DL_LIBS})
 add_layer(engines/duckdb USES driver LIBRARIES dep::duckdb)
 add_layer(engines/postgresql USES driver LIBRARIES dep::pq)
 add_layer(engines/sqlite USES driver LIBRARIES dep::sqlite3)
@@ -30,14 +31,47 @@ add_layer(run USES plan files LIBRARIES Threads::Threads re2::re2)
 add_layer(infer USES files LIBRARIES re2::re2)
 add_layer(artifacts FOLDERS page USES run
   LIBRARIES nlohmann_json::nlohmann_json re2::re2 yaml-cpp::yaml-cpp)
-add_layer(cli USES project run infer artifacts LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_layer(display USES model)
+add_layer(api USES artifacts display engines project)
+add_layer(cli USES api infer LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_include_directories(pactline_api SYSTEM PUBLIC "${PFR_INCLUDE_DIR}")
 
 embed(pactline_artifacts page_style "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.css")
 embed(pactline_artifacts page_script "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.js")
 embed(pactline_artifacts project_schema "${PROJECT_SOURCE_DIR}/schema/pactline.schema.json")
 embed(pactline_artifacts diagnostics_page "${PROJECT_SOURCE_DIR}/docs/diagnostics.md")
-set_source_files_properties(base/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS PACTLINE_VERSION="${PROJECT_VERSION}")
+
+# One shared library holds them all, so that a program and the engines that it loads have one copy.
+get_property(layers GLOBAL PROPERTY pactline_layers)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(pactline_library SHARED ${objects})
+add_library(Pactline::pactline ALIAS pactline_library)
+set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(pactline_library PROPERTIES
+  OUTPUT_NAME pactline EXPORT_NAME pactline SOVERSION ${abi_version})
+target_compile_features(pactline_library PUBLIC cxx_std_23)
+target_include_directories(pactline_library PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
+target_include_directories(pactline_library SYSTEM PUBLIC
+  "$<BUILD_INTERFACE:${PFR_INCLUDE_DIR}>" $<INSTALL_INTERFACE:include/pactline/pfr>)
+target_link_libraries(pactline_library PRIVATE ${layers})
+target_link_options(pactline_library PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions LINKER:--as-needed)
+
+# For the project's own programs, which also see the headers under src.
+add_library(pactline_internals INTERFACE)
+target_include_directories(pactline_internals INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(pactline_internals INTERFACE pactline_library)
 
 add_executable(pactline cli/main.cpp)
-target_link_libraries(pactline PRIVATE pactline_cli pactline_engines)
+target_link_libraries(pactline PRIVATE pactline_internals)
+
+file(GLOB checks CONFIGURE_DEPENDS conformance/*.cpp)
+list(FILTER checks EXCLUDE REGEX "/main\\.cpp$")
+add_library(pactline_conformance SHARED ${checks})
+add_library(Pactline::conformance ALIAS pactline_conformance)
+set_target_properties(pactline_conformance PROPERTIES EXPORT_NAME conformance SOVERSION ${abi_version})
+target_link_libraries(pactline_conformance PUBLIC pactline_library PRIVATE pactline_internals)
+embed(pactline_conformance language_cases "${CMAKE_CURRENT_SOURCE_DIR}/conformance/language.yaml")
+
+add_executable(pactline-conformance conformance/main.cpp)
+target_link_libraries(pactline-conformance PRIVATE pactline_conformance CLI11::CLI11)

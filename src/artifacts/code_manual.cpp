@@ -3,9 +3,9 @@
 #include <re2/re2.h>
 
 #include "artifacts/embedded.hpp"
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 bool looks_like_code(std::string_view word) {
   static const RE2 shape(R"((?i)PM(CFG|PIPE|TYPE|SQL|PLAN|DATA|EXEC)\d+)");
@@ -26,4 +26,4 @@ std::optional<CodeEntry> explain_code(std::string_view id) {
   return std::nullopt;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

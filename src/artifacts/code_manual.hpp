@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 /// A section of docs/diagnostics.md.
 struct CodeEntry {
@@ -17,4 +17,4 @@ bool looks_like_code(std::string_view word);
 /// Nothing if there is no such code. Its case does not matter.
 std::optional<CodeEntry> explain_code(std::string_view id);
 
-}  // namespace pactline
+}  // namespace pactline::core

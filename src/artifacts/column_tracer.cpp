@@ -5,7 +5,7 @@
 #include "base/overloaded.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 void add(ColumnSources& all, const ColumnSources& more, Link link = Link::identity) {
@@ -158,4 +158,4 @@ TracedQuery trace_columns(const ir::RelPtr& query, const PlaceFinder& place_of) 
   return Tracer(place_of).trace(query);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "artifacts/lineage.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct TracedQuery {
   std::vector<ColumnSources> columns;
@@ -14,4 +14,4 @@ using PlaceFinder = std::function<ColumnPlace(std::size_t dataset, std::size_t c
 
 TracedQuery trace_columns(const ir::RelPtr& query, const PlaceFinder& place_of);
 
-}  // namespace pactline
+}  // namespace pactline::core

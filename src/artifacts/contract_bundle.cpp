@@ -4,11 +4,11 @@
 
 #include "artifacts/dtcs_writer.hpp"
 #include "artifacts/yaml_writer.hpp"
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "model/dtcs_marks.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr auto inline_output = "result";
@@ -259,4 +259,4 @@ std::vector<Artifact> contract_bundle(const Project& project, const Pipeline& pi
   return Bundler(project, pipeline).bundle();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "bind/pipeline.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct Artifact {
   std::string path;
@@ -12,4 +12,4 @@ struct Artifact {
 /// The project as ODCS, DTCS and DPCS files, from which Pactline can run it again.
 std::vector<Artifact> contract_bundle(const Project& project, const Pipeline& pipeline);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,10 +6,10 @@
 #include <ranges>
 #include <set>
 
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 ContractChanges compare_columns(const ColumnSpec& before, const ColumnSpec& after) {
@@ -268,4 +268,4 @@ ContractChanges compare_contracts(const Contract& before, const Contract& after)
   return Comparer(before, after).compare();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "model/contract.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct ContractChange {
   std::string text;
@@ -25,4 +25,4 @@ ContractChanges compare_domains(const std::string& label, const Domain& before,
 void add_rule_change(ContractChanges& changes, const std::string& label, const std::string& before,
                      const std::string& after, bool tightens, bool loosens);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::set<std::string> touched_in(const Revision* user, const Contract& table,
@@ -81,4 +81,4 @@ std::vector<Change> diff_tables(const std::vector<Contract>& before,
   return changes;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "artifacts/contract_diff.hpp"
 #include "artifacts/lineage.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 enum class Party {
   producers,  // Whoever supplies the data.
@@ -42,4 +42,4 @@ std::vector<Change> diff_tables(const std::vector<Contract>& before,
                                 const std::vector<Contract>& after, const Revision* user);
 std::vector<Change> diff_projects(const Revision& before, const Revision& after);
 
-}  // namespace pactline
+}  // namespace pactline::core

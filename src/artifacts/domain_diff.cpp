@@ -2,10 +2,10 @@
 #include <limits>
 
 #include "artifacts/contract_diff.hpp"
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Whole numbers as decimals, so that limits of two types can be compared.
@@ -133,4 +133,4 @@ ContractChanges compare_domains(const std::string& label, const Domain& before,
   return changes;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

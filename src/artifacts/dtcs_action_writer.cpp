@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "artifacts/dtcs_expression_writer.hpp"
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "ir/facts.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -177,7 +177,7 @@ class ActionWriter {
       }
     }
     if (!others.empty() || !parameters.contains("leftKey"))
-      parameters["predicate"] = others.empty() ? "true" : pactline::join(others, " && ");
+      parameters["predicate"] = others.empty() ? "true" : core::join(others, " && ");
   }
 
   static Document aggregate_call(const ir::Expr& expr, const std::string& name,
@@ -254,4 +254,4 @@ std::optional<WrittenActions> write_dtcs_actions(const std::vector<ir::RelPtr>& 
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

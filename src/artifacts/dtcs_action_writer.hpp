@@ -3,7 +3,7 @@
 #include "artifacts/json.hpp"
 #include "bind/dataset.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct WrittenActions {
   Document actions = Document::array();
@@ -15,4 +15,4 @@ struct WrittenActions {
 std::optional<WrittenActions> write_dtcs_actions(const std::vector<ir::RelPtr>& queries,
                                                  const std::vector<NamedDataset>& ports);
 
-}  // namespace pactline
+}  // namespace pactline::core

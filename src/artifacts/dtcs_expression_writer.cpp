@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -154,4 +154,4 @@ std::string to_dtcs_expression(const ir::ExprPtr& expr, const FieldNames& fields
   return Writer(fields).text(expr);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

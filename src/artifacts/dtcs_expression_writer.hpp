@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "ir/expr.hpp"
+#include "pactline/core/expr.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Thrown for logic that DTCS cannot say with the same meaning.
 struct DoesNotFit {};
@@ -21,4 +21,4 @@ ir::ExprPtr without_widening(const ir::ExprPtr& expr);
 
 std::string to_dtcs_expression(const ir::ExprPtr& expr, const FieldNames& fields);
 
-}  // namespace pactline
+}  // namespace pactline::core

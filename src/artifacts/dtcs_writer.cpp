@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "artifacts/dtcs_action_writer.hpp"
-#include "base/format.hpp"
 #include "model/dtcs_marks.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string dtcs_type(const Type& type) {
@@ -37,6 +37,8 @@ Document port_of(const std::string& name, const FiledContract& contract) {
 
 Document implementation_of(const Transformation& spec) {
   Document written;
+  if (spec.function && !spec.outputs.front().sql)
+    written["description"] = "A native function of the program that wrote this contract.";
   for (const auto& parameter : spec.parameters)
     written["parameters"][parameter.name] = parameter_document(parameter);
   for (const auto& output : spec.outputs) {
@@ -77,7 +79,8 @@ Document dtcs_document(const FiledTransformation& transformation,
                                   {"schema", {{"fields", Document::array({field})}}}});
   }
   document["outputs"] = map_to_vector(spec.outputs, as_port);
-  const bool is_plain = spec.parameters.empty() && spec.outputs.front().raw.empty();
+  const bool is_plain = spec.parameters.empty() && spec.outputs.front().raw.empty() &&
+                        !std::ranges::contains(queries, nullptr);
   const auto written = is_plain ? write_dtcs_actions(queries, ports) : std::nullopt;
   if (written) {
     document["semanticActions"] = written->actions;
@@ -113,4 +116,4 @@ Document parameter_document(const ParameterSpec& parameter) {
   return written;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

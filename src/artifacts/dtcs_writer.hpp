@@ -3,7 +3,7 @@
 #include "artifacts/odcs_writer.hpp"
 #include "bind/dataset.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A transformation, or an inline step made into one, with the name of its file.
 struct FiledTransformation {
@@ -20,4 +20,4 @@ Document parameter_document(const ParameterSpec& parameter);
 Document dtcs_document(const FiledTransformation& transformation,
                        const std::vector<FiledContract>& contracts);
 
-}  // namespace pactline
+}  // namespace pactline::core

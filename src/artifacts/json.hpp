@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace pactline {
+namespace pactline::core {
 
 /// A JSON or YAML document in the making. Its keys keep their order.
 using Document = nlohmann::ordered_json;
@@ -18,4 +18,4 @@ inline void set_if_given(Document& object, const char* key, const std::string& t
   if (!text.empty()) object[key] = text;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 
 #include "artifacts/column_tracer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// A dataset that only holds rows to another contract is not a node: its readers read its origin.
@@ -89,7 +89,7 @@ class Builder {
 
   void add_quarantine(LineageNode node) {
     for (auto& column : add_copy(std::move(node), Link::transformation).columns)
-      column = {column.name, pactline::Kind::string};
+      column = {column.name, core::Kind::string};
   }
 
   const Datasets& datasets_;
@@ -136,4 +136,4 @@ std::set<ColumnPlace> Lineage::downstream_of(const std::set<ColumnPlace>& places
   return found;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 
 #include "bind/pipeline.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// How a column bears on another. The first three pass its values on.
 enum class Link {
@@ -73,4 +73,4 @@ struct Lineage {
   std::vector<LineageNode> nodes;  // Each comes after those that it reads or refers to.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "artifacts/json.hpp"
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 struct Edge {
@@ -140,4 +140,4 @@ std::string lineage_json(const Lineage& lineage, const std::string& name) {
   return to_json_text({{"name", name}, {"nodes", nodes}}, 2) + "\n";
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "artifacts/lineage.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 enum class LineageDetail { nodes, columns };
 
@@ -11,4 +11,4 @@ std::string lineage_dot(const Lineage& lineage, const std::string& name, Lineage
 /// It has both the nodes and the columns.
 std::string lineage_json(const Lineage& lineage, const std::string& name);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "artifacts/yaml_writer.hpp"
-#include "base/format.hpp"
 #include "model/odcs_marks.hpp"
+#include "pactline/core/format.hpp"
 #include "types/ecma_regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// ODCS allows few characters in an id.
@@ -181,6 +181,13 @@ Document table_rules(const Contract& contract) {
     if (measure.columns.size() != 1) rules.push_back(measure_of(measure, Kind::unknown));
   }
   for (const auto& rule : contract.unchecked) rules.push_back(unchecked_rule(rule));
+  for (const auto& validator : contract.validators) {
+    rules.push_back(unchecked_rule({validator.name,
+                                    {},
+                                    "it is a function of the program that wrote this contract",
+                                    validator.name,
+                                    "pactline-native"}));
+  }
   return rules;
 }
 
@@ -233,4 +240,4 @@ Document odcs_document(const FiledContract& contract, const std::vector<FiledCon
           {"schema", Document::array({table})}};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 #include "artifacts/json.hpp"
 #include "model/contract.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A contract with the name of its file, less `.odcs.yaml`.
 struct FiledContract {
@@ -17,4 +17,4 @@ struct FiledContract {
 /// In ODCS 3.1. Its relationships lead to the `others`, which lie in the same folder.
 Document odcs_document(const FiledContract& contract, const std::vector<FiledContract>& others);
 
-}  // namespace pactline
+}  // namespace pactline::core

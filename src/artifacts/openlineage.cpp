@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "storage/http.hpp"
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// In one write, so that the lines of two runs do not mix.
@@ -46,4 +46,4 @@ void send_lineage_event(const std::string& event, const Profile& profile,
     warn("sent", sent.error());
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,16 +5,16 @@
 
 #include "artifacts/json.hpp"
 #include "artifacts/shareable.hpp"
-#include "base/format.hpp"
 #include "base/unicode.hpp"
-#include "base/version.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
+#include "pactline/core/version.hpp"
 #include "run/runner.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
-using NodeKind = LineageNode::Kind;
+using LineageKind = LineageNode::Kind;
 
 std::string producer() { return fmt("pkg:generic/pactline@{}", version()); }
 
@@ -27,6 +27,7 @@ Document facet(const char* name, const char* release, Document body) {
 
 PublicName public_name(const Asset& asset, const Profile& profile, const Engines& engines) {
   if (const auto* file = std::get_if<FileAsset>(&asset.place)) {
+    if (file->memory) return {"memory", asset.name};
     if (!file->is_in_s3()) return {"file", (file->folder / file->path).lexically_normal()};
     const auto slash = file->path.find('/', s3_prefix.size());
     return {file->path.substr(0, slash), file->path.substr(slash + 1)};
@@ -55,7 +56,7 @@ std::vector<LineageNode> back_to_extracts(const Lineage& lineage) {
     ColumnSources found;
     for (const auto& source : sources) {
       const auto& from = nodes[source.place.node];
-      if (from.kind == NodeKind::extract) found.insert(source);
+      if (from.kind == LineageKind::extract) found.insert(source);
       for (const auto& [place, link] : from.sources[source.place.column])
         found.insert({place, chain(link, source.link)});
     }
@@ -197,14 +198,14 @@ std::string LineageEvents::event(const RunReport* report) const {
     Document entry{{"namespace", name.space}, {"name", name.name}};
     entry["facets"]["schema"] = schema_facet(
         write != plan_.writes.end() ? write->target.fields : node.columns, dataset.contract.spec);
-    if (const auto found = report != nullptr && node.kind != NodeKind::quarantine
-                               ? assertions(dataset, node.kind == NodeKind::load, plan_, *report)
+    if (const auto found = report != nullptr && node.kind != LineageKind::quarantine
+                               ? assertions(dataset, node.kind == LineageKind::load, plan_, *report)
                                : Document();
         !found.empty()) {
-      entry[node.kind == NodeKind::extract ? "inputFacets" : "facets"]["dataQualityAssertions"] =
+      entry[node.kind == LineageKind::extract ? "inputFacets" : "facets"]["dataQualityAssertions"] =
           facet("DataQualityAssertionsDatasetFacet", "1-1-0", {{"assertions", found}});
     }
-    if (node.kind == NodeKind::extract) {
+    if (node.kind == LineageKind::extract) {
       inputs.push_back(std::move(entry));
       continue;
     }
@@ -231,4 +232,4 @@ std::string LineageEvents::event(const RunReport* report) const {
        {"outputs", outputs}});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "artifacts/lineage.hpp"
+#include "driver/engines.hpp"
 #include "plan/plan.hpp"
-#include "run/report.hpp"
+#include "run/observer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Describes one run in OpenLineage 2-0-2: a job that reads the sources and writes the sinks.
 class LineageEvents {
@@ -29,4 +30,4 @@ class LineageEvents {
   std::string uuid_;  // Of this attempt, since a run id may be any text and may be repeated.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,12 +4,12 @@
 
 #include "artifacts/contract_diff.hpp"
 #include "artifacts/diff.hpp"
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
-using NodeKind = LineageNode::Kind;
+using LineageKind = LineageNode::Kind;
 
 /// Whether rows can break one of the rules on these columns, or else on whole rows.
 bool may_fail(const Dataset& dataset, const Names& columns) {
@@ -64,7 +64,7 @@ bool tolerates_less(const InvalidRows& before, const InvalidRows& after) {
 /// What a node computes, as text: its SQL, what it reads, and its parameters' values.
 std::string logic_of(const Revision& revision, const LineageNode& node) {
   const auto& dataset = revision.pipeline.datasets[node.dataset];
-  if (node.kind == NodeKind::load) return revision.lineage.nodes[*node.inputs.begin()].name;
+  if (node.kind == LineageKind::load) return revision.lineage.nodes[*node.inputs.begin()].name;
   Names parts{std::string(strip(dataset.text))};
   for (const auto& raw : dataset.native) parts.push_back(raw.name + join(raw.pieces, "?"));
   if (const auto* step =
@@ -90,7 +90,7 @@ class ProjectComparer {
     for (const auto& old : before_.lineage.nodes)
       successors.contains(&old) ? compare_nodes(old, *successors.at(&old)) : add_removal(old);
     for (const auto& node : after_.lineage.nodes) {
-      if (!matched_.contains(&node) && node.kind != NodeKind::quarantine)
+      if (!matched_.contains(&node) && node.kind != LineageKind::quarantine)
         add({node.name, fmt("this {} is added", to_string(node.kind))});
     }
     compare_other_datasets();
@@ -143,7 +143,7 @@ class ProjectComparer {
 
   void add_removal(const LineageNode& old) {
     Change change{old.name, fmt("this {} is removed", to_string(old.kind))};
-    if (old.kind == NodeKind::load || old.kind == NodeKind::quarantine) {
+    if (old.kind == LineageKind::load || old.kind == LineageKind::quarantine) {
       change.breaks = {Party::consumers};
       change.touches = own_columns(old);
     } else {
@@ -157,20 +157,20 @@ class ProjectComparer {
       add({node.name,
            fmt("its asset is now `{}`; it was `{}`", node.asset, old.asset),
            {Party::operators}});
-    if (node.kind == NodeKind::quarantine) return;
+    if (node.kind == LineageKind::quarantine) return;
     old_names_[node.node] = old.node;
     if (!same_name(old.name, node.name)) add({node.name, fmt("it was called `{}`", old.name)});
     if (logic_of(before_, old) != logic_of(after_, node)) {
       auto touched = own_columns(node);
-      if (node.kind == NodeKind::step) touched.merge(after_.downstream(node.dataset, {}));
+      if (node.kind == LineageKind::step) touched.merge(after_.downstream(node.dataset, {}));
       add({node.name,
-           node.kind == NodeKind::load ? "it loads another node"
-                                       : "its SQL, its inputs or its parameters have changed",
+           node.kind == LineageKind::load ? "it loads another node"
+                                          : "its SQL, its inputs or its parameters have changed",
            {},
            touched});
     }
-    node.kind == NodeKind::load ? compare_loads(old, node)
-                                : compare_datasets(old.dataset, node.dataset);
+    node.kind == LineageKind::load ? compare_loads(old, node)
+                                   : compare_datasets(old.dataset, node.dataset);
   }
 
   static std::string subject_of(const Dataset& dataset) {
@@ -235,7 +235,7 @@ class ProjectComparer {
     const auto& datasets = after_.pipeline.datasets;
     std::vector<std::size_t> loaded;
     for (const auto* node : matched_) {
-      if (node->kind == NodeKind::load) loaded.push_back(node->dataset);
+      if (node->kind == LineageKind::load) loaded.push_back(node->dataset);
     }
     const auto before_old_loads = with_ancestors(datasets, loaded);
     for (std::size_t at = 0; at < datasets.size(); ++at) {
@@ -288,7 +288,7 @@ class ProjectComparer {
   [[nodiscard]] std::set<std::string> touched_by(const std::string& parameter) const {
     std::set<std::string> names;
     for (const auto& node : after_.lineage.nodes) {
-      if (node.kind != NodeKind::step ||
+      if (node.kind != LineageKind::step ||
           !uses_parameter(after_.pipeline.datasets[node.dataset], parameter))
         continue;
       names.merge(own_columns(node));
@@ -342,4 +342,4 @@ std::vector<Change> diff_projects(const Revision& before, const Revision& after)
   return ProjectComparer(before, after).compare();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

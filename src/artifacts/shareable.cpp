@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "artifacts/code_manual.hpp"
-#include "base/codes.hpp"
-#include "base/format.hpp"
+#include "pactline/core/codes.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string shareable_message(std::string_view id, const std::string& message,
                               const std::string& node) {
@@ -40,4 +40,4 @@ Pipeline without_interpolated_sql(Pipeline pipeline, const Profile& profile) {
   return pipeline;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

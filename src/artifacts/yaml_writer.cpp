@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 void emit_text(YAML::Emitter& out, const std::string& text) {
@@ -73,4 +73,4 @@ std::string to_yaml_text(const Document& document) {
   return std::string(out.c_str()) + "\n";
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "artifacts/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A number that is written with exactly these digits.
 Document exact_numeral(const std::string& digits);
@@ -10,4 +10,4 @@ Document exact_numeral(const std::string& digits);
 /// Text stays text, under YAML 1.1 as under 1.2.
 std::string to_yaml_text(const Document& document);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,8 +1,8 @@
-#include "base/diagnostic.hpp"
+#include "pactline/core/diagnostic.hpp"
 
 #include <algorithm>
 
-namespace pactline {
+namespace pactline::core {
 
 const char* Error::what() const noexcept {
   return diagnostics.empty() ? "failed" : diagnostics.front().message.c_str();
@@ -50,4 +50,19 @@ std::string to_string(Severity severity) {
   return "note";
 }
 
-}  // namespace pactline
+void fail_for_user_code(const std::string& culprit, const Span& span) {
+  std::string reason = "it threw something other than a std::exception";
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    reason = error.what();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+  throw Error(Diagnostic{.code = code::user_code_failed,
+                         .message = culprit + " failed: " + reason,
+                         .hint = "mend that code; the diagnostic's `cause` is what it threw",
+                         .span = span,
+                         .cause = std::current_exception()});
+}
+
+}  // namespace pactline::core

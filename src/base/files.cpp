@@ -3,10 +3,10 @@
 #include <cstring>
 #include <fstream>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
   std::error_code ignored;  // Opening the file reports a failure.
@@ -27,4 +27,4 @@ std::filesystem::path behind_links(std::filesystem::path path) {
   return path;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string format_erased(std::string_view pattern, std::format_args args) {
   return std::vformat(pattern, args);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

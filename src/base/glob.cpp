@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <clocale>
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Parts = std::span<const std::string_view>;
@@ -48,4 +48,4 @@ std::string_view fixed_folder(std::string_view pattern) {
   return pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")) + 1);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 constexpr bool has_wildcard(std::string_view path) {
   return path.find_first_of("*?[") != std::string_view::npos;
@@ -16,4 +16,4 @@ bool matches_glob(std::string_view pattern, std::string_view path);
 /// The start of a pattern, up to the last `/` before its first wildcard.
 std::string_view fixed_folder(std::string_view pattern);
 
-}  // namespace pactline
+}  // namespace pactline::core

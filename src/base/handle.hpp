@@ -2,7 +2,7 @@
 
 #include <memory>
 
-namespace pactline {
+namespace pactline::core {
 
 template <auto Release>
 struct Releaser {
@@ -16,4 +16,4 @@ struct Releaser {
 template <class T, auto Release>
 using Handle = std::unique_ptr<T, Releaser<Release>>;
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include <utility>
 #include <variant>
 
-namespace pactline {
+namespace pactline::core {
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -16,4 +16,4 @@ decltype(auto) match(Variant&& variant, Cases&&... cases) {
   return std::visit(Overloaded{std::forward<Cases>(cases)...}, std::forward<Variant>(variant));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

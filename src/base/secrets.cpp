@@ -1,10 +1,10 @@
-#include "base/secrets.hpp"
+#include "pactline/core/secrets.hpp"
 
 #include <re2/re2.h>
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool names_a_password(std::string_view key) {
@@ -43,4 +43,4 @@ std::string mask_passwords(std::string_view line, std::string_view before) {
   return masked;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

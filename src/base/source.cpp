@@ -1,14 +1,14 @@
-#include "base/source.hpp"
+#include "pactline/core/source.hpp"
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Position position_of(const Span& span) {
   const std::string_view text = span.file->text;
@@ -54,4 +54,4 @@ SourceFilePtr read_source(const std::filesystem::path& path, std::string name,
   return std::make_shared<const SourceFile>(std::move(name), std::move(text));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "base/diagnostic.hpp"
+#include "pactline/core/diagnostic.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 TempFolder::TempFolder() {
   std::error_code error;
@@ -21,4 +21,4 @@ TempFolder::~TempFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

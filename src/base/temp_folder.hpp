@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace pactline {
+namespace pactline::core {
 
 /// A folder that only this user can read. It is removed with all that it holds.
 class TempFolder {
@@ -18,4 +18,4 @@ class TempFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,4 +1,4 @@
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
 #include <re2/re2.h>
 #include <utf8proc.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/format.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string fold(std::string_view name) {
   std::string folded;
@@ -207,4 +207,4 @@ std::string suggest(std::string_view name, std::span<const std::string> known,
              known.size() > longest_list ? ", …" : "");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

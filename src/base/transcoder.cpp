@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "base/diagnostic.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// People know encodings by Python's names too.
@@ -55,4 +55,4 @@ void Transcoder::flush(std::span<char>& output) {
   output = {out, out_size};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

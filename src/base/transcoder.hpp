@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 /// Turns text in one encoding into another, with iconv.
 class Transcoder {
@@ -25,4 +25,4 @@ class Transcoder {
   std::shared_ptr<void> state_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -7,7 +7,7 @@
 
 #include "base/handle.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::int32_t pop_code_point(std::string_view& text) {
   utf8proc_int32_t point = 0;
@@ -68,4 +68,4 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 /// Whether every byte is ASCII and none is NUL.
 inline bool is_ascii(std::string_view text) {
@@ -42,4 +42,4 @@ std::string composed(std::string_view text);
 /// How many terminal columns `text` takes.
 std::size_t display_width(std::string_view text);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,7 +1,7 @@
-#include "base/version.hpp"
+#include "pactline/core/version.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
-std::string_view version() { return PACTLINE_VERSION; }
+std::string_view version() { return header_version; }
 
-}  // namespace pactline
+}  // namespace pactline::core

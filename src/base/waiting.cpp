@@ -5,9 +5,9 @@
 #include <mutex>
 #include <random>
 
-#include "base/diagnostic.hpp"
+#include "pactline/core/diagnostic.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 using std::chrono::milliseconds;
 
@@ -29,4 +29,4 @@ void throw_if_stopped(const std::stop_token& stop) {
     fail(code::run_cancelled, {}, "the run was cancelled", "it is safe to run again");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <stop_token>
 
-namespace pactline {
+namespace pactline::core {
 
 /// False if a stop ended the wait.
 bool wait_for(std::chrono::milliseconds time, const std::stop_token& stop);
@@ -14,4 +14,4 @@ std::chrono::milliseconds backoff(std::int64_t earlier_waits);
 
 void throw_if_stopped(const std::stop_token& stop);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -220,4 +220,4 @@ ir::SortKey ExpressionBinder::directed(const ExprPtr& expr, const PgQuery__SortB
           is_default ? descending : by.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,11 +1,11 @@
 #include <map>
 
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -103,4 +103,4 @@ ExprPtr ExpressionBinder::bind_cast(const PgQuery__TypeCast& cast, std::optional
   return target.length ? ir::call(ir::Fn::left, {value, ir::integer(*target.length)}, span) : value;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 
 #include "ir/build.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 ir::ExprPtr Correlation::pass(const ir::ExprPtr& argument) {
   if (ir::as_literal(*argument) != nullptr) return argument;
@@ -29,4 +29,4 @@ ir::ExprPtr Correlation::use(ir::Subquery::Use use, const ir::RelPtr& query, con
                        nullable, span);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "ir/rel.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The values that a subquery takes from the row around it.
 struct Correlation {
@@ -17,4 +17,4 @@ struct Correlation {
                                 ir::ExprPtr sought = nullptr) const;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

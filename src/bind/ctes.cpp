@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Any column may grow from round to round, or turn null.
@@ -130,4 +130,4 @@ ir::RelPtr QueryBinder::bind_recursive(const PgQuery__CommonTableExpr& cte) cons
        "`round` it in the recursive part");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

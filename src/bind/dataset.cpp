@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
 #include "ir/ranges.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 ir::Facts facts_of(const ir::RelPtr& query, const Datasets& datasets) {
@@ -250,4 +250,4 @@ std::size_t add_recheck(Datasets& datasets, std::size_t source, Dataset labels) 
   return datasets.size() - 1;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -10,11 +10,19 @@
 #include "ir/facts.hpp"
 #include "model/project.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct NamedDataset {
   std::string name;
   std::size_t dataset;
+};
+
+/// A transformation's native function, as one of a step's outputs needs it.
+struct BoundFunction {
+  NativeFunction call;
+  ir::Exprs arguments;  // One parameter for each that is declared.
+  std::size_t output;
+  std::vector<Contract> outputs;
 };
 
 /// Rows under a contract: what an extract reads, what a step gives, or what a step or a load takes
@@ -25,14 +33,15 @@ struct Dataset {
   Span span;
   BoundContract contract;
 
-  /// An extract has an asset. Any other dataset has native SQL or a query, or both. The query gives
-  /// the contract's columns in order, though perhaps of wider types.
+  /// An extract has an asset. Any other dataset has a query, native SQL or a function, or several.
+  /// The query gives the contract's columns in order, though perhaps of wider types.
   std::optional<Reference> asset;
   ir::RelPtr query;
   std::string output;  // Which of a transformation's it is.
   /// A step's `raw_sql` for each dialect, with its inputs; or the `query` of an extract's asset.
   std::vector<NativeSql> native;
-  std::vector<NamedDataset> ports;
+  std::optional<BoundFunction> function;
+  std::vector<NamedDataset> ports;   // The inputs of those two.
   ir::ExprPtr selection;             // The `where` of an extract's asset, over the contract's row.
   ir::ExprPtr increment;             // The rows past its cursor, in the same way.
   std::string text;                  // Of its portable query.
@@ -79,4 +88,4 @@ void prove_rules(Dataset& dataset, const Datasets& datasets);
 /// Appends a dataset that holds the rows of an earlier one to another contract.
 std::size_t add_recheck(Datasets& datasets, std::size_t source, Dataset labels);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 using ir::ExprPtr;
 using ir::Fn;
@@ -73,4 +73,4 @@ ExprPtr at_scale(const ExprPtr& expr, std::optional<int> scale) {
                        expr->span);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -7,7 +7,7 @@
 
 /// Functions that are written in terms of those in the catalog, so that no dialect needs to know
 /// them.
-namespace pactline {
+namespace pactline::core {
 
 /// One call, with its arguments bound.
 struct Use {
@@ -65,4 +65,4 @@ void add_derived_times(DerivedFunctions& all);
 void add_derived_json(DerivedFunctions& all);
 void add_derived_arrays(DerivedFunctions& all);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 #include "ir/build.hpp"
 #include "ir/rel.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -159,4 +159,4 @@ void add_derived_arrays(DerivedFunctions& all) {
       [](Use& use) { return use.call(Fn::unnest, {use.call(Fn::string_to_array, use.args)}); }};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,7 +1,7 @@
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -91,4 +91,4 @@ void add_derived_json(DerivedFunctions& all) {
       all["array_to_json"] = {[](Use& use) { return use.call(Fn::to_json, use.args); }};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

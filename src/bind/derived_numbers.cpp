@@ -3,7 +3,7 @@
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -125,4 +125,4 @@ void add_derived_numbers(DerivedFunctions& all) {
   all["width_bucket"] = {width_bucket};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

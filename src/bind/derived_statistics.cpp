@@ -1,8 +1,8 @@
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -149,4 +149,4 @@ void add_derived_statistics(DerivedFunctions& all) {
       percentiles([](Use& use) { return use.aggregate(Fn::percentile_disc, use.args); });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
-#include "base/diagnostic.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -115,4 +115,4 @@ void add_derived_text(DerivedFunctions& all) {
   }};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 #include "types/calendar.hpp"
 #include "types/date_format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -179,4 +179,4 @@ void add_derived_times(DerivedFunctions& all) {
   all["to_timestamp"] = {to_timestamp};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

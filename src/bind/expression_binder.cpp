@@ -1,13 +1,13 @@
 #include "bind/expression_binder.hpp"
 
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -279,4 +279,4 @@ std::string ExpressionBinder::default_name(const syntax::Node& node) {
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 #include "bind/scope.hpp"
 #include "bind/syntax.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 class QueryBinder;
 
@@ -88,4 +88,4 @@ ir::ExprPtr apply_operator(const std::string& symbol, const ir::ExprPtr& left,
 ir::ExprPtr compare_rows(const std::string& symbol, const ir::Exprs& left, const ir::Exprs& right,
                          const Span& span);
 
-}  // namespace pactline
+}  // namespace pactline::core

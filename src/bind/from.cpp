@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "bind/row_order.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "ir/facts.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -284,4 +284,4 @@ ir::RelPtr QueryBinder::filter_joined(ir::RelPtr rows, const ExprPtr& condition)
   return rest.empty() ? rows : ir::filter(rows, ir::all_of(rest));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

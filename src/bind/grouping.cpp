@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -145,4 +145,4 @@ ir::RelPtr Grouping::over(ir::RelPtr input) const {
   return ir::make_rel(std::move(sets), std::move(columns));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

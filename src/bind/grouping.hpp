@@ -2,7 +2,7 @@
 
 #include "bind/scope.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Splits the expressions of a grouped SELECT into an Aggregate and what is computed above it.
 class Grouping {
@@ -36,4 +36,4 @@ class Grouping {
   std::vector<Output> aggregates_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

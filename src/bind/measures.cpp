@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "bind/query.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::call;
@@ -139,4 +139,4 @@ UncheckedRule set_aside(const Measure& measure, std::string reason) {
               measure.requirement())};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "bind/syntax.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 NativeSql bind_native(const SourceText& sql, const Environment& environment) {
   auto text = syntax::Tree::split_native(sql);
@@ -12,4 +12,4 @@ NativeSql bind_native(const SourceText& sql, const Environment& environment) {
           })};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

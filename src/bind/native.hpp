@@ -2,7 +2,7 @@
 
 #include "bind/query.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// SQL in an engine's own dialect, which Pactline passes on and does not understand.
 struct NativeSql {
@@ -15,4 +15,4 @@ struct NativeSql {
 /// Throws unless it is plainly one query that only reads, with known parameters.
 NativeSql bind_native(const SourceText& sql, const Environment& environment);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <re2/re2.h>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Edges = std::multimap<std::string, std::string>;
@@ -70,4 +70,4 @@ NodeSelection select_nodes(const Pipeline& pipeline, const Names& selectors) {
   return selection;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

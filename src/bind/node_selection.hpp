@@ -2,7 +2,7 @@
 
 #include "bind/pipeline.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The part of a pipeline that a run is asked for.
 struct NodeSelection {
@@ -14,4 +14,4 @@ struct NodeSelection {
 /// perhaps a depth, as in `node+1`. With none, everything is selected. Throws for an unknown node.
 NodeSelection select_nodes(const Pipeline& pipeline, const Names& selectors);
 
-}  // namespace pactline
+}  // namespace pactline::core

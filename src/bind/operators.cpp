@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.hpp"
 #include "bind/derived.hpp"
 #include "bind/expression_binder.hpp"
 #include "ir/build.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -288,4 +288,4 @@ ExprPtr ExpressionBinder::bind_between(const PgQuery__AExpr& op) {
   return negate_if(symbol.starts_with("NOT"), test);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

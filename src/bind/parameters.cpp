@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 // Messages leave the value out, as rendered SQL does: it may be confidential.
@@ -108,4 +108,4 @@ void check_overrides(const Project& project, const std::vector<Override>& overri
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostic.hpp"
-#include "ir/expr.hpp"
 #include "model/project.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/expr.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// One `--param [STEP.]NAME=VALUE`.
 struct Override {
@@ -37,4 +37,4 @@ class Parameters {
 void check_overrides(const Project& project, const std::vector<Override>& overrides,
                      Diagnostics& diagnostics);
 
-}  // namespace pactline
+}  // namespace pactline::core

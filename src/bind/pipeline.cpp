@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "bind/references.hpp"
 #include "bind/relationships.hpp"
-#include "types/temporal.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Stops the binding of a node that reads one which is still to do.
@@ -181,12 +181,26 @@ class PipelineBinder {
       const auto name = used.outputs.size() == 1 ? node.name : node.name + "." + output.name;
       auto dataset =
           bind_output(output, pipeline_.datasets, inputs, *parameters, pipeline_.unset_parameters);
+      if (used.function) {
+        dataset.function = bind_function(used, results.size(), *parameters);
+        dataset.ports = inputs;
+      }
       dataset.name = name;
       dataset.node = node.name;
       dataset.span = node.span;
       results.push_back({output.name, add(std::move(dataset))});
     }
     return results;
+  }
+
+  BoundFunction bind_function(const Transformation& used, std::size_t output,
+                              const Parameters& parameters) {
+    const auto argument = [&](const ParameterSpec& spec) {
+      return parameters.use(spec.name, spec.span, pipeline_.unset_parameters);
+    };
+    return {used.function, map_to_vector(used.parameters, argument), output,
+            map_to_vector(used.outputs,
+                          [&](const Output& port) { return contract(port.contract).spec; })};
   }
 
   std::size_t connect(const Node& node, const StepNode& step, const Port& port) {
@@ -382,4 +396,4 @@ std::vector<std::size_t> final_datasets(const Pipeline& pipeline) {
   return {final.begin(), final.end()};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

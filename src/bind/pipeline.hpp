@@ -5,7 +5,7 @@
 #include "bind/dataset.hpp"
 #include "bind/parameters.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Writes a dataset, as it is, to an asset.
 struct Load {
@@ -21,7 +21,7 @@ struct Pipeline {
   Datasets datasets;
   std::vector<Load> loads;
   /// By a transformation's name, the query of each output over its inputs, which count as the
-  /// datasets from 0. It is null for one that has only raw SQL.
+  /// datasets from 0. It is null for one that has no portable SQL.
   std::map<std::string, std::vector<ir::RelPtr>> transformations;
   ir::ExprPtr now;  // What `now()` gives, all through one run.
   /// Parameters with no value. They stop a run, but not a plan.
@@ -37,4 +37,4 @@ std::size_t find_dataset(const Pipeline& pipeline, const Reference& wanted);
 /// Those that are loaded, or that nothing reads.
 std::vector<std::size_t> final_datasets(const Pipeline& pipeline);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostic.hpp"
-#include "base/text.hpp"
 #include "ir/rel.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Something that FROM can name.
 struct NamedTable {
@@ -36,4 +36,4 @@ BoundQuery bind_query(const SourceText& sql, const Environment& environment);
 /// The environment's tables are not used.
 ir::ExprPtr bind_condition(const SourceText& sql, const ir::Columns& row, Environment environment);
 
-}  // namespace pactline
+}  // namespace pactline::core

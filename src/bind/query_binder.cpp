@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 BoundQuery bind_query(const SourceText& sql, const Environment& environment) {
   const auto tree = syntax::Tree::of_query(sql);
@@ -102,4 +102,4 @@ QueryBinder::OpenQuery QueryBinder::bind_open(const syntax::Select& select) cons
   return query;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

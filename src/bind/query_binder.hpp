@@ -3,7 +3,7 @@
 #include "bind/correlation.hpp"
 #include "bind/expression_binder.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Turns the syntax of a SELECT into IR. A copy of it binds each nested one.
 class QueryBinder {
@@ -102,4 +102,4 @@ class QueryBinder {
   syntax::Nodes windows_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

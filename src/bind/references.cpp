@@ -1,9 +1,9 @@
 #include "bind/references.hpp"
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::vector<std::size_t> positions_of(const std::vector<Reference>& names, const Dataset& dataset) {
@@ -59,4 +59,4 @@ Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::s
           .parents = ir::aggregate(rows, keys, {})};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,10 +2,10 @@
 
 #include "bind/dataset.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The rule that each row of one dataset has its parent in another, or in itself.
 Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::size_t child,
                     std::size_t parent);
 
-}  // namespace pactline
+}  // namespace pactline::core

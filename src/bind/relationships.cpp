@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "base/format.hpp"
 #include "bind/references.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 [[noreturn]] void cannot(const std::string& reason) { fail(code::unenforced_rule, {}, reason, ""); }
@@ -129,4 +129,4 @@ void bind_relationships(Pipeline& pipeline) {
   put_parents_first(pipeline);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 
 #include "ir/build.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// The input whose order a relation hands on, or null.
@@ -60,4 +60,4 @@ std::vector<ir::SortKey> position_order(const ir::Rel& rel) {
   return order;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

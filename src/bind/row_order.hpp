@@ -4,7 +4,7 @@
 
 /// PostgreSQL happens to hand rows on in the order in which they were made, and people lean on
 /// that. Other engines do not. So the binder writes that order out, or refuses the query.
-namespace pactline {
+namespace pactline::core {
 
 /// Whether an ORDER BY further in decides the order of these rows on PostgreSQL.
 bool is_sorted(const ir::Rel& rel);
@@ -15,4 +15,4 @@ bool is_expanded(const ir::Rel& rel);
 /// The order in which such functions gave the rows, as far as the columns still tell it.
 std::vector<ir::SortKey> position_order(const ir::Rel& rel);
 
-}  // namespace pactline
+}  // namespace pactline::core

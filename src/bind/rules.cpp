@@ -3,12 +3,12 @@
 #include <array>
 #include <limits>
 
-#include "base/format.hpp"
 #include "bind/measures.hpp"
 #include "bind/query.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -126,4 +126,4 @@ ExprPtr fits(const ExprPtr& number, const Type& type) {
   return ir::all_of(terms);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "ir/expr.hpp"
 #include "model/contract.hpp"
+#include "pactline/core/expr.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// One thing that a contract demands.
 struct Rule {
@@ -53,4 +53,4 @@ BoundContract bind_contract(Contract contract, const ir::ExprPtr& now = nullptr)
 /// Whether an integer or a decimal is a value of a narrower type. Only false fails.
 ir::ExprPtr fits(const ir::ExprPtr& number, const Type& type);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool is_visible(const Scope::Entry& entry, const std::string& table) {
@@ -93,4 +93,4 @@ Names Scope::tables() const {
   return names;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

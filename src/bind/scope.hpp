@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
 #include "ir/rel.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The columns that the expressions of one SELECT can name.
 class Scope {
@@ -48,4 +48,4 @@ class Scope {
   [[nodiscard]] Names tables() const;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

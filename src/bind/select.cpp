@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "bind/row_order.hpp"
 #include "bind/select_stages.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -224,4 +224,4 @@ ir::RelPtr QueryBinder::sort_and_limit(const syntax::Select& select, ir::RelPtr 
   return count || offset ? ir::limit(rows, std::move(count), std::move(offset)) : rows;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -7,7 +7,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 using ir::ExprPtr;
 
@@ -124,4 +124,4 @@ void SelectStages::keep_first_of_each() {
   rows = ir::filter(rows, ir::call(ir::Fn::equal, {ir::ref(rows->columns.back()), ir::integer(1)}));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "bind/scope.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A SELECT after its WHERE. Each stage puts an operator on `rows`, and restates the expressions
 /// that remain in terms of that operator's columns.
@@ -31,4 +31,4 @@ struct SelectStages {
   std::pair<ir::Exprs, ir::Columns> take_out(bool (*test)(const ir::Expr&));
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,6 +1,6 @@
 #include "bind/selections.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void bind_selections(Pipeline& pipeline, const Project& project, const Profile& profile,
                      const std::vector<Override>& overrides, Diagnostics& diagnostics) {
@@ -27,4 +27,4 @@ void bind_selections(Pipeline& pipeline, const Project& project, const Profile& 
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
-#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -115,4 +115,4 @@ std::vector<RelPtr> QueryBinder::align(std::vector<OpenQuery> sides) {
   return map_to_vector(sides, close);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

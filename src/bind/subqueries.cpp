@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "bind/row_order.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -141,4 +141,4 @@ ExprPtr ExpressionBinder::bind_array_test(const PgQuery__AExpr& op) {
   return ir::case_when({{ir::call(Fn::is_not_null, array), test}}, nullptr, span);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

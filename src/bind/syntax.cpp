@@ -7,10 +7,10 @@
 #include <cctype>
 #include <utility>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::syntax {
+namespace pactline::core::syntax {
 namespace {
 
 constexpr std::size_t longest_query = 1 << 20;
@@ -305,4 +305,4 @@ std::string Tree::parameter_at(int location) const {
   return found == parameters_.end() ? "" : found->second;
 }
 
-}  // namespace pactline::syntax
+}  // namespace pactline::core::syntax

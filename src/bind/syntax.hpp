@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "base/source.hpp"
-#include "base/text.hpp"
+#include "pactline/core/source.hpp"
+#include "pactline/core/text.hpp"
 
 /// SQL text as PostgreSQL's parser reads it. Only the binder includes this.
-namespace pactline::syntax {
+namespace pactline::core::syntax {
 
 using Node = PgQuery__Node;
 using Nodes = std::span<Node* const>;
@@ -76,4 +76,4 @@ class Tree {
   std::shared_ptr<PgQuery__ParseResult> result_;
 };
 
-}  // namespace pactline::syntax
+}  // namespace pactline::core::syntax

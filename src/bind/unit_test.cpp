@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// The project cut down to one step of the transformation, fed by an extract for each input.
@@ -155,4 +155,4 @@ BoundTest bind_test(const UnitTest& test, const Project& project) {
   return bound;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "bind/pipeline.hpp"
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A unit test with its names resolved and its rows typed.
 struct BoundTest {
@@ -25,4 +25,4 @@ struct BoundTest {
 /// Needs a project in which no mistake was found. Throws an Error with the test's own.
 BoundTest bind_test(const UnitTest& test, const Project& project);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
-#include "base/format.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -122,4 +122,4 @@ void ExpressionBinder::bind_frame(const PgQuery__WindowDef& written, ir::Window&
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,11 +3,11 @@
 #include <CLI/CLI.hpp>
 
 #include "artifacts/diff.hpp"
-#include "base/format.hpp"
-#include "base/version.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/version.hpp"
 #include "project/file_assets.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 constexpr auto main_footer = R"(Examples:
@@ -24,16 +24,13 @@ Exit codes:
 
 `pactline VERB --help` says more about each verb.)";
 
-Override parse_override(const std::string& word) {
+std::pair<std::string, std::string> parse_override(const std::string& word) {
   const auto equals = word.find('=');
   if (equals == std::string::npos || equals == 0) {
     fail(code::wrong_usage, {}, "--param needs a name and a value",
          "write `--param NAME=VALUE` or `--param STEP.NAME=VALUE`");
   }
-  const auto name = word.substr(0, equals);
-  const auto dot = name.find('.');
-  if (dot == std::string::npos) return {"", name, word.substr(equals + 1)};
-  return {name.substr(0, dot), name.substr(dot + 1), word.substr(equals + 1)};
+  return {word.substr(0, equals), word.substr(equals + 1)};
 }
 
 const Names& generation_names() {
@@ -367,4 +364,4 @@ Format wanted_format(std::span<char*> words) {
   return Format::human;
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "bind/parameters.hpp"
-#include "run/attempt.hpp"
+#include "pactline/run_options.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 enum class Verb {
   none,
@@ -51,11 +50,11 @@ struct Arguments {
   Verb verb = Verb::none;  // After `--help` or `--version`, which parsing has printed.
   std::filesystem::path folder = ".";
   Names profiles;  // Only `test` takes several.
-  std::vector<Override> parameters;
+  std::vector<std::pair<std::string, std::string>> parameters;
   Names names;  // Of nodes, of tests, of what `diff` compares, or of a shell.
   Names selectors;
   Specimen specimen;
-  RunOptions run;
+  pactline::RunOptions run;
   Generation generation;
   Names parties;  // For whom `diff` fails. Empty for anyone.
   bool verbose = false;
@@ -80,4 +79,4 @@ struct Choice {
 };
 std::vector<Choice> verb_choices();
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

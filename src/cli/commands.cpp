@@ -2,48 +2,31 @@
 
 #include <algorithm>
 
-#include "artifacts/openlineage.hpp"
-#include "artifacts/shareable.hpp"
-#include "base/format.hpp"
-#include "bind/selections.hpp"
 #include "cli/arguments.hpp"
 #include "cli/compare.hpp"
 #include "cli/completion.hpp"
-#include "cli/generate.hpp"
 #include "cli/init.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "cli/specimen.hpp"
-#include "cli/terminal.hpp"
-#include "plan/assets.hpp"
-#include "plan/planner.hpp"
-#include "project/load.hpp"
-#include "run/doctor.hpp"
-#include "run/runner.hpp"
+#include "display/terminal.hpp"
+#include "engines/builtin.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/pactline.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
-class PreviewPrinter final : public ProgressBar {
- public:
-  PreviewPrinter(Output& output, bool verbose) : ProgressBar(verbose), output_(output) {}
-  void on_preview(std::size_t /*preview*/, const Batch& rows) override {
-    finish();
-    output_.rows(rows);
-  }
-
- private:
-  Output& output_;
-};
+namespace fs = std::filesystem;
 
 class Command {
  public:
-  Command(Arguments arguments, Engines engines, Output& output, Diagnostics& diagnostics)
+  Command(Arguments arguments, Engines stand_ins, Output& output, Diagnostics& diagnostics)
       : arguments_(std::move(arguments)),
         output_(output),
         diagnostics_(diagnostics),
-        engines_(std::move(engines)) {}
+        stand_ins_(std::move(stand_ins)) {}
 
   void execute() {
     switch (arguments_.verb) {
@@ -51,14 +34,16 @@ class Command {
       case Verb::init: init(); break;
       case Verb::infer: infer(); break;
       case Verb::validate: validate(); break;
-      case Verb::plan: output_.plan(plan()); break;
-      case Verb::compile: compile(); break;
+      case Verb::plan: output_.plan(plan().summary()); break;
+      case Verb::compile:
+        output_.script(plan().compile(arguments_.existing), arguments_.show_parameters);
+        break;
       case Verb::explain: explain(); break;
       case Verb::test: test(); break;
       case Verb::show: show(); break;
       case Verb::run: run(); break;
       case Verb::doctor: doctor(); break;
-      case Verb::generate: generate_files(); break;
+      case Verb::generate: generate(); break;
       case Verb::diff: diff(); break;
       case Verb::completion:
         output_.shell_script(completion_script(arguments_.names.front()));
@@ -67,43 +52,33 @@ class Command {
   }
 
  private:
-  /// Finds every mistake that needs no plan.
-  void load(const std::optional<std::string>& profile) {
-    auto loaded = load_project(arguments_.folder, profile, diagnostics_);
-    pipeline_ = bind_pipeline(loaded.project, arguments_.parameters, diagnostics_);
-    tests_.clear();
-    for (const auto& test : diagnostics_.first_error() == nullptr ? std::span(loaded.project.tests)
-                                                                  : std::span<UnitTest>()) {
-      diagnostics_.attempt([&] { tests_.push_back(bind_test(test, loaded.project)); });
+  const pactline::Pipeline& pipeline() {
+    if (!pipeline_) {
+      pipeline_ = pactline::Pipeline::from_folder(arguments_.folder);
+      for (const auto& [name, value] : arguments_.parameters) pipeline_->set_parameter(name, value);
     }
-    profile_ = std::move(loaded.profile);
-    if (profile_) {
-      check_assets(loaded.project, *profile_, engines_, diagnostics_);
-      bind_selections(pipeline_, loaded.project, *profile_, arguments_.parameters, diagnostics_);
-    }
-    project_ = std::move(loaded.project);
-    diagnostics_.throw_if_errors();
+    return *pipeline_;
   }
 
-  const Profile& load_with_profile() {
-    load(arguments_.profiles.front());
-    if (!profile_)
-      fail(code::bad_profile, {}, "the project has no profile",
-           "add one under `profiles`, to say where the data lives");
-    return *profile_;
+  pactline::Profile profile(const std::string& name) {
+    auto chosen = pipeline().profile(name);
+    chosen.engines = stand_ins_.named;
+    chosen.local_engine = stand_ins_.local;
+    return chosen;
   }
 
-  Plan with_warnings(Plan plan) {
-    keep(plan.warnings);
-    return plan;
+  pactline::Profile profile() { return profile(arguments_.profiles.front()); }
+
+  pactline::Plan plan() {
+    auto planned = pipeline().plan(profile(), arguments_.selectors);
+    keep(planned.warnings());
+    return planned;
   }
 
-  Plan plan() {
-    return with_warnings(plan_run(pipeline_, load_with_profile(), engines_, arguments_.selectors));
-  }
-  Plan preview(std::int64_t limit) {
-    return with_warnings(
-        plan_preview(pipeline_, load_with_profile(), engines_, arguments_.names, limit));
+  pactline::Preview preview(std::int64_t limit) {
+    auto planned = pipeline().preview(profile(), arguments_.names, limit);
+    keep(planned.warnings());
+    return planned;
   }
 
   void init() {
@@ -115,25 +90,15 @@ class Command {
 
   void infer() {
     const auto contract =
-        draft_contract(arguments_.specimen, arguments_.profiles.front(), engines_);
+        draft_contract(arguments_.specimen, arguments_.profiles.front(), builtin_engines());
     keep(contract.notes);
     output_.draft(contract);
   }
 
   void validate() {
-    load(arguments_.profiles.front());
-    for (auto unset : profile_ ? with_warnings(plan_run(pipeline_, *profile_, engines_)).unset
-                               : pipeline_.unset_parameters) {
-      unset.severity = Severity::warning;
-      diagnostics_.add(std::move(unset));
-    }
-    output_.valid(pipeline_, profile_ ? profile_->name : "");
-  }
-
-  void compile() {
-    const auto planned = plan();
-    output_.script(planned, compile_script(planned, arguments_.existing),
-                   arguments_.show_parameters);
+    const auto validation = pipeline().validate(profile());
+    keep(validation.diagnostics);
+    if (validation.is_valid()) output_.valid(pipeline().name(), validation.profile);
   }
 
   void explain() {
@@ -142,53 +107,58 @@ class Command {
       fail(code::wrong_usage, {}, fmt("there is no code `{}`", names.front()),
            "docs/diagnostics.md lists them");
     }
-    const auto planned = preview(0);
-    output_.engine_plans(planned, explain_plan(planned, arguments_.analyze));
+    output_.explanations(preview(0).explain(arguments_.analyze));
   }
 
   void test() {
-    const auto profiles = map_to_vector(arguments_.profiles, [&](const std::string& name) {
-      load(name);
-      return profile_.value_or(Profile{});
-    });
-    const auto named = map_to_vector(arguments_.names, [&](const std::string& name) {
-      if (const auto* found = find_named(tests_, name)) return *found;
-      fail(code::unknown_name, {}, fmt("there is no test `{}`", name),
-           suggest(name, names_of(tests_), "tests"));
-    });
-    std::vector<TestResult> results;
-    for (const auto& one : named.empty() ? tests_ : named) {
-      const auto first = results.size();
-      for (const auto& profile : profiles) results.append_range(run_test(one, profile, engines_));
-      keep(judge(one, std::span(results).subspan(first)));
-    }
-    output_.tests(results);
+    const auto profiles =
+        map_to_vector(arguments_.profiles, [&](const std::string& name) { return profile(name); });
+    const auto report = pipeline().test(profiles, arguments_.names);
+    keep(report.diagnostics);
+    output_.tests(report.results);
   }
 
   void show() {
     const auto planned = preview(arguments_.limit);
-    output_.columns(ir::fields_of(planned.previews.front().query->columns));
-    PreviewPrinter printer(output_, arguments_.verbose);
-    keep(run_plan(planned, printer).diagnostics);
+    output_.columns(planned.columns());
+    ProgressBar progress(arguments_.verbose);
+    const auto print = [&](const Batch& rows) {
+      progress.finish();
+      output_.rows(rows);
+    };
+    keep(planned.read(print, watched_by(progress)).diagnostics);
   }
 
   void doctor() {
-    const auto planned = plan();
-    output_.health(planned, examine(planned, diagnostics_));
+    const auto health = plan().doctor();
+    keep(health.diagnostics);
+    output_.health(health);
   }
 
-  void generate_files() {
+  void generate() {
     const auto& wanted = arguments_.generation;
-    if (wanted.kind == Generation::Kind::schema)
-      return output_.generated(generate_schema(wanted, arguments_.folder));
-    load(wanted.kind == Generation::Kind::docs ? std::optional(arguments_.profiles.front())
-                                               : std::nullopt);
-    std::optional<Plan> planned;
-    if (profile_)
-      planned = with_warnings(
-          plan_run(without_interpolated_sql(pipeline_, *profile_), *profile_, engines_));
-    output_.generated(
-        generate(wanted, arguments_.folder, project_, pipeline_, planned ? &*planned : nullptr));
+    const auto in_project = [&](const fs::path& path) {
+      return path.empty() ? path : (arguments_.folder / path).lexically_normal();
+    };
+    const auto path = in_project(wanted.output);
+    Written written;
+    switch (wanted.kind) {
+      case Generation::Kind::contracts: written = pipeline().write_contracts(path); break;
+      case Generation::Kind::lineage:
+        written = pipeline().write_lineage(path, wanted.with_columns);
+        break;
+      case Generation::Kind::docs:
+        written = pipeline().write_docs(path, profile(), in_project(wanted.report));
+        break;
+      case Generation::Kind::schema: written = write_project_schema(path); break;
+    }
+    keep(written.warnings);
+    output_.generated(map_to_vector(written.files, [&](const std::string& file) {
+      return (file == path
+                  ? wanted.output
+                  : (wanted.output / fs::path(file).lexically_relative(path)).lexically_normal())
+          .string();
+    }));
   }
 
   void diff() {
@@ -199,24 +169,23 @@ class Command {
 
   void run() {
     RunReport report{.run_id = arguments_.run.run_id};
-    if (std::optional<Plan> planned; diagnostics_.attempt([&] { planned = plan(); }))
-      report = run_with_lineage(*planned);
+    diagnostics_.attempt([&] {
+      const auto planned = plan();
+      ProgressBar progress(arguments_.verbose);
+      try {
+        report = planned.run(watched_by(progress));
+      } catch (const RunError& error) {
+        report = error.report;
+      }
+    });
     keep(report.diagnostics);
     output_.report(report);
   }
 
-  /// A dry run writes nothing, and one that lacks a variable does not start, so neither has any.
-  RunReport run_with_lineage(const Plan& planned) {
-    std::optional<LineageEvents> events;
-    if (profile_->openlineage && !arguments_.run.dry_run && planned.unset.empty()) {
-      events.emplace(pipeline_, *profile_, engines_, planned, arguments_.run.run_id);
-      send_lineage_event(events->start(), *profile_, arguments_.run.stop, diagnostics_);
-    }
-    ProgressBar progress(arguments_.verbose);
-    auto report = run_plan(planned, progress, arguments_.run);
-    if (events)
-      send_lineage_event(events->end(report), *profile_, arguments_.run.stop, diagnostics_);
-    return report;
+  pactline::RunOptions watched_by(ProgressBar& progress) const {
+    auto options = arguments_.run;
+    options.on_event = [&progress](const Event& event) { progress.show(event); };
+    return options;
   }
 
   void keep(const std::vector<Diagnostic>& found) {
@@ -226,11 +195,8 @@ class Command {
   Arguments arguments_;
   Output& output_;
   Diagnostics& diagnostics_;
-  Engines engines_;
-  Project project_;
-  Pipeline pipeline_;
-  std::vector<BoundTest> tests_;
-  std::optional<Profile> profile_;
+  Engines stand_ins_;
+  std::optional<pactline::Pipeline> pipeline_;
 };
 
 /// For a run that a signal ends before it has stopped, perhaps in the middle of a commit.
@@ -244,7 +210,7 @@ void report_abandoned(const std::string& run_id, Output& output) {
 
 }  // namespace
 
-int run_command(std::span<char*> words, const Engines& engines) {
+int run_command(std::span<char*> words, const Engines& stand_ins) {
   if (words.size() > 1 && words[1] == completion_verb) {
     for (const auto& word : complete(Names(words.begin() + 2, words.end())))
       Stream(stdout).line(word);
@@ -262,11 +228,11 @@ int run_command(std::span<char*> words, const Engines& engines) {
       if (format == Format::sarif) output = sarif_output(arguments.folder);
       std::optional<SignalWatcher> signals;
       if (auto& run = arguments.run; arguments.verb == Verb::run) {
-        run.may_repeat = !run.run_id.empty();
-        if (!run.may_repeat) run.run_id = new_run_id();
+        run.is_new_id = run.run_id.empty();
+        if (run.is_new_id) run.run_id = pactline::new_run_id();
         run.stop = signals.emplace([&] { report_abandoned(run.run_id, *output); }).token();
       }
-      Command(arguments, engines, *output, diagnostics).execute();
+      Command(arguments, stand_ins, *output, diagnostics).execute();
       if (signals) signal_code = signals->exit_code();
     } catch (const Error&) {
       throw;
@@ -281,4 +247,4 @@ int run_command(std::span<char*> words, const Engines& engines) {
                                                    : static_cast<int>(error->code.failure);
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -2,11 +2,12 @@
 
 #include <span>
 
-#include "driver/engine.hpp"
+#include "driver/engines.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
-/// Does what the command line says, and returns the exit code.
-int run_command(std::span<char*> words, const Engines& engines);
+/// Does what the command line says, and returns the exit code. `stand_ins` win over the built-in
+/// engines.
+int run_command(std::span<char*> words, const Engines& stand_ins = {});
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

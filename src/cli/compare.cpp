@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/load.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -86,4 +86,4 @@ std::optional<Diagnostic> verdict_on(const std::vector<Change>& changes, const N
       "agree on it with those whom it breaks, or publish the new form beside the old"};
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -3,7 +3,7 @@
 #include "artifacts/diff.hpp"
 #include "cli/arguments.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// The changes between the two ODCS files or projects that `diff` names.
 std::vector<Change> compare_paths(const Arguments& arguments);
@@ -13,4 +13,4 @@ std::optional<Diagnostic> verdict_on(const std::vector<Change>& changes, const N
 
 Names parties_of(const Change& change);
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -5,7 +5,7 @@
 #include "cli/arguments.hpp"
 #include "project/load.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 // Names come from project files, so they are quoted and never evaluated.
@@ -114,4 +114,4 @@ Names complete(std::span<const std::string> words) {
   return found;
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

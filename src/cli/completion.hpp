@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// The script asks the program itself, through `pactline __complete WORD...`, so it never ages.
 constexpr std::string_view completion_verb = "__complete";
@@ -14,4 +14,4 @@ std::string completion_script(const std::string& shell);
 /// What the last of the words could become. With none, the shell offers files.
 Names complete(std::span<const std::string> words);
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

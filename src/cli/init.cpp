@@ -3,12 +3,12 @@
 #include <array>
 #include <fstream>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "cli/specimen.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 #include "project/load.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -144,4 +144,4 @@ Names write_project_for(const Specimen& specimen, const fs::path& folder, Diagno
   return write_files(folder, {{project_file_name, text}});
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

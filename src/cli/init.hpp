@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "base/text.hpp"
 #include "cli/arguments.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// Writes a starter project and returns its files. It overwrites nothing.
 Names write_starter_project(const std::filesystem::path& folder);
@@ -14,4 +14,4 @@ Names write_starter_project(const std::filesystem::path& folder);
 Names write_project_for(const Specimen& specimen, const std::filesystem::path& folder,
                         Diagnostics& notes);
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -2,14 +2,13 @@
 #include <utility>
 
 #include "artifacts/json.hpp"
-#include "base/format.hpp"
 #include "cli/compare.hpp"
-#include "cli/diagnostic_text.hpp"
 #include "cli/output.hpp"
 #include "cli/sarif.hpp"
-#include "sql/support.hpp"
+#include "display/diagnostic_text.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 std::string phase_of(const Code& code) {
@@ -20,6 +19,8 @@ std::string phase_of(const Code& code) {
     default: return "execution";
   }
 }
+
+Document or_null(const std::string& text) { return text.empty() ? Document() : Document(text); }
 
 Document to_json(const Diagnostic& diagnostic) {
   Document object{{"code", diagnostic.code.id},
@@ -62,41 +63,30 @@ Document to_json(const Sample& sample, const Diagnostic& parent) {
 }
 
 Document to_json(const StatementReport& statement) {
-  return {
-      {"id", statement.id},
-      {"backend_id", statement.backend_id.empty() ? Document() : Document(statement.backend_id)},
-      {"steps", statement.steps},
-      {"resource", statement.resource},
-      {"dialect", statement.dialect},
-      {"seconds", statement.time.count()},
-      {"rows", statement.rows ? Document(*statement.rows) : Document()}};
+  return {{"id", statement.id},
+          {"backend_id", or_null(statement.backend_id)},
+          {"steps", statement.steps},
+          {"resource", statement.resource},
+          {"dialect", statement.dialect},
+          {"seconds", statement.time.count()},
+          {"rows", statement.rows ? Document(*statement.rows) : Document()}};
 }
 
-Document transactions_of(const Plan& plan) {
-  auto transactions = Document::array();
-  for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
-    Document loads;
-    for (const auto& write : plan.writes) {
-      if (write.fill.to != id) continue;
-      loads.push_back({{"node", write.node},
-                       {"table", to_string(write.target.id)},
-                       {"write_mode", to_string(write.mode)},
-                       {"lossy_types", lossy_columns(plan, write)}});
-    }
-    if (!loads.empty())
-      transactions.push_back({{"resource", plan.databases[id].name},
-                              {"engine", plan.databases[id].engine_name()},
-                              {"loads", loads}});
-  }
-  for (const auto& write : plan.file_writes) {
-    const Document load{
-        {"node", write.node}, {"path", write.file.path}, {"write_mode", to_string(write.mode)}};
-    transactions.push_back(
-        {{"resource", write.file.resource ? Document(write.file.resource->name) : Document()},
-         {"engine", "file"},
-         {"loads", Document::array({load})}});
-  }
-  return transactions;
+Document to_json(const PlanSummary::Transaction& transaction) {
+  const auto loads =
+      map_to_vector(transaction.loads, [&](const PlanSummary::Load& load) -> Document {
+        if (transaction.place.engine == "file")
+          return {{"node", load.node}, {"path", load.target}, {"write_mode", to_string(load.mode)}};
+        return {{"node", load.node},
+                {"table", load.target},
+                {"write_mode", to_string(load.mode)},
+                {"lossy_types", load.lossy_types}};
+      });
+  Document object{{"resource", or_null(transaction.place.resource)},
+                  {"engine", transaction.place.engine},
+                  {"loads", loads}};
+  if (!transaction.covers_new_tables) object["transactional_ddl"] = false;
+  return object;
 }
 
 class JsonOutput : public Output {
@@ -117,53 +107,44 @@ class JsonOutput : public Output {
     put("yaml", to_yaml(contract));
   }
 
-  void valid(const Pipeline& pipeline, const std::string& profile) override {
-    put("name", pipeline.name);
-    put("profile", profile.empty() ? Document() : Document(profile));
+  void valid(const std::string& pipeline, const std::string& profile) override {
+    put("name", pipeline);
+    put("profile", or_null(profile));
   }
 
-  void plan(const Plan& plan) override {
+  void plan(const PlanSummary& plan) override {
     put("name", plan.pipeline);
     put("profile", plan.profile);
-    auto regions = Document::array();
-    for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
-      const auto& database = plan.databases[id];
-      const auto nodes = region_nodes(plan, id);
-      if (!nodes.empty())
-        regions.push_back({{"engine", database.engine_name()},
-                           {"resource", database.is_local ? Document() : Document(database.name)},
-                           {"nodes", nodes}});
-    }
-    put("regions", regions);
-    put("transfers", map_to_vector(plan.transfers, [](const Transfer& t) {
+    put("regions", map_to_vector(plan.regions, [](const PlanSummary::Region& region) {
+          return Document{{"engine", region.place.engine},
+                          {"resource", or_null(region.place.resource)},
+                          {"nodes", region.nodes}};
+        }));
+    put("transfers", map_to_vector(plan.transfers, [](const PlanSummary::Transfer& t) {
           return Document{{"node", t.node}, {"from", t.from}, {"to", t.to}};
         }));
-    put("fallbacks", map_to_vector(plan.fallbacks, [](const Fallback& f) {
+    put("fallbacks", map_to_vector(plan.fallbacks, [](const PlanSummary::Fallback& f) {
           return Document{{"node", f.node}, {"reason", f.reason}};
         }));
-    Names materialized;
-    auto checks = Document::array();
-    for (const auto& node : plan.nodes) {
-      if (node.is_materialized) materialized.push_back(node.name);
-      for (const auto& rule : node.rules) {
-        checks.push_back(
-            {{"node", node.name}, {"rule", rule.name}, {"how", to_string(rule.enforcement)}});
-        set_if_given(checks.back(), rule.is_enforced() ? "proof" : "reason", rule.proof);
-      }
-    }
-    put("cursors", map_to_vector(plan.cursors, [](const Cursor& cursor) {
+    put("cursors", map_to_vector(plan.cursors, [](const PlanSummary::Cursor& cursor) {
           return Document{{"node", cursor.node},
-                          {"column", cursor.column.name},
-                          {"lookback", cell(view(cursor.lookback), Kind::integer)}};
+                          {"column", cursor.column},
+                          {"lookback", or_null(cursor.lookback.value_or(""))}};
         }));
-    put("materialized", materialized);
-    put("checks", checks);
-    put("transactions", transactions_of(plan));
+    put("materialized", plan.materialized);
+    put("checks", map_to_vector(plan.checks, [](const PlanSummary::Check& check) {
+          Document object{
+              {"node", check.node}, {"rule", check.rule}, {"how", to_string(check.how)}};
+          set_if_given(object, check.how < Enforcement::waived ? "proof" : "reason", check.reason);
+          return object;
+        }));
+    put("transactions", map_to_vector(plan.transactions, [](const auto& transaction) {
+          return to_json(transaction);
+        }));
   }
 
-  void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
-              bool with_values) override {
-    put("statements", map_to_vector(entries, [&](const ScriptEntry& entry) {
+  void script(const Script& script, bool with_values) override {
+    put("statements", map_to_vector(script.entries, [&](const Script::Entry& entry) {
           const auto parameters =
               map_to_vector(entry.statement.parameters, [&](const sql::BoundParameter& parameter) {
                 Document object{{"name", parameter.name}, {"type", to_string(parameter.type)}};
@@ -171,46 +152,39 @@ class JsonOutput : public Output {
                   object["value"] = cell(view(*parameter.value), parameter.type.kind);
                 return object;
               });
-          const auto& database = plan.databases[entry.database];
-          return Document{{"task", entry.activity},
-                          {"engine", database.engine_name()},
-                          {"resource", database.name},
+          return Document{{"task", entry.task},
+                          {"engine", entry.place.engine},
+                          {"resource", entry.place.name()},
                           {"sql", entry.statement.text},
                           {"parameters", parameters}};
         }));
   }
 
-  void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) override {
-    put("plans", map_to_vector(found, [&](const EnginePlan& entry) {
-          const auto& database = plan.databases[entry.database];
-          return Document{{"task", entry.activity},
-                          {"engine", database.engine_name()},
-                          {"resource", database.name},
+  void explanations(const std::vector<Explanation>& found) override {
+    put("plans", map_to_vector(found, [&](const Explanation& entry) {
+          return Document{{"task", entry.task},
+                          {"engine", entry.place.engine},
+                          {"resource", entry.place.name()},
                           {"plan", entry.text}};
         }));
   }
 
-  void health(const Plan& plan, const std::vector<DatabaseHealth>& found) override {
-    put("databases", map_to_vector(found, [&](const DatabaseHealth& health) {
-          const auto& database = plan.databases[health.database];
-          const auto& dialect = database.engine->dialect();
-          const auto types = map_to_vector(sample_types(), [&](const Type& type) {
-            const auto mapping = dialect.map_type(type, DecimalStorage::numeric);
-            return Document{{"type", to_string(type)},
-                            {"stored_as", mapping.declared},
-                            {"fidelity", to_string(mapping.fidelity)}};
+  void health(const Health& health) override {
+    put("databases", map_to_vector(health.databases, [&](const Health::Database& database) {
+          const auto types = map_to_vector(database.types, [](const Health::StoredType& type) {
+            return Document{
+                {"type", type.type}, {"stored_as", type.stored_as}, {"fidelity", type.fidelity}};
           });
-          return Document{{"resource", database.name},
-                          {"engine", database.engine_name()},
-                          {"connected", !health.version.empty()},
-                          {"version", health.version},
-                          {"capabilities", sql::named_features(dialect)},
-                          {"types", types}};
+          return Document{
+              {"resource", database.place.name()},         {"engine", database.place.engine},
+              {"connected", !database.version.empty()},    {"version", database.version},
+              {"engine_version", database.engine_version}, {"driver", database.driver},
+              {"capabilities", database.capabilities},     {"types", types}};
         }));
   }
 
-  void tests(const std::vector<TestResult>& results) override {
-    put("tests", map_to_vector(results, [](const TestResult& result) {
+  void tests(const std::vector<TestReport::Result>& results) override {
+    put("tests", map_to_vector(results, [](const TestReport::Result& result) {
           return Document{{"test", result.test},
                           {"profile", result.profile},
                           {"engine", result.engine},
@@ -331,7 +305,7 @@ class SarifOutput final : public JsonOutput {
  public:
   explicit SarifOutput(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  void valid(const Pipeline& /*pipeline*/, const std::string& /*profile*/) override {}
+  void valid(const std::string& /*pipeline*/, const std::string& /*profile*/) override {}
   void finish(const std::vector<Diagnostic>& diagnostics) override {
     Stream(stdout).line(to_sarif(diagnostics, folder_));
   }
@@ -348,4 +322,4 @@ std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder) {
 
 std::unique_ptr<Output> json_output() { return std::make_unique<JsonOutput>(); }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

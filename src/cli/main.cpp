@@ -1,6 +1,3 @@
 #include "cli/commands.hpp"
-#include "engines/builtin.hpp"
 
-int main(int argc, char** argv) {
-  return pactline::cli::run_command({argv, argv + argc}, pactline::builtin_engines());
-}
+int main(int argc, char** argv) { return pactline::core::cli::run_command({argv, argv + argc}); }

@@ -5,13 +5,10 @@
 #include "artifacts/code_manual.hpp"
 #include "artifacts/diff.hpp"
 #include "infer/draft_contract.hpp"
-#include "run/doctor.hpp"
-#include "run/explain.hpp"
-#include "run/report.hpp"
-#include "run/script.hpp"
-#include "run/testing.hpp"
+#include "pactline/core/batch.hpp"
+#include "pactline/results.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// Prints one command's results in one format. `finish` comes last, whatever happened.
 class Output {
@@ -24,13 +21,13 @@ class Output {
   virtual void created(const std::filesystem::path& folder, const Names& files) = 0;
   virtual void draft(const DraftContract& contract) = 0;
   /// `profile` is empty if the project has none.
-  virtual void valid(const Pipeline& pipeline, const std::string& profile) = 0;
-  virtual void plan(const Plan& plan) = 0;
-  virtual void script(const Plan& plan, const std::vector<ScriptEntry>& entries,
-                      bool with_values) = 0;
-  virtual void engine_plans(const Plan& plan, const std::vector<EnginePlan>& found) = 0;
-  virtual void health(const Plan& plan, const std::vector<DatabaseHealth>& found) = 0;
-  virtual void tests(const std::vector<TestResult>& results) = 0;
+  virtual void valid(const std::string& pipeline, const std::string& profile) = 0;
+  virtual void plan(const PlanSummary& plan) = 0;
+  virtual void script(const Script& script, bool with_values) = 0;
+  virtual void explanations(const std::vector<Explanation>& found) = 0;
+  virtual void health(const Health& health) = 0;
+  virtual void tests(const std::vector<TestReport::Result>& results) = 0;
+
   /// Rows are printed as they come, so that no result is held whole.
   virtual void columns(const Fields& fields) = 0;
   virtual void rows(const Batch& batch) = 0;
@@ -47,7 +44,4 @@ std::unique_ptr<Output> json_output();
 /// Only the diagnostics, whose paths start at the project's folder.
 std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder);
 
-/// Each type that a contract can name, with one example for decimals and one for arrays.
-std::vector<Type> sample_types();
-
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -2,26 +2,32 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 ProgressBar::ProgressBar(bool verbose) : verbose_(verbose) {
   if (!verbose && errors_.is_terminal())
     ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
 }
 
-void ProgressBar::on_task(const std::string& activity, double done) {
-  const std::scoped_lock lock(mutex_);
-  activity_ = activity;
-  rows_ = 0;
-  done_ = done;
+void ProgressBar::show(const Event& event) {
+  if (const auto* started = std::get_if<TaskStarted>(&event)) on_task(*started);
+  if (const auto* moved = std::get_if<RowsMoved>(&event)) on_rows(*moved);
+  if (const auto* ended = std::get_if<StatementEnded>(&event)) on_statement(ended->statement);
 }
 
-void ProgressBar::on_rows(std::int64_t rows, double done) {
+void ProgressBar::on_task(const TaskStarted& started) {
   const std::scoped_lock lock(mutex_);
-  rows_ = rows;
-  done_ = done;
+  activity_ = started.task;
+  rows_ = 0;
+  done_ = started.done;
+}
+
+void ProgressBar::on_rows(const RowsMoved& moved) {
+  const std::scoped_lock lock(mutex_);
+  rows_ = moved.rows;
+  done_ = moved.done;
 }
 
 void ProgressBar::on_statement(const StatementReport& statement) {
@@ -56,4 +62,4 @@ std::string ProgressBar::render(Seconds elapsed) const {
   return std::string(take_code_points(text, errors_.width() - 1));
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -4,26 +4,26 @@
 #include <mutex>
 #include <thread>
 
-#include "cli/terminal.hpp"
-#include "run/report.hpp"
+#include "display/terminal.hpp"
+#include "pactline/run_options.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// A progress bar on standard error. It appears only on a terminal, and only once work is slow.
-class ProgressBar : public Observer {
+class ProgressBar {
  public:
   /// With `verbose`, it prints each statement in place of a bar.
   explicit ProgressBar(bool verbose);
-  ~ProgressBar() override = default;
 
-  void on_task(const std::string& activity, double done) override;
-  void on_rows(std::int64_t rows, double done) override;
-  void on_statement(const StatementReport& statement) override;
+  void show(const Event& event);
 
   /// Erases the bar for good.
   void finish() { ticker_ = {}; }
 
  private:
+  void on_task(const TaskStarted& started);
+  void on_rows(const RowsMoved& moved);
+  void on_statement(const StatementReport& statement);
   void tick(const std::stop_token& stop);
   [[nodiscard]] std::string render(Seconds elapsed) const;
 
@@ -36,4 +36,4 @@ class ProgressBar : public Observer {
   std::jthread ticker_;  // A long statement sends no news, but the clock should move.
 };
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -4,12 +4,12 @@
 
 #include "artifacts/code_manual.hpp"
 #include "artifacts/json.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "base/version.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/version.hpp"
 #include "project/load.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 std::string uri_of(const std::filesystem::path& path) {
@@ -78,4 +78,4 @@ std::string to_sarif(const std::vector<Diagnostic>& diagnostics,
                       2);
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -4,7 +4,7 @@
 
 #include "base/waiting.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 SignalWatcher::SignalWatcher(std::function<void()> last_words)
     : last_words_(std::move(last_words)) {
@@ -29,4 +29,4 @@ void SignalWatcher::watch(const std::stop_token& done) {
   std::_Exit(exit_code());
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

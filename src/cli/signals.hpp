@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// While it lives, SIGINT and SIGTERM ask for a stop. Make it before any other thread starts.
 class SignalWatcher {
@@ -27,4 +27,4 @@ class SignalWatcher {
   std::jthread watcher_;
 };
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

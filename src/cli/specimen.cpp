@@ -1,10 +1,10 @@
 #include "cli/specimen.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/file_assets.hpp"
 #include "project/load.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -101,4 +101,4 @@ FileInput input_of(const Specimen& specimen) {
   return {file_asset_of(options, specimen.folder)};
 }
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "cli/arguments.hpp"
+#include "driver/engines.hpp"
 #include "infer/infer.hpp"
 
-namespace pactline::cli {
+namespace pactline::core::cli {
 
 /// Drafts a contract from what the command line names: a file, an asset or a table.
 DraftContract draft_contract(const Specimen& specimen, const std::string& profile,
@@ -12,4 +13,4 @@ DraftContract draft_contract(const Specimen& specimen, const std::string& profil
 /// For a specimen that is a file.
 FileInput input_of(const Specimen& specimen);
 
-}  // namespace pactline::cli
+}  // namespace pactline::core::cli

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "driver/routines.hpp"
-#include "types/array.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/convert.hpp"
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -215,4 +215,4 @@ void add_collection_routines(std::vector<Routine>& all) {
   all.push_back({"string_to_array", Fn::string_to_array, {string, string}, array, split_text});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,4 +1,4 @@
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
 #include <re2/re2.h>
 #include <sys/stat.h>
@@ -7,9 +7,10 @@
 #include <cctype>
 
 #include "base/files.hpp"
-#include "base/format.hpp"
+#include "driver/engines.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,15 +34,6 @@ std::string hint_for(Cause cause) {
   return "`pactline compile` prints the statements of the run";
 }
 
-/// `postgresql` for `postgresql+psycopg://…`. Empty unless it is plainly a scheme, and so no
-/// secret.
-std::string scheme_of(const std::string& url) {
-  const auto scheme = url.substr(0, url.find_first_of("+:"));
-  const bool is_word =
-      std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) != 0; });
-  return is_word && url.contains(":/") ? fold(scheme) : "";
-}
-
 std::string identity_of(fs::path file) {
   if (struct stat status{}; stat(file.c_str(), &status) == 0)
     return fmt("{}:{}", status.st_dev, status.st_ino);
@@ -63,34 +55,6 @@ EngineError::EngineError(Cause why, const std::string& dialect, const std::strin
                        .dialect = dialect,
                        .backend_code = std::move(backend_code)}),
       cause(why) {}
-
-const Engine& Engines::for_resource(const Resource& resource) const {
-  const auto scheme = scheme_of(resource.url.reveal());
-  const auto find = [&](const std::string& name, const Span& span) {
-    const auto found = std::ranges::find_if(
-        named, [&](const Engine* e) { return std::ranges::contains(e->schemes(), name); });
-    if (found != named.end()) return *found;
-    const auto known =
-        map_to_vector(named, [](const Engine* engine) { return engine->dialect().name(); });
-    fail(code::bad_value, span, fmt("there is no engine `{}`", name),
-         suggest(name, known, "engines"));
-  };
-  const auto* by_url = scheme.empty() ? nullptr : find(scheme, resource.span);
-  const auto* by_name =
-      resource.dialect ? find(resource.dialect->name, resource.dialect->span) : by_url;
-  if (by_url != nullptr && by_name != by_url) {
-    fail(code::bad_value, resource.dialect->span, fmt("the URL is for `{}`", scheme),
-         "remove `dialect`");
-  }
-  if (by_name != nullptr) return *by_name;
-  if (!resource.unset.empty()) {
-    auto unset = resource.unset.front();
-    unset.hint += ", or add `dialect` to the resource to work without it";
-    throw Error(unset);
-  }
-  fail(code::bad_value, resource.span, "this is not a database URL",
-       "write `sqlite:///file.db`, `duckdb:///file.duckdb` or `postgresql://host/database`");
-}
 
 bool mentions_name(std::string_view sql, std::string_view name) {
   return RE2::PartialMatch(sql, fmt(R"((?i)(^|\W){}($|\W))", RE2::QuoteMeta(name)));
@@ -120,4 +84,4 @@ void fail_to_connect(const Address& address, const std::string& reason, std::str
        fmt("cannot open resource `{}`: {}", address.resource.name, reason), std::move(hint));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,12 +1,12 @@
 #include <cmath>
 #include <limits>
 
-#include "base/format.hpp"
 #include "driver/routines.hpp"
+#include "pactline/core/format.hpp"
 #include "types/decimal_math.hpp"
 #include "types/number_format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -136,9 +136,9 @@ void add_float_routines(const Family<double>& add) {
 
 void add_decimal_routines(const Family<Decimal>& add) {
   constexpr Kind decimal = Kind::decimal;
-  add.binary("add", Fn::add, [](Decimal a, Decimal b) { return checked(pactline::add(a, b)); });
+  add.binary("add", Fn::add, [](Decimal a, Decimal b) { return checked(core::add(a, b)); });
   add.binary("subtract", Fn::subtract,
-             [](Decimal a, Decimal b) { return checked(pactline::add(a, {-b.units, b.scale})); });
+             [](Decimal a, Decimal b) { return checked(core::add(a, {-b.units, b.scale})); });
   add.binary("multiply", Fn::multiply,
              [](Decimal a, Decimal b) { return checked(multiply(a, b)); });
   add.binary("modulo", Fn::modulo,
@@ -215,4 +215,4 @@ void add_number_routines(std::vector<Routine>& all) {
                  }});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,11 +1,11 @@
 #include <limits>
 
-#include "base/text.hpp"
 #include "driver/routines.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/text.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -100,4 +100,4 @@ void add_regex_routines(std::vector<Routine>& all) {
   all.push_back({"regex_split", Fn::regex_split, {string, string}, array, split_at_matches});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.hpp"
-#include "sql/dialect.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/dialect.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 void add_casts(std::vector<Routine>& all) {
@@ -90,4 +90,4 @@ sql::Sql call_routine(const sql::CallSite& site) {
   return sql::function(routine.name, args);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "sql/spellings.hpp"
-#include "types/value.hpp"
+#include "pactline/core/spellings.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 
 /// Portable functions written in C++, for engines that run in this process and whose own function
 /// means something else. Each follows PostgreSQL, errors included.
-namespace pactline {
+namespace pactline::core {
 
 struct Routine {
   using Args = std::span<const Cell>;
@@ -50,4 +50,4 @@ void add_regex_routines(std::vector<Routine>& all);
 void add_time_routines(std::vector<Routine>& all);
 void add_collection_routines(std::vector<Routine>& all);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "driver/routines.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -182,4 +182,4 @@ void add_text_routines(std::vector<Routine>& all) {
       });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,12 +1,12 @@
 #include <cmath>
 
-#include "base/format.hpp"
 #include "driver/routines.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
 #include "types/calendar.hpp"
 #include "types/date_format.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -121,4 +121,4 @@ void add_time_routines(std::vector<Routine>& all) {
   all.push_back({"to_char", Fn::to_char, {timestamp, string}, string, to_char});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

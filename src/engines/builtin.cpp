@@ -4,11 +4,13 @@
 #include "engines/postgresql/engine.hpp"
 #include "engines/sqlite/engine.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Engines builtin_engines() {
-  return {.named = {&duckdb::engine(), &postgresql::engine(), &sqlite::engine()},
-          .local = &duckdb::engine()};
+  const auto lasting = [](const Engine& engine) { return EnginePtr(EnginePtr(), &engine); };
+  return {.named = {lasting(duckdb::engine()), lasting(postgresql::engine()),
+                    lasting(sqlite::engine())},
+          .local = lasting(duckdb::engine())};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

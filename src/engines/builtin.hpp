@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "driver/engines.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Engines builtin_engines();
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "types/calendar.hpp"
 #include "types/written_numbers.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -98,6 +98,8 @@ Result CellReader::read(const RawCell& cell, const Type& type, std::size_t colum
   if (is_null(cell, kind)) return Null{};
   if (cell.is_text()) return read_text(cell.text, type, column);
   if (cell.form == Form::typed) return check_range(*cell.value, kind);
+  if (cell.form == Form::refused)
+    return std::unexpected(std::string(std::get<std::string_view>(*cell.value)));
   if (cell.form == Form::number && is_number(kind)) return read_standard_number(cell.text, type);
   const bool fits = cell.form == Form::nested
                         ? kind == Kind::json || (kind == Kind::array && cell.text.starts_with('['))
@@ -202,4 +204,4 @@ std::expected<DateTime, std::string> CellReader::read_date(std::string_view text
           pattern ? "`date_format` says" : "its column has it; see `date_format`"));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

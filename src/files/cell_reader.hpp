@@ -3,9 +3,9 @@
 #include <expected>
 
 #include "files/conventions.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Gives the cells of one file the meaning that their columns' types say. It rounds nothing.
 class CellReader {
@@ -35,4 +35,4 @@ class CellReader {
   std::string scratch_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/unicode.hpp"
 #include "files/records.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string simplified(std::string_view name) {
   auto simple = fold(composed(name));
@@ -81,4 +81,4 @@ std::vector<std::size_t> ColumnMatch::positions(const Contract& contract, const 
                                    "if it is not `,`, `;`, `|` or a tab");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

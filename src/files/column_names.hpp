@@ -4,7 +4,7 @@
 
 #include "model/contract.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The form in which `Sale ID`, `sale_id` and `SaleId` are one name.
 std::string simplified(std::string_view name);
@@ -43,4 +43,4 @@ class ColumnMatch {
   std::vector<std::vector<std::size_t>> matches_;  // For each of the contract's columns.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Conventions::Conventions(const FileInput& input, Fields fields, Opener open)
     : file_(input.file.name),
@@ -105,4 +105,4 @@ void Conventions::refuse(std::size_t column, const Evidence& evidence,
       std::move(hint), code::ambiguous_column);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

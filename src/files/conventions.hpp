@@ -6,7 +6,7 @@
 #include "files/evidence.hpp"
 #include "files/records.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// How a column of one file was read, where its cells could have meant something else.
 enum class Convention { day_first, month_first, decimal_commas, assumed_points };
@@ -55,4 +55,4 @@ class Conventions {
   bool is_complete_ = false;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,12 +5,12 @@
 #include <map>
 #include <utility>
 
-#include "base/format.hpp"
 #include "base/unicode.hpp"
 #include "files/column_names.hpp"
+#include "pactline/core/format.hpp"
 #include "types/written_numbers.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t most_title_rows = 50;
@@ -209,4 +209,4 @@ CsvHeader guess_header(const FileInput& input) {
   return header_from(header, input);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "files/csv_splitter.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct CsvHeader {
   CsvDialect dialect;
@@ -21,4 +21,4 @@ CsvHeader find_header(const FileInput& input, const Contract& contract);
 /// With no contract to go by: the delimiter and the row that the most rows below agree with.
 CsvHeader guess_header(const FileInput& input);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "files/csv_header.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -165,4 +165,4 @@ Names csv_columns(FileInput& input) {
   return header.names;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstring>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -122,4 +122,4 @@ void require_within_limits(const CsvRow& row, const std::string& file) {
               "see whether a quote is left open there, and whether the file is CSV");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "files/text_buffer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct CsvRow {
   std::vector<RawCell> cells;
@@ -44,4 +44,4 @@ class CsvSplitter {
 /// Throws if the row is past a limit.
 void require_within_limits(const CsvRow& row, const std::string& file);
 
-}  // namespace pactline
+}  // namespace pactline::core

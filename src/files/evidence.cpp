@@ -1,10 +1,10 @@
 #include "files/evidence.hpp"
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 #include "types/written_dates.hpp"
 #include "types/written_numbers.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::int64_t most_typos = 2;
@@ -97,4 +97,4 @@ std::optional<char> NumberEvidence::separator(const Context& context) const {
   return leans_to_commas || hints_at_thousands ? std::nullopt : std::optional('.');
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

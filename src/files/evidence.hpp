@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 /// What the cells of one column show about two ways to read them.
 struct Evidence {
@@ -61,4 +61,4 @@ struct NumberEvidence : Evidence {
   bool has_point_thousands_ = false;  // 1.234,5
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

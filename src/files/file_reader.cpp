@@ -2,11 +2,11 @@
 
 #include <atomic>
 
-#include "base/format.hpp"
 #include "base/unicode.hpp"
 #include "files/cell_reader.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -37,8 +37,9 @@ class RowReader final : public FileReader {
         contract_(contract),
         layout_(layout),
         fields_(layout.fields(contract)),
-        store_(open_store(input_.asset, input_.limits, input_.stop)),
-        names_(store_->find(input_.asset.path)) {
+        store_(input_.asset.memory ? nullptr
+                                   : open_store(input_.asset, input_.limits, input_.stop)),
+        names_(store_ ? store_->find(input_.asset.path) : Names{input_.asset.path}) {
     open_file();
   }
 
@@ -60,7 +61,7 @@ class RowReader final : public FileReader {
 
  private:
   void open_file() {
-    input_.file = store_->fetch(names_[file_]);
+    if (store_) input_.file = store_->fetch(names_[file_]);
     records_ = open_records(input_, contract_);
     cells_.emplace(input_, contract_);
   }
@@ -84,6 +85,7 @@ class RowReader final : public FileReader {
     for (std::size_t at = 0; at < record_.cells.size(); ++at, ++column) {
       if (fault || !append_cell(at, *column)) column->append(Null{});
     }
+    if (broken_.empty() && !contract_.validators.empty()) validate(batch, size);
     if (!broken_.empty() && (!layout_.keeps_unreadable || (fault && fault->spoils_others))) {
       for (auto& filled : batch.columns) filled.truncate(size);
       return false;
@@ -91,10 +93,40 @@ class RowReader final : public FileReader {
     column++->append(static_cast<std::int64_t>(file_) * FileLayout::lines_per_file + record_.line);
     if (layout_.keeps_unreadable)
       column++->append(broken_.empty() ? Cell{} : scratch_ = join(broken_, ", "));
-    for (std::size_t at = 0; layout_.keeps_text && at < record_.cells.size(); ++at)
-      column++->append(original_text(at));
+    for (std::size_t at = 0; layout_.keeps_unreadable && at < record_.cells.size(); ++at) {
+      const bool is_needed =
+          layout_.keeps_all_text || (!broken_.empty() && batch.columns[at].is_null(size));
+      column++->append(is_needed ? original_text(at) : Cell{});
+    }
     if (layout_.names_files) column->append(storable(names_[file_]));
     return true;
+  }
+
+  /// A validator sees only rows whose columns keep their rules. A check in SQL finds the others.
+  void validate(const Batch& batch, std::size_t row) {
+    for (std::size_t at = 0; at < contract_.columns.size(); ++at) {
+      if (broken_requirement(contract_.columns[at].domain, batch.columns[at][row])) return;
+    }
+    for (const auto& [name, span, judge] : contract_.validators) {
+      std::optional<std::string> problem;
+      try {
+        problem = judge(batch, row);
+      } catch (...) {
+        fail_for_user_code(fmt("validator `{}`", name), span);
+      }
+      if (problem) reject(name, identity_of(batch, row), *problem);
+    }
+  }
+
+  /// Its key, or else its first column.
+  [[nodiscard]] std::string identity_of(const Batch& batch, std::size_t row) const {
+    const auto shown = [&](const std::string& name) {
+      const auto& column = batch.columns[find_named(fields_, name) - fields_.data()];
+      return fmt("{} = {}", name, quote_value(column[row], column.type().kind));
+    };
+    return join(
+        map_to_vector(contract_.key.empty() ? Names{fields_.front().name} : contract_.key, shown),
+        ", ");
   }
 
   bool append_cell(std::size_t at, ColumnValues& column) {
@@ -106,7 +138,7 @@ class RowReader final : public FileReader {
       column.append(*value);
       return true;
     }
-    const bool is_undecoded = !is_text(replace_all(cell.text, {"\0", 1}, ""));
+    const bool is_undecoded = store_ && !is_text(replace_all(cell.text, {"\0", 1}, ""));
     const auto shown = cell.is_text() ? quote_value(cell.text, Kind::string)
                                       : quote_value(original_text(at), Kind::json);
     reject(name + ".type", fmt("{} = {}", name, shown),
@@ -129,7 +161,9 @@ class RowReader final : public FileReader {
     broken_.push_back(rule);
     if (!unreadable_.count(rule)) return;
     unreadable_.samples.push_back(
-        {names_[file_], record_.line, "", std::move(values), std::move(problem), rule});
+        layout_.has_lines
+            ? Sample{names_[file_], record_.line, "", std::move(values), std::move(problem), rule}
+            : Sample{"", 0, values, values, std::move(problem), rule});
   }
 
   FileInput input_;
@@ -155,4 +189,4 @@ std::unique_ptr<FileReader> open_files(FileInput input, const Contract& contract
   return std::make_unique<RowReader>(std::move(input), contract, layout);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,9 +4,9 @@
 
 #include "files/reading_notes.hpp"
 #include "model/violations.hpp"
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The rows of an asset's files, with each cell read by its column's type and never rounded.
 class FileReader : public BatchReader {
@@ -27,4 +27,4 @@ class FileReader : public BatchReader {
 std::unique_ptr<FileReader> open_files(FileInput input, const Contract& contract,
                                        const FileLayout& layout);
 
-}  // namespace pactline
+}  // namespace pactline::core

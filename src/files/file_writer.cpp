@@ -1,10 +1,10 @@
 #include "files/file_writer.hpp"
 
-#include "base/format.hpp"
 #include "files/row_printers.hpp"
+#include "pactline/core/format.hpp"
 #include "storage/streams.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 void write_text(const FileAsset& asset, const LocalFile& file, BatchReader& rows,
@@ -55,4 +55,4 @@ void write_file(const FileAsset& asset, const LocalFile& file, Connection& local
   write_text(asset, file, *local.query(query), names_of(query.result));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

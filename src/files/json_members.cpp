@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -108,4 +108,4 @@ std::expected<void, std::string> split_object(std::string_view text,
       fmt("is not JSON, at character {}", count_code_points(text.substr(0, events.failed_at))));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

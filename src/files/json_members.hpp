@@ -4,7 +4,7 @@
 
 #include "files/records.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct JsonMember {
   std::string key;
@@ -17,4 +17,4 @@ struct JsonMember {
 std::expected<void, std::string> split_object(std::string_view text,
                                               std::vector<JsonMember>& members);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "base/format.hpp"
 #include "files/column_names.hpp"
 #include "files/json_members.hpp"
 #include "files/text_buffer.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/format.hpp"
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -158,4 +158,4 @@ Names json_columns(const FileInput& input) {
   return names;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

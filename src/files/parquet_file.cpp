@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <fstream>
 
-#include "base/format.hpp"
 #include "engines/duckdb/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::string_view as_it_is = ", hive_partitioning = false";
@@ -148,4 +148,4 @@ void ParquetFile::refuse(const EngineError& error) const {
       "get the whole file again, or set `format` to what it holds");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "engines/duckdb/session.hpp"
 #include "files/records.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct ParquetColumn {
   std::string name;           // As the file has it.
@@ -39,4 +39,4 @@ class ParquetFile {
   std::unique_ptr<BatchReader> rows_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

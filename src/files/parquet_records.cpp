@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "engines/duckdb/dialect.hpp"
 #include "files/column_names.hpp"
 #include "files/parquet_file.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -137,4 +137,4 @@ std::vector<FileColumn> parquet_columns(FileInput& input) {
   });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

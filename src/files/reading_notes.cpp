@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "files/column_names.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string listed(std::span<const std::string> names) {
@@ -91,4 +91,4 @@ Names ReadingNotes::skipped_things() const {
   return things;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 
 #include "files/conventions.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What the reader of an asset passed over or settled, said once for all of its files.
 class ReadingNotes {
@@ -27,4 +27,4 @@ class ReadingNotes {
   std::map<std::pair<std::string, Convention>, Names> findings_;  // With their files.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,13 +1,15 @@
 #include "files/records.hpp"
 
-#include "base/format.hpp"
 #include "files/csv_records.hpp"
 #include "files/json_records.hpp"
+#include "files/memory_records.hpp"
 #include "files/parquet_records.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::unique_ptr<Records> open_records(FileInput& input, const Contract& contract) {
+  if (input.asset.memory) return memory_records(input, contract);
   if (input.format() == FileFormat::parquet) return parquet_records(input, contract);
   return input.format() == FileFormat::jsonl ? json_records(input, contract)
                                              : csv_records(input, contract);
@@ -28,4 +30,4 @@ void refuse_file(const std::string& name, std::int64_t line, const std::string& 
                          .data_line = line});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

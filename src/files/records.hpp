@@ -5,7 +5,7 @@
 #include "model/contract.hpp"
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 namespace duckdb {
 class Session;
@@ -19,13 +19,14 @@ struct RawCell {
     null,
     number,  // In the standard form, whatever the file's text does.
     boolean,
-    nested,  // JSON.
-    typed,   // A value of the contract's type.
+    nested,   // JSON.
+    typed,    // A value of the contract's type.
+    refused,  // Known not to be one.
   };
 
   std::string_view text;
   Form form = Form::bare;
-  const Cell* value = nullptr;  // If it is typed.
+  const Cell* value = nullptr;  // If it is typed. If it is refused, the reason.
 
   [[nodiscard]] bool is_text() const { return form == Form::bare || form == Form::quoted; }
 };
@@ -102,4 +103,4 @@ std::vector<FileColumn> find_columns(FileInput& input);
                               const std::string& problem, std::string hint,
                               Code code = code::wrong_shape);
 
-}  // namespace pactline
+}  // namespace pactline::core

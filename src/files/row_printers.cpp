@@ -5,7 +5,7 @@
 
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool starts_formula(std::string_view text) {
@@ -132,4 +132,4 @@ std::unique_ptr<RowPrinter> row_printer(const FileAsset& file, const Names& colu
   return std::make_unique<CsvPrinter>(file, columns);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

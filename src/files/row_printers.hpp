@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "model/profile.hpp"
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Prints rows in a format of text, so that they read back the same.
 class RowPrinter {
@@ -22,4 +22,4 @@ class RowPrinter {
 /// For CSV, its kin, or JSON Lines.
 std::unique_ptr<RowPrinter> row_printer(const FileAsset& file, const Names& columns);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 
 #include "base/waiting.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t block_size = 256 << 10;
@@ -39,4 +39,4 @@ void TextBuffer::read_more() {
   text_.resize(filled);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

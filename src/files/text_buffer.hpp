@@ -3,7 +3,7 @@
 #include "files/records.hpp"
 #include "storage/streams.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A window on a file's text, for a reader that takes whole rows from its front. It leaves out a
 /// byte-order mark.
@@ -40,4 +40,4 @@ constexpr std::size_t line_end_size(std::string_view text) {
   return text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Form = RawCell::Form;
@@ -169,4 +169,4 @@ DraftColumn ColumnGuess::result() const {
   return {field, field.type.kind == Kind::string ? remark_on_text() : ""};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

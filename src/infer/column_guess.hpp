@@ -5,7 +5,7 @@
 #include "files/cell_reader.hpp"
 #include "infer/draft_contract.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Finds the narrowest type that keeps every cell of a column as it is meant.
 class ColumnGuess {
@@ -47,4 +47,4 @@ class ColumnGuess {
   std::string doubt_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

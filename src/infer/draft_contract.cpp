@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/format.hpp"
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string to_yaml(const DraftColumn& column) {
@@ -63,4 +63,4 @@ bool sounds_like_code(std::string_view name) {
          !has_any(name, {"count"}) && !sounds_like_money(name);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
-#include "base/text.hpp"
-#include "types/type.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/type.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct DraftColumn {
   Field field;         // Of unknown type if no contract can hold it.
@@ -30,4 +30,4 @@ std::string contract_name(std::string_view name);
 bool sounds_like_money(std::string_view name);
 bool sounds_like_code(std::string_view name);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.hpp"
 #include "files/column_names.hpp"
 #include "files/reading_notes.hpp"
 #include "infer/column_guess.hpp"
 #include "infer/infer.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/format.hpp"
 #include "types/written_numbers.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// In snake case, if the file's name for it still matches that.
@@ -157,4 +157,4 @@ DraftContract infer_from_files(FileInput& input) {
   return inference.result();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

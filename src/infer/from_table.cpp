@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "base/format.hpp"
 #include "infer/infer.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// For an engine whose types promise nothing, and are whatever was typed.
@@ -71,4 +71,4 @@ DraftContract infer_from_table(Connection& connection, const ir::TableId& table)
   return draft;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 Type count_type(Arguments& args) {
@@ -99,4 +99,4 @@ void add_aggregate_functions(Catalog& catalog) {
   catalog.add({Fn::mode, "mode", ordered_set(0), Nulls::possible, Role::ordered_set});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,7 +1,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 /// The first argument's type, which must be an array.
@@ -101,4 +101,4 @@ void add_array_functions(Catalog& catalog) {
   catalog.add({Fn::generate_series, "generate_series", series_type, Nulls::never, Role::rows});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

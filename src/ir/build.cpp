@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
 #include "ir/catalog.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 ExprPtr cast_literal(const Expr& expr, const Value& value, const Type& type) {
   const Kind from = expr.type.kind == Kind::unknown ? Kind::string : expr.type.kind;
   try {
     std::string scratch;
-    return literal(own(pactline::cast(view(value), from, type, scratch)), type, expr.span);
+    return literal(own(core::cast(view(value), from, type, scratch)), type, expr.span);
   } catch (const ValueError& error) {
     fail(code::type_mismatch, expr.span, error.what(), "write " + describe(type));
   }
@@ -194,4 +194,4 @@ ExprPtr count_where(ExprPtr condition) {
   return call({.function = Fn::count, .filter = std::move(condition)}, {});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-#include "ir/expr.hpp"
+#include "pactline/core/expr.hpp"
 
 /// Builds typed expressions. These check types and insert casts, and throw an Error at a span.
-namespace pactline::ir {
+namespace pactline::core::ir {
 
 ExprPtr ref(const Column& column, Span span = {});
 ExprPtr literal(Value value, Type type, Span span = {});
@@ -42,4 +42,4 @@ ExprPtr as_exact_decimal(const ExprPtr& number);
 /// The decimal type with these digits before and after the point, with precision stopped at 38.
 Type capped_decimal(int whole_digits, int scale);
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

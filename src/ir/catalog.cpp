@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/rel.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 bool may_be_zero(const Expr& divisor) {
@@ -191,4 +191,4 @@ void require_comparable(const Expr& expr, std::string_view use) {
                                     : "use `array_to_string`, or `@>`");
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

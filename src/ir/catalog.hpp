@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
-#include "ir/expr.hpp"
+#include "pactline/core/expr.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 
 /// The arguments of one call, for a type rule to check and convert in place.
 struct Arguments {
@@ -100,4 +100,4 @@ bool is_partial(const ExprPtr& expr);
 /// Refuses a type that has no equality. `use` completes "json cannot be …".
 void require_comparable(const Expr& expr, std::string_view use);
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,14 +1,14 @@
-#include "ir/expr.hpp"
+#include "pactline/core/expr.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <utility>
 
-#include "base/diagnostic.hpp"
 #include "base/overloaded.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 /// Calls `visit` with each place that holds a child. `Node` may be const.
@@ -178,4 +178,4 @@ Exprs conjuncts(const ExprPtr& expr) {
   return terms;
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

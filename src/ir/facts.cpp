@@ -5,7 +5,7 @@
 #include "base/overloaded.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 /// The facts about `outputs`, each of which is a copy of the column in `sources`, or of none.
@@ -218,4 +218,4 @@ std::optional<Equality> as_equality(const ExprPtr& term, const Rel& left, const 
   return std::nullopt;
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -2,7 +2,7 @@
 
 #include "ir/rel.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 
 /// A column of a dataset.
 struct Origin {
@@ -35,4 +35,4 @@ struct Equality {
 };
 std::optional<Equality> as_equality(const ExprPtr& term, const Rel& left, const Rel& right);
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -4,7 +4,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 Type to_json_type(Arguments& args) {
@@ -50,4 +50,4 @@ void add_json_functions(Catalog& catalog) {
       {.id = Fn::to_json, .name = "to_jsonb", .type_rule = to_json_type, .aliases = {"to_json"}});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,7 +1,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 Type connective(Arguments& args) {
@@ -59,4 +59,4 @@ void add_logic_functions(Catalog& catalog) {
   catalog.add({Fn::cast, "CAST", nullptr});  // Its type is written, not inferred: see `ir::cast`.
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 #include "types/number_format.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 constexpr int largest_product_scale = 26;
@@ -170,4 +170,4 @@ void add_number_functions(Catalog& catalog) {
   catalog.add({.id = Fn::power, .name = "power", .type_rule = inexact(2), .aliases = {"pow", "^"}});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "base/overloaded.hpp"
-#include "base/text.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 using End = std::optional<Decimal>;
@@ -231,4 +231,4 @@ bool implies_list(const Exprs& conditions, const ExprPtr& wanted) {
          });
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

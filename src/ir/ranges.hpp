@@ -4,7 +4,7 @@
 
 #include "ir/rel.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 
 /// Where the values of an integer or a decimal lie, unless they are null. Both ends are included.
 /// A wrong range would let bad rows through.
@@ -26,4 +26,4 @@ Range range_of(const RelPtr& rel, ColumnId column, const DatasetRanges& dataset_
 /// Whether one of the conditions holds a text column to values that `wanted`, a list, all has.
 bool implies_list(const Exprs& conditions, const ExprPtr& wanted);
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 Columns columns_for(const NamedExprs& outputs) {
@@ -292,4 +292,4 @@ ExprPtr column_named(const RelPtr& rows, std::string_view name) {
   return ref(*find_named(rows->columns, name));
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -2,18 +2,10 @@
 
 #include <compare>
 
-#include "ir/expr.hpp"
+#include "pactline/core/expr.hpp"
+#include "pactline/core/table_id.hpp"
 
-namespace pactline::ir {
-
-/// A user's table, or one of a run's staging tables, whose name is settled when the run starts.
-struct TableId {
-  std::string schema;
-  std::string name;
-  int stage = 0;  // From 1 for a staging table.
-
-  auto operator<=>(const TableId&) const = default;
-};
+namespace pactline::core::ir {
 
 /// What a scan takes from a stored column.
 enum class Access {
@@ -134,12 +126,6 @@ struct Rel {
   ColumnSet free;
 };
 
-struct NamedExpr {
-  std::string name;
-  ExprPtr expr;
-};
-using NamedExprs = std::vector<NamedExpr>;
-
 RelPtr make_rel(Rel::Node node, Columns columns);
 RelPtr scan(TableId table, std::string alias, Columns columns);
 RelPtr named(std::string name, std::string alias, const RelPtr& query);
@@ -200,4 +186,4 @@ bool has_any_of(const RelPtr& root) {
   return found;
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "types/regex.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 constexpr Kind string = Kind::string;
@@ -141,4 +141,4 @@ void add_text_functions(Catalog& catalog) {
                with_pattern({string, string}, strings, Reads::extent)});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

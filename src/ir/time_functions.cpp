@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 #include "types/calendar.hpp"
 #include "types/date_format.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 using enum Kind;
@@ -178,4 +178,4 @@ void add_time_functions(Catalog& catalog) {
   catalog.add({Fn::to_char, "to_char", to_char_type});
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

@@ -1,7 +1,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::ir {
+namespace pactline::core::ir {
 namespace {
 
 /// Engines disagree on counts that are negative, null or huge.
@@ -56,4 +56,4 @@ void add_window_functions(Catalog& catalog) {
   add(Fn::nth_value, "nth_value", value_in_frame(2), Nulls::possible);
 }
 
-}  // namespace pactline::ir
+}  // namespace pactline::core::ir

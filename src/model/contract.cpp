@@ -4,10 +4,10 @@
 #include <array>
 #include <cmath>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool meets(const Bound& bound, const Cell& value) {
@@ -120,4 +120,4 @@ std::string quote_value(const Cell& value, Kind kind) {
   return kind == Kind::string && !is_null(value) ? '"' + shown + '"' : shown;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

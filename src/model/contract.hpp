@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "base/source.hpp"
-#include "base/text.hpp"
 #include "model/quality.hpp"
-#include "types/value.hpp"
+#include "pactline/core/rows.hpp"
+#include "pactline/core/source.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 #include "types/written_dates.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 enum class Comparison { gt, ge, lt, le };
 
@@ -60,6 +61,7 @@ struct Contract {
   std::int64_t min_rows = 0;
   std::string description;
   std::string version;
+  std::vector<RowValidator> validators;  // Only a program can give these.
 
   // Only an imported contract has the rest.
   std::vector<Measure> measures;
@@ -98,4 +100,4 @@ std::optional<std::string> broken_requirement(const Domain& domain, const Cell& 
 /// A value as messages show it: text in quotes, and cut short if it is long.
 std::string quote_value(const Cell& value, Kind kind);
 
-}  // namespace pactline
+}  // namespace pactline::core

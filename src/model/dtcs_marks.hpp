@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The id of a port has no dot, but SQL may read an input as `node.output`. A written DTCS file
 /// then has that name under `pactline:table`.
@@ -13,4 +13,4 @@ inline std::string port_id(std::string_view name) { return replace_all(name, "."
 constexpr auto unused_port = "nothing";
 constexpr auto unused_key = "pactline:unused";
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include <string_view>
 
 /// How a written ODCS file says what the standard has no word for.
-namespace pactline::odcs_mark {
+namespace pactline::core::odcs_mark {
 
 /// A check is a SQL rule that counts the rows that fail it. It has this custom property, and its
 /// condition stands between these two.
@@ -21,4 +21,4 @@ constexpr std::string_view open_types = "pactlineOpenTypes";
 /// The `engine` of a custom rule that stands for one which Pactline could not read.
 constexpr std::string_view unknown_engine = "odcs";
 
-}  // namespace pactline::odcs_mark
+}  // namespace pactline::core::odcs_mark

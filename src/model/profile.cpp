@@ -1,6 +1,6 @@
 #include "model/profile.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 const Names& write_mode_names() {
   static const Names names{"fail",   "append",        "replace",         "merge",
@@ -34,4 +34,19 @@ Compression compression_of(const std::string& path) {
   return extension == ".zst" || extension == ".zstd" ? Compression::zstd : Compression::none;
 }
 
-}  // namespace pactline
+Resource Resource::with_credentials() const {
+  if (!provider) return *this;
+  Credentials given;
+  try {
+    given = provider();
+  } catch (...) {
+    fail_for_user_code("the provider of resource `" + name + "`", span);
+  }
+  auto complete = *this;
+  if (!given.user.empty()) complete.user = given.user;
+  if (!given.password.empty()) complete.password = Secret(given.password);
+  if (!given.session_token.empty()) complete.session_token = Secret(given.session_token);
+  return complete;
+}
+
+}  // namespace pactline::core

@@ -8,47 +8,21 @@
 #include <variant>
 #include <vector>
 
-#include "base/diagnostic.hpp"
 #include "base/glob.hpp"
-#include "base/secrets.hpp"
 #include "model/project.hpp"
+#include "pactline/core/choices.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/resource.hpp"
+#include "pactline/core/rows.hpp"
+#include "pactline/core/secrets.hpp"
 #include "types/written_dates.hpp"
 
-namespace pactline {
-
-/// Variables that had no value. Only a command that needs the thing they describe reports them.
-using UnsetVariables = std::vector<Diagnostic>;
+namespace pactline::core {
 
 constexpr std::string_view s3_prefix = "s3://";
 
-/// A database, or an S3 server.
-struct Resource {
-  std::string name;
-  Span span;  // Of the URL.
-  Secret url;
-  std::string user;
-  Secret password;
-  std::optional<Reference> dialect;
-  std::optional<Reference> state_schema;  // For Pactline's own tables.
-  std::string region;
-  Secret session_token;
-  UnsetVariables unset;
-};
-
-enum class WriteMode {
-  fail,
-  append,
-  replace,
-  merge,
-  update,
-  delete_insert,
-  append_snapshot,
-  history
-};
-
 /// In the order of WriteMode.
 const Names& write_mode_names();
-std::string to_string(WriteMode mode);
 
 /// Reads only the rows from the greatest value of a column that a sink has seen.
 struct CursorSpec {
@@ -80,7 +54,6 @@ struct TableAsset {
   DecimalStorage decimals = DecimalStorage::numeric;
 };
 
-enum class FileFormat { csv, tsv, excel_csv, jsonl, parquet };
 enum class Compression { none, gzip, zstd };
 
 /// In the order of FileFormat.
@@ -97,7 +70,8 @@ struct CellStyle {
   Names null_values;
 };
 
-/// A file or a glob, on this machine or in S3.
+/// A file or a glob, on this machine or in S3; or rows in memory, which are read and published as
+/// those of a file are.
 struct FileAsset {
   std::filesystem::path folder;  // A relative path starts here.
   std::string path;              // As the profile has it.
@@ -108,9 +82,10 @@ struct FileAsset {
   std::optional<char> delimiter;
   std::string encoding;  // Empty for UTF-8.
   CellStyle style;
+  std::shared_ptr<MemoryTable> memory;
 
   [[nodiscard]] bool is_in_s3() const { return path.starts_with(s3_prefix); }
-  [[nodiscard]] bool is_glob() const { return has_wildcard(path); }
+  [[nodiscard]] bool is_glob() const { return !memory && has_wildcard(path); }
   /// Of one of its files. Text that no extension explains is CSV.
   [[nodiscard]] FileFormat format_for(const std::string& name) const {
     return format.value_or(format_of(name).value_or(FileFormat::csv));
@@ -122,16 +97,6 @@ struct Asset {
   Span span;
   std::variant<TableAsset, FileAsset> place;
   UnsetVariables unset;
-};
-
-enum class Pushdown { automatic, required, disabled };
-
-struct Limits {
-  std::chrono::milliseconds lock_timeout = std::chrono::minutes(1);
-  std::optional<std::chrono::milliseconds> statement_timeout;
-  std::int64_t retries = 3;
-  std::optional<std::int64_t> memory_bytes;
-  std::optional<std::int64_t> threads;
 };
 
 /// Where a run sends its OpenLineage events.
@@ -165,4 +130,4 @@ struct Profile {
   } broken;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -8,14 +8,10 @@
 #include <vector>
 
 #include "model/contract.hpp"
+#include "pactline/core/choices.hpp"
+#include "pactline/core/rows.hpp"
 
-namespace pactline {
-
-/// A use of a name, and where it was written.
-struct Reference {
-  std::string name;
-  Span span;
-};
+namespace pactline::core {
 
 /// A value given for a parameter, or for a column in a test, as text. Nothing stands for null.
 struct Argument {
@@ -48,7 +44,7 @@ struct RawSql {
 struct Output {
   std::string name;
   Reference contract;
-  std::optional<SourceText> sql;  // It has this, or raw SQL, or both.
+  std::optional<SourceText> sql;  // It has at least one of this, raw SQL and a function.
   std::vector<RawSql> raw;
 };
 
@@ -60,6 +56,7 @@ struct Transformation {
   std::vector<Output> outputs;
   std::string description;
   std::string file;  // The canonical path of its DTCS contract, if it has one.
+  NativeFunction function;
 };
 
 struct ExtractNode {
@@ -90,8 +87,6 @@ struct LoadNode {
   Reference from;
   std::optional<Reference> contract;
 };
-
-enum class OnInvalid { fail, reject, quarantine };
 
 struct InvalidLimit {
   std::string text;  // As it was written.
@@ -161,4 +156,4 @@ struct Project {
   } broken;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 bool Threshold::admits(const std::function<std::partial_ordering(Decimal)>& order) const {
   const auto found = order(limit);
@@ -57,4 +57,4 @@ std::string Measure::requirement() const {
              threshold.has_two_limits() ? " and " + shown(threshold.upper) : "");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

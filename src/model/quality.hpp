@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "base/source.hpp"
-#include "base/text.hpp"
-#include "types/value.hpp"
+#include "pactline/core/source.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What a measured number must be.
 struct Threshold {
@@ -77,4 +77,4 @@ struct UncheckedRule {
   [[nodiscard]] bool is_prose() const { return reason.empty(); }
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

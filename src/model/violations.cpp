@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <tuple>
 
-namespace pactline {
+namespace pactline::core {
 
 Fields FileLayout::fields(const Contract& contract) const {
   auto fields = contract.fields();
   fields.push_back({"_pactline_line", Kind::integer, false});
   if (keeps_unreadable) fields.push_back({"_pactline_unreadable", Kind::string});
-  for (std::size_t at = 0; keeps_text && at < contract.columns.size(); ++at) {
+  for (std::size_t at = 0; keeps_unreadable && at < contract.columns.size(); ++at) {
     fields.push_back({"_pactline_text_" + std::to_string(at + 1), Kind::string});
   }
   if (names_files) fields.push_back({"_pactline_file", Kind::string, false});
@@ -31,4 +31,4 @@ void Violations::merge(const Violations& other) {
                            [](const Sample& sample) { return std::tie(sample.file, sample.line); });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

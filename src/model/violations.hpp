@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostic.hpp"
 #include "model/project.hpp"
-#include "types/type.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/type.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The rules that a row of a file breaks by its shape, whatever its cells hold.
 constexpr auto width_rule = "file.width";
@@ -20,7 +20,7 @@ struct FileLayout {
   FileLayout() = default;
   FileLayout(OnInvalid action, bool is_glob)
       : keeps_unreadable(action != OnInvalid::fail),
-        keeps_text(action == OnInvalid::quarantine),
+        keeps_all_text(action == OnInvalid::quarantine),
         names_files(is_glob) {}
 
   [[nodiscard]] Fields fields(const Contract& contract) const;
@@ -28,9 +28,11 @@ struct FileLayout {
   /// First comes the row's position: the line on which it starts, and this much for each earlier
   /// file.
   static constexpr std::int64_t lines_per_file = std::int64_t{1} << 40;
-  /// The rules that a row broke as it was read. Such a row stays, with nulls for its bad cells.
+  /// The rules that a row broke as it was read, and then the text of each cell that could not be.
+  /// Such a row stays, with nulls for its bad cells.
   bool keeps_unreadable = false;
-  bool keeps_text = false;  // Of each cell.
+  bool keeps_all_text = false;  // That of the other cells too.
+  bool has_lines = true;        // Or else the position says nothing to a user.
   bool names_files = false;
 };
 
@@ -51,4 +53,4 @@ struct Violations {
   void merge(const Violations& other);
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 enum class Role { source, sink, quarantine };
@@ -31,6 +31,11 @@ void check_file_mode(const Asset& asset, const FileAsset& file, Role role) {
 }
 
 void check_file_sink(const Asset& asset, const FileAsset& file, Role role) {
+  if (file.memory) {
+    if (!file.memory->sink_fields().empty()) return;
+    fail(code::cannot_write, asset.span, fmt("asset `{}` can only be read", asset.name),
+         "load into a Memory");
+  }
   check_file_mode(asset, file, role);
   const auto refuse = [&](const std::string& problem, std::string hint) {
     fail(code::bad_value, asset.span, fmt("asset `{}` is written, {}", asset.name, problem),
@@ -114,10 +119,8 @@ void check_resource_name(const Reference& resource, bool is_store, const Profile
        suggest(name, names_of(fitting), "resources"));
 }
 
-void check_dialects(const Transformation& transformation, const Engines& engines,
+void check_dialects(const Transformation& transformation, const Names& known,
                     Diagnostics& diagnostics) {
-  const auto known =
-      map_to_vector(engines.named, [](const Engine* engine) { return engine->dialect().name(); });
   for (const auto& raw : transformation.outputs.front().raw) {
     if (std::ranges::contains(known, raw.dialect.name)) continue;
     diagnostics.warn(code::unknown_name, raw.dialect.span,
@@ -130,10 +133,15 @@ void check_dialects(const Transformation& transformation, const Engines& engines
 
 void check_assets(const Project& project, const Profile& profile, const Engines& engines,
                   Diagnostics& diagnostics) {
+  auto dialects =
+      map_to_vector(engines.named, [](const auto& engine) { return engine->dialect().name(); });
   for (const auto& resource : profile.resources) {
     if (!resource.unset.empty()) continue;
-    diagnostics.attempt(
-        [&] { std::ignore = engines.for_resource(resource).locate(resource, profile.folder); });
+    diagnostics.attempt([&] {
+      const auto& engine = engines.for_resource(resource);
+      if (resource.library) dialects.push_back(engine.dialect().name());
+      std::ignore = engine.locate(resource, profile.folder);
+    });
   }
   for (const auto& asset : profile.assets) {
     diagnostics.attempt([&] {
@@ -146,7 +154,7 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
     });
   }
   for (const auto& transformation : project.transformations)
-    check_dialects(transformation, engines, diagnostics);
+    check_dialects(transformation, dialects, diagnostics);
   for (const auto& node : project.nodes) {
     diagnostics.attempt([&] {
       if (const auto* extract = std::get_if<ExtractNode>(&node.body))
@@ -159,4 +167,4 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "driver/engines.hpp"
 #include "model/project.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Reports each asset that the nodes need and the profile lacks, or cannot use in that way.
 void check_assets(const Project& project, const Profile& profile, const Engines& engines,
                   Diagnostics& diagnostics);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
 #include "bind/derived.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 ir::ExprPtr column_of(Type type) { return ir::ref(ir::new_column("c", type, true)); }
@@ -90,4 +90,4 @@ Names capability_names(const sql::Dialect& dialect) {
   return names;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

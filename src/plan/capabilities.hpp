@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "sql/dialect.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Every function and operator that a query can name, in order.
 Names function_names();
@@ -17,4 +17,4 @@ void each_sample_call(const std::string& name,
 std::optional<bool> has_capability(const std::string& name, const sql::Dialect& dialect);
 Names capability_names(const sql::Dialect& dialect);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/format.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::call;
@@ -102,7 +102,7 @@ CheckQueries::CheckQueries(const Check& check)
 void CheckQueries::open_file(const FileLayout& layout) {
   const auto extras = std::span(rows_->columns).subspan(row_.size());
   samples_per_rule_ = Violations::samples_per_file_rule;
-  line_ = position_;
+  if (layout.has_lines) line_ = position_;
   if (layout.names_files) {
     line_ = call(Fn::modulo, {position_, ir::integer(FileLayout::lines_per_file)});
     file_ = ir::ref(extras.back());
@@ -120,7 +120,9 @@ void CheckQueries::open_file(const FileLayout& layout) {
     }
     columns_[at].is_null =
         ir::case_when({{columns_[at].is_null, ir::all_of(was_read)}}, ir::boolean(false));
-    if (layout.keeps_text) columns_[at].original = ir::ref(extras[2 + at]);
+    const auto text = ir::ref(extras[2 + at]);
+    columns_[at].original =
+        layout.keeps_all_text ? text : call(Fn::coalesce, {text, as_text(columns_[at].shown)});
   }
 }
 
@@ -309,12 +311,14 @@ ir::RelPtr CheckQueries::valid_rows() const {
   return ir::project(ir::filter(flagged.rows, call(Fn::negation, {flagged.is_invalid})), outputs);
 }
 
-ir::RelPtr CheckQueries::invalid_rows() const {
+ir::RelPtr CheckQueries::invalid_rows(const sql::Dialect* lenient) const {
   const auto flagged = flag();
   ir::NamedExprs outputs;
   for (std::size_t at = 0; at < row_.size(); ++at) {
     const auto& column = columns_[at];
-    outputs.push_back({row_[at].name, column.original ? column.original : as_text(column.shown)});
+    const auto text = column.original ? column.original : as_text(column.shown);
+    const bool stays_typed = lenient != nullptr && sql::find_unsupported(text, *lenient);
+    outputs.push_back({row_[at].name, stays_typed ? column.shown : text});
   }
   ir::Exprs names{unreadable_ ? unreadable_ : ir::null_of(Kind::string)};
   for (std::size_t at = 0; at < rules_.size(); ++at)
@@ -378,6 +382,11 @@ BoundContract without_rules(BoundContract contract) {
   return contract;
 }
 
+BoundContract unproved(BoundContract contract) {
+  for (auto& rule : contract.rules) rule.proof.clear();
+  return contract;
+}
+
 bool has_work(const BoundContract& contract) {
   return std::ranges::contains(contract.rules, "", &Rule::proof);
 }
@@ -390,4 +399,4 @@ BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, 
   return contract;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

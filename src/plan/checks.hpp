@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The queries behind a Check. They are IR, so they are written once for all engines.
 class CheckQueries {
@@ -18,8 +18,8 @@ class CheckQueries {
   /// The rows that break no rule, with the contract's types, and then their position or null.
   [[nodiscard]] ir::RelPtr valid_rows() const;
   /// The others: the text of each column, the names of the rules that they break, their line, and
-  /// under a glob their file.
-  [[nodiscard]] ir::RelPtr invalid_rows() const;
+  /// under a glob their file. A column that `lenient` cannot turn into text keeps its type.
+  [[nodiscard]] ir::RelPtr invalid_rows(const sql::Dialect* lenient = nullptr) const;
 
   // The rest run only after a failure.
 
@@ -83,8 +83,10 @@ ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract);
 BoundContract without(BoundContract contract, std::initializer_list<Rule::Kind> kinds);
 
 BoundContract without_rules(BoundContract contract);
+/// A proof is about the portable query, so it says nothing of other rows.
+BoundContract unproved(BoundContract contract);
 bool has_work(const BoundContract& contract);
 /// The same for all but the rules that the dialect can check, or all but those that it cannot.
 BoundContract supported_by(BoundContract contract, const sql::Dialect& dialect, bool supported);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/capabilities.hpp"
 #include "plan/sinks.hpp"
 #include "sql/query_printer.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Draft::Draft(const std::string& pipeline, const Profile& for_profile, const Engines& engines)
     : profile(for_profile),
@@ -18,7 +18,7 @@ Draft::Draft(const std::string& pipeline, const Profile& for_profile, const Engi
 DatabaseId Draft::local() {
   const auto found = std::ranges::find(plan.databases, true, &Database::is_local);
   if (found != plan.databases.end()) return found - plan.databases.begin();
-  plan.databases.push_back({.name = "local", .engine = engines_.local, .is_local = true});
+  plan.databases.push_back({.name = "local", .engine = engines_.local.get(), .is_local = true});
   return plan.databases.size() - 1;
 }
 
@@ -90,17 +90,18 @@ void Draft::note_transfer(const std::string& node, DatabaseId from, DatabaseId t
   if (from != to) plan.transfers.push_back({node, database(from).label(), database(to).label()});
 }
 
-void Draft::note_fallback(const Dataset& dataset, const std::string& reason) {
-  plan.fallbacks.push_back({dataset.node, reason});
+void Draft::note_fallback(const Dataset& dataset, const std::string& reason, bool is_native) {
+  plan.fallbacks.push_back({dataset.node, reason, is_native});
   if (profile.pushdown != Pushdown::required) return;
   mistakes.add({.code = code::needs_fallback,
-                .message = fmt("`{}` would run locally, because {}", dataset.node, reason),
+                .message = fmt("`{}` would run {}, because {}", dataset.node,
+                               is_native ? "its native function" : "locally", reason),
                 .hint = "set `sql_pushdown: automatic` to allow that",
                 .span = dataset.span,
                 .node = dataset.node});
 }
 
-PlannedNode& Draft::note_node(const std::string& name, PlannedNode::Kind kind, DatabaseId home) {
+PlannedNode& Draft::note_node(const std::string& name, NodeKind kind, DatabaseId home) {
   const auto [position, is_new] = node_positions_.try_emplace(name, plan.nodes.size());
   auto& node = is_new ? plan.nodes.emplace_back(name) : plan.nodes[position->second];
   node.kind = kind;
@@ -118,6 +119,8 @@ void Draft::note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_ca
     if (by_cast && rule.kind == Rule::Kind::type) how = Enforcement::native;
     note_rule(dataset, {rule.name, rule.proof.empty() ? how : Enforcement::proved, rule.proof});
   }
+  for (const auto& validator : dataset.contract.spec.validators)
+    note_rule(dataset, {validator.name, Enforcement::locally});
   for (const auto& rule : dataset.contract.unchecked) note_unchecked(dataset, rule);
 }
 
@@ -167,4 +170,4 @@ Fields all_nullable(Fields fields) {
   return fields;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

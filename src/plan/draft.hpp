@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A plan in the making, with the bookkeeping that every part of the planner shares.
 class Draft {
@@ -37,8 +37,8 @@ class Draft {
   ir::RelPtr fill(const Dataset& dataset, DatabaseId from, DatabaseId to, const ir::RelPtr& query);
 
   void note_transfer(const std::string& node, DatabaseId from, DatabaseId to);
-  void note_fallback(const Dataset& dataset, const std::string& reason);
-  PlannedNode& note_node(const std::string& name, PlannedNode::Kind kind, DatabaseId home);
+  void note_fallback(const Dataset& dataset, const std::string& reason, bool is_native = false);
+  PlannedNode& note_node(const std::string& name, NodeKind kind, DatabaseId home);
   /// Lists a dataset's rules under its node. `by_cast` if writing the rows enforces their types.
   void note_rules(const Dataset& dataset, DatabaseId checked_in, bool by_cast = false);
 
@@ -66,4 +66,4 @@ class Draft {
 
 Fields all_nullable(Fields fields);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,10 @@
 #include "plan/file_writes.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "plan/writes.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// The same for two spellings of one path.
@@ -19,7 +19,35 @@ bool share_store(const FileAsset& a, const FileAsset& b) {
   return !a.resource || !b.resource || same_name(a.resource->name, b.resource->name);
 }
 
+/// A quarantine's row has many columns, of which the table may keep some. A load loses none.
+void require_fitting_memory(const FileWrite& write, const Draft& draft) {
+  const auto refuse = [&](const std::string& problem) {
+    fail(code::contract_mismatch, write.span,
+         fmt("`{}` cannot write to {}: {}", write.node, write.file.path, problem),
+         write.is_quarantine() ? "a quarantine has each column as an optional string, `_rule`, an "
+                                 "optional `_line` and `_run_id`"
+                               : "use a Memory of the load's contract");
+  };
+  const auto fields = write.file.memory->sink_fields();
+  const auto& row = write.check.contract.row;
+  for (const auto& field : fields) {
+    const auto* column = find_named(row, field.name);
+    if (column == nullptr) refuse(fmt("its rows have no column `{}`", field.name));
+    if (!same_family(column->type, field.type) || !always_fits(column->type, field.type))
+      refuse(
+          fmt("`{}` is {}, and not {}", field.name, describe(column->type), describe(field.type)));
+  }
+  for (const auto& column : row) {
+    if (!write.is_quarantine() && find_named(fields, column.name) == nullptr)
+      refuse(fmt("it has no place for `{}`", column.name));
+  }
+  for (const auto& other : draft.plan.file_writes) {
+    if (other.file.memory == write.file.memory) refuse(fmt("`{}` does too", other.node));
+  }
+}
+
 void refuse_conflicts(const FileWrite& write, const Datasets& datasets, const Draft& draft) {
+  if (write.file.memory) return require_fitting_memory(write, draft);
   const auto place = place_of(write.file);
   for (const auto& other : draft.plan.file_writes) {
     if (place_of(other.file) != place || !share_store(other.file, write.file)) continue;
@@ -53,7 +81,7 @@ FileWrite start_write(const std::string& node, const Reference& asset,
   const auto& span = draft.asset(asset).span;
   const auto file = draft.use_file(asset);
   const auto stage = draft.new_stage(local, contract.spec.fields());
-  draft.note_node(node, PlannedNode::Kind::load, local);
+  draft.note_node(node, NodeKind::load, local);
   draft.note_transfer(node, rows.database, local);
   draft.plan.transfers.push_back({node, "local", file.path});
   return {.node = node,
@@ -88,4 +116,4 @@ FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Plac
   return write;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "bind/pipeline.hpp"
 #include "plan/placer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Each throws if the file is also that of another load, of a source or of a database.
 FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Placer& placer,
@@ -11,4 +11,4 @@ FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Place
 FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Placer& placer,
                                Draft& draft);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "bind/measures.hpp"
 #include "ir/build.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -95,6 +95,7 @@ std::string logic_of(const Dataset& dataset) {
     parts.push_back(rule.name + " " + rule.requirement);
   for (const auto& check : dataset.contract.spec.checks) parts.push_back(check.condition.text);
   parts.append_range(names_of(dataset.references));
+  parts.append_range(names_of(dataset.contract.spec.validators));
   return join(parts, "\n");
 }
 
@@ -122,9 +123,12 @@ void Increments::follow(std::size_t index) {
       dataset.asset ? std::get_if<TableAsset>(&draft_.asset(*dataset.asset).place) : nullptr;
   if (table != nullptr && table->cursor) add_cursor(index, *table);
   const auto raw_source = source_among(map_to_vector(dataset.ports, &NamedDataset::dataset));
-  if (raw_source && (draft_.profile.allow_raw_sql || !dataset.query)) {
+  const bool may_be_raw = !dataset.native.empty() && draft_.profile.allow_raw_sql;
+  if (raw_source && (may_be_raw || !dataset.query)) {
     refuse(*raw_source, dataset.node, dataset.span,
-           "reads them with raw SQL, which may need all the rows", "use portable SQL in this step");
+           fmt("reads them with {}, which may need all the rows",
+               dataset.native.empty() ? "a native function" : "raw SQL"),
+           "use portable SQL in this step");
   }
   if (const auto source = dataset.query ? source_of(dataset.query, dataset) : std::nullopt)
     sources_[index] = *source;
@@ -282,4 +286,4 @@ const TableAsset& Increments::table_of(std::size_t extract) const {
   return draft_.table(*datasets_[extract].asset);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "bind/pipeline.hpp"
 #include "plan/draft.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Finds the datasets that hold only the rows past a cursor, and refuses each use of them that
 /// would lose data or give partial totals.
@@ -36,4 +36,4 @@ class Increments {
   std::map<std::size_t, std::size_t> sources_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

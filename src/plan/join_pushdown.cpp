@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/text.hpp"
 #include "plan/pushdown.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ExprPtr;
@@ -167,4 +167,4 @@ RelPtr aggregate_before_join(const RelPtr& rel, const Sources& sources) {
   return rel;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

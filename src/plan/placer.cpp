@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::RelPtr;
@@ -79,6 +79,7 @@ Placer::Placer(Draft& draft, const Datasets& datasets, const std::vector<std::si
   for (const auto index : loaded) ++readers_[index];
   for (auto at = datasets.size(); at-- > 0;) {
     readers_[at] += static_cast<int>(datasets[at].contract.measures.size());
+    if (!datasets[at].contract.spec.validators.empty()) ++readers_[at];
     for (const auto input : needed_[at] ? datasets[at].inputs() : std::vector<std::size_t>{}) {
       needed_[input] = true;
       ++readers_[input];
@@ -86,21 +87,22 @@ Placer::Placer(Draft& draft, const Datasets& datasets, const std::vector<std::si
   }
 }
 
-bool Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
+void Placer::try_to_fuse_with_load(std::size_t index, DatabaseId sink) {
   const auto& dataset = datasets_[index];
   const bool may_be_raw = draft_.profile.allow_raw_sql && !dataset.native.empty();
   const bool fuses = dataset.query && !dataset.drops_rows() && dataset.references.empty() &&
-                     dataset.contract.measures.empty() && !may_be_raw && readers_[index] == 1 &&
-                     can_check_after_writing(dataset) &&
+                     dataset.contract.measures.empty() &&
+                     dataset.contract.spec.validators.empty() && !may_be_raw &&
+                     readers_[index] == 1 && can_check_after_writing(dataset) &&
                      !unsupported_rule(dataset.contract, draft_.dialect(sink));
   if (fuses) fused_with_load_.insert(index);
-  return fuses;
 }
 
 void Placer::place_all() {
   for (std::size_t at = 0; at < datasets_.size(); ++at) {
     if (!needed_[at]) continue;
     if (!placed_[at].rows) place(at);
+    add_validation(at);
     add_measurements(at);
   }
 }
@@ -108,7 +110,7 @@ void Placer::place_all() {
 void Placer::place(std::size_t index) {
   if (datasets_[index].asset) {
     place_extract(index);
-  } else if (!try_raw_sql(index)) {
+  } else if (!try_raw_sql(index) && !try_function(index)) {
     place_step(index);
   }
 }
@@ -177,7 +179,7 @@ void Placer::place_step(std::size_t index) {
   draft_.plan.is_heavy_locally |=
       is_local &&
       ir::has_any_of<ir::Join, ir::Aggregate, ir::Windowed, ir::Sort, ir::Recursive>(dataset.query);
-  draft_.note_node(dataset.node, PlannedNode::Kind::step, step.database);
+  draft_.note_node(dataset.node, NodeKind::step, step.database);
   computed_[index] = step;
   placed_[index] = ordered_[index] = {step.database, narrow(step.rows, dataset.contract),
                                       step.repeatable, step.depth};
@@ -210,35 +212,39 @@ RelPtr Placer::materialize(std::size_t index, DatabaseId database) {
   const auto& step = computed_.at(index);
   auto rows = draft_.fill(dataset, step.database, database, step.rows);
   placed_[index] = {database, narrow(rows, dataset.contract)};
-  draft_.note_node(dataset.node, PlannedNode::Kind::step, step.database).is_materialized = true;
+  draft_.note_node(dataset.node, NodeKind::step, step.database).is_materialized = true;
   return rows;
 }
 
 DatabaseId Placer::choose_database(const Dataset& dataset) {
-  const auto fall_back = [&](const std::string& reason) {
-    draft_.note_fallback(dataset, reason);
-    return draft_.local();
-  };
   const auto inputs = inputs_in(dataset.query);
+  if (inputs.empty() || draft_.profile.pushdown == Pushdown::disabled) return draft_.local();
+  const auto obstacle = find_obstacle(dataset);
+  if (!obstacle) return placed_[inputs.front()].database;
+  draft_.note_fallback(dataset, *obstacle);
+  return draft_.local();
+}
+
+std::optional<std::string> Placer::find_obstacle(const Dataset& dataset) const {
   std::set<DatabaseId> homes;
-  for (const auto input : inputs) homes.insert(placed_[input].database);
-  if (homes.empty() || draft_.profile.pushdown == Pushdown::disabled) return draft_.local();
-  for (const auto input : inputs) {
+  for (const auto input : inputs_in(dataset.query)) {
     if (moved_.contains(input))
-      return fall_back(fmt("`{}` may give other rows each time, and its database is only read",
-                           datasets_[input].name));
+      return fmt("`{}` may give other rows each time, and its database is only read",
+                 datasets_[input].name);
+    homes.insert(placed_[input].database);
   }
+  if (homes.empty()) return std::nullopt;
   if (homes.size() > 1) {
     const auto labels =
         map_to_vector(homes, [&](DatabaseId id) { return draft_.database(id).label(); });
-    return fall_back("its inputs are in different systems: " + join(labels, ", "));
+    return "its inputs are in different systems: " + join(labels, ", ");
   }
   const auto& there = draft_.dialect(*homes.begin());
-  auto unsupported = sql::find_unsupported(narrow(dataset.query, dataset.contract), there);
-  if (!unsupported) unsupported = unsupported_rule(dataset.contract, there);
-  return unsupported
-             ? fall_back(fmt("{} cannot keep the meaning of {}", there.name(), *unsupported))
-             : *homes.begin();
+  return sql::find_unsupported(narrow(dataset.query, dataset.contract), there)
+      .or_else([&] { return unsupported_rule(dataset.contract, there); })
+      .transform([&](const auto& what) {
+        return fmt("{} cannot keep the meaning of {}", there.name(), what);
+      });
 }
 
 RelPtr Placer::link(const RelPtr& query, Placed& step) {
@@ -263,4 +269,4 @@ const Placer::Placed& Placer::placed_in(std::size_t index, DatabaseId database) 
   return copy->second;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

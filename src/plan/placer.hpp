@@ -2,7 +2,7 @@
 
 #include "plan/draft.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Decides where each dataset is computed, where it is checked, and whether it is kept in a table.
 class Placer {
@@ -22,7 +22,11 @@ class Placer {
   /// Makes a dataset hold these rows, whatever it would have read.
   void give(std::size_t index, const std::vector<Row>& rows, DatabaseId database);
   /// Leaves the checking of a step to its only reader, a load, if that is safe.
-  bool try_to_fuse_with_load(std::size_t index, DatabaseId sink);
+  void try_to_fuse_with_load(std::size_t index, DatabaseId sink);
+  /// Known once all is placed.
+  [[nodiscard]] bool is_fused_with_load(std::size_t index) const {
+    return fused_with_load_.contains(index);
+  }
   /// Its order will be asked for.
   void keep_order(std::size_t index);
   void place_all();
@@ -43,10 +47,21 @@ class Placer {
   // placer_sources.cpp
   void place_extract(std::size_t index);
   void place_file(std::size_t index, const FileAsset& file, const Span& span);
+  /// For rows that this process reads. The caller adds the result to the plan, and then finishes
+  /// the check that is left in `whole`.
+  ReadFile stage_locally(std::size_t index, const BoundContract& contract, const FileAsset& file,
+                         const FileLayout& layout, Check& whole);
   /// `in_turn` if it must wait for the tasks so far.
   void place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
                    std::optional<sql::NativeQuery> query, const Span& span, bool in_turn);
   bool try_raw_sql(std::size_t index);
+
+  // placer_functions.cpp
+  /// False if the step has no native function, or no need of it.
+  bool try_function(std::size_t index);
+  /// Passes the rows of a placed dataset through this process, for its validators.
+  void add_validation(std::size_t index);
+  CallFunction::Input fetch(std::size_t index, const std::string& reader);
 
   // placer_screens.cpp
   /// `check` has all of a placed dataset's own rules. Unless the dataset drops rows, those that its
@@ -54,6 +69,7 @@ class Placer {
   void finish_checks(std::size_t index, Check check);
   ir::RelPtr parents_in(const Rule& rule, DatabaseId database);
   void add_check(std::size_t index, Check check);
+  void keep_invalid(std::size_t index, Placed invalid);
   void add_measurements(std::size_t index);
   void add_measurement(std::size_t index, BoundMeasure measure);
 
@@ -65,6 +81,8 @@ class Placer {
   /// Returns a scan of the rows, with the query's own types.
   ir::RelPtr materialize(std::size_t index, DatabaseId database);
   DatabaseId choose_database(const Dataset& dataset);
+  /// Why a step's query cannot run where its inputs are, if it cannot.
+  [[nodiscard]] std::optional<std::string> find_obstacle(const Dataset& dataset) const;
   /// `query` over the placed inputs, in the database of `step`.
   ir::RelPtr link(const ir::RelPtr& query, Placed& step);
   const Placed& placed_in(std::size_t index, DatabaseId database);
@@ -85,7 +103,9 @@ class Placer {
   std::map<std::size_t, std::vector<Placed>> invalid_;
   std::set<std::size_t> fused_with_load_;
   std::set<std::size_t> keeps_order_;
-  std::set<std::size_t> moved_;  // Computed in a database, but kept locally.
+  std::set<std::size_t> validated_;           // As they were read.
+  std::map<std::string, std::size_t> calls_;  // By node, among the tasks.
+  std::set<std::size_t> moved_;               // Computed in a database, but kept locally.
 };
 
 Check check_of(const Dataset& dataset, DatabaseId database, ir::RelPtr rows);
@@ -94,4 +114,4 @@ Check check_of(const Dataset& dataset, DatabaseId database, ir::RelPtr rows);
 std::optional<std::string> unsupported_rule(const BoundContract& contract,
                                             const sql::Dialect& dialect);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 #include "sql/support.hpp"
 
 /// The part of Placer that splits a local step among its sources.
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::RelPtr;
@@ -69,4 +69,4 @@ RelPtr Placer::push_to_sources(const Dataset& dataset) {
   return split(gather_by_source(dataset.query, sources));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

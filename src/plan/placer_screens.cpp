@@ -1,13 +1,13 @@
 /// The part of Placer for invalid rows, and for the rules that a dataset's own check leaves out.
 
-#include "base/format.hpp"
 #include "bind/measures.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "plan/placer.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void Placer::finish_checks(std::size_t index, Check check) {
   const auto& dataset = datasets_[index];
@@ -58,13 +58,24 @@ void Placer::add_check(std::size_t index, Check check) {
   placed_[index] = ordered_[index] = {check.database, ir::project(valid, columns)};
   ordered_[index].rows = ir::project(ir::sort(valid, {{ir::ref(valid->columns.back())}}), columns);
   if (dataset.invalid_rows.quarantine)
-    invalid_[index].push_back({check.database, queries.invalid_rows()});
+    keep_invalid(index, {check.database, queries.invalid_rows()});
   std::erase_if(copies_, [&](const auto& copy) { return copy.first.first == index; });
   const auto database = check.database;
   draft_.plan.tasks.emplace_back(Screen{dataset.name, std::move(check), dataset.invalid_rows});
   if (readers_[index] > 1 && draft_.database(database).is_writable()) {
     placed_[index].rows = draft_.fill(dataset, database, database, placed_[index].rows);
   }
+}
+
+void Placer::keep_invalid(std::size_t index, Placed invalid) {
+  const auto& dialect = draft_.dialect(invalid.database);
+  if (const auto unsupported = sql::find_unsupported(invalid.rows, dialect)) {
+    draft_.mistakes.error(code::missing_capability, datasets_[index].invalid_rows.quarantine->span,
+                          fmt("{} cannot keep the meaning of {}, which this quarantine needs",
+                              dialect.name(), *unsupported),
+                          "use `on_invalid: reject`, or leave the column out of the contract");
+  }
+  invalid_[index].push_back(std::move(invalid));
 }
 
 void Placer::add_measurements(std::size_t index) {
@@ -115,4 +126,4 @@ Placer::Placed Placer::invalid_rows(std::size_t index) {
           }))};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

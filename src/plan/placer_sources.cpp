@@ -1,26 +1,20 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "plan/placer.hpp"
 #include "plan/sinks.hpp"
 #include "sql/support.hpp"
 
 /// The part of Placer for rows that no portable query computes.
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 ir::RelPtr scan_of(const Dataset& dataset, const ir::TableId& table) {
   return ir::scan(table, dataset.name,
                   ir::new_columns(all_nullable(dataset.contract.spec.fields())));
-}
-
-/// A proof is about the portable query, so it says nothing of other rows.
-BoundContract unproved(BoundContract contract) {
-  for (auto& rule : contract.rules) rule.proof.clear();
-  return contract;
 }
 
 }  // namespace
@@ -34,7 +28,7 @@ void Placer::give(std::size_t index, const std::vector<Row>& rows, DatabaseId da
   check.contract =
       without(supported_by(dataset.contract, draft_.dialect(database), true), {Rule::Kind::type});
   draft_.plan.sources.emplace_back(GivenRows{rows, stage, check});
-  draft_.note_node(dataset.node, PlannedNode::Kind::extract, database);
+  draft_.note_node(dataset.node, NodeKind::extract, database);
   check.contract = without(dataset.contract, {Rule::Kind::type});
   finish_checks(index, check);
 }
@@ -53,7 +47,7 @@ void Placer::place_extract(std::size_t index) {
     const auto id = query ? draft_.new_table_id(database) : ir::TableId{table.schema, table.table};
     place_table(index, database, id, query, source.span, false);
   }
-  draft_.note_node(dataset.node, PlannedNode::Kind::extract, placed_[index].database);
+  draft_.note_node(dataset.node, NodeKind::extract, placed_[index].database);
   draft_.note_rules(dataset, placed_[index].database);
   const auto cursor = std::ranges::find(draft_.plan.cursors, dataset.node, &Cursor::node);
   if (cursor == draft_.plan.cursors.end()) return;
@@ -65,24 +59,35 @@ void Placer::place_extract(std::size_t index) {
 
 void Placer::place_file(std::size_t index, const FileAsset& file, const Span& span) {
   const auto& dataset = datasets_[index];
-  const auto local = draft_.local();
-  const FileLayout layout(dataset.invalid_rows.action, file.is_glob());
-  const auto stage = draft_.new_stage(local, layout.fields(dataset.contract.spec));
-  const auto rows = ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields));
-  auto check = check_of(dataset, local, rows);
-  check.contract = without(dataset.contract, {Rule::Kind::type});
-  check.form = Check::Rows::file;
-  check.file = file.path;
-  check.layout = layout;
-  ReadFile source{file, span, stage, check};
-  if (dataset.drops_rows()) source.check.contract = without_rules(check.contract);
+  Check check;
+  auto source = stage_locally(index, dataset.contract, file,
+                              {dataset.invalid_rows.action, file.is_glob()}, check);
+  source.span = span;
   draft_.plan.sources.emplace_back(std::move(source));
   draft_.plan.transfers.push_back({dataset.node, file.path, "local"});
+  finish_checks(index, std::move(check));
+}
+
+ReadFile Placer::stage_locally(std::size_t index, const BoundContract& contract,
+                               const FileAsset& file, const FileLayout& layout, Check& whole) {
+  const auto& dataset = datasets_[index];
+  const auto local = draft_.local();
+  const auto stage = draft_.new_stage(local, layout.fields(contract.spec));
+  const auto rows = ir::scan(stage.id, dataset.name, ir::new_columns(stage.fields));
+  whole = check_of(dataset, local, rows);
+  whole.contract = without(contract, {Rule::Kind::type});
+  whole.form = Check::Rows::file;
+  whole.file = file.path;
+  whole.layout = layout;
+  if (file.memory) whole.remedy = "fix the rows";
   placed_[index] = {local, scan_of(dataset, stage.id)};
-  const auto line = rows->columns.begin() + std::ssize(dataset.contract.row);
+  const auto line = rows->columns.begin() + std::ssize(contract.row);
   ordered_[index] = {local, ir::project(ir::sort(rows, {{ir::ref(*line)}}),
                                         ir::refs({rows->columns.begin(), line}))};
-  finish_checks(index, std::move(check));
+  validated_.insert(index);
+  ReadFile source{file, dataset.span, stage, whole};
+  if (dataset.drops_rows()) source.check.contract = without_rules(whole.contract);
+  return source;
 }
 
 void Placer::place_table(std::size_t index, DatabaseId database, const ir::TableId& table,
@@ -132,7 +137,7 @@ bool Placer::try_raw_sql(std::size_t index) {
       stays ? draft_.dialect(*homes.begin()).name() : draft_.dialect(draft_.local()).name();
   const auto* raw = find_named(dataset.native, dialect);
   if (raw == nullptr || !draft_.profile.allow_raw_sql) {
-    if (dataset.query) return false;
+    if (dataset.query || dataset.function) return false;
     fail(code::missing_capability, dataset.span,
          fmt("`{}` has no portable `sql`, and {}", dataset.node,
              raw == nullptr ? "no `raw_sql` for " + dialect : "the profile does not allow raw SQL"),
@@ -155,7 +160,7 @@ bool Placer::try_raw_sql(std::size_t index) {
        .severity = Severity::warning,
        .node = dataset.node,
        .dialect = dialect});
-  draft_.note_node(dataset.node, PlannedNode::Kind::step, database);
+  draft_.note_node(dataset.node, NodeKind::step, database);
   auto listed = dataset;
   listed.contract = unproved(dataset.contract);
   draft_.note_rules(listed, database);
@@ -163,4 +168,4 @@ bool Placer::try_raw_sql(std::size_t index) {
   return true;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,8 +1,8 @@
 #include "plan/plan.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string Database::label() const {
   return is_local ? "local" : fmt("{} ({})", name, engine_name());
@@ -24,11 +24,11 @@ std::string to_string(Enforcement enforcement) {
   return "checked locally";
 }
 
-std::string to_string(PlannedNode::Kind kind) {
+std::string to_string(NodeKind kind) {
   switch (kind) {
-    case PlannedNode::Kind::extract: return "extract";
-    case PlannedNode::Kind::step: return "step";
-    case PlannedNode::Kind::load: break;
+    case NodeKind::extract: return "extract";
+    case NodeKind::step: return "step";
+    case NodeKind::load: break;
   }
   return "load";
 }
@@ -49,11 +49,11 @@ Names lossy_columns(const Plan& plan, const Write& write) {
   Names notes;
   for (const auto& field : write.target.fields) {
     const auto mapping =
-        plan.databases[write.fill.to].engine->dialect().map_type(field.type, write.target.decimals);
+        plan.databases[write.fill.to].engine->dialect().map_column(write.target, field);
     if (mapping.fidelity == sql::Fidelity::lossy)
       notes.push_back(fmt("{} is {}: {}", field.name, mapping.declared, mapping.note));
   }
   return notes;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,10 +4,11 @@
 #include <variant>
 
 #include "bind/pipeline.hpp"
-#include "driver/engine.hpp"
+#include "driver/engines.hpp"
 #include "model/violations.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 using DatabaseId = std::size_t;
 
@@ -44,7 +45,8 @@ struct Check {
   BoundContract contract;
   ir::RelPtr rows;
   Rows form = Rows::computed;
-  std::string file;  // As messages show it.
+  std::string file;    // As messages show it.
+  std::string remedy;  // For rows that come from a program: `fix the function`.
   FileLayout layout;
   ir::ExprPtr selection;  // Over the contract's row. Stored rows that it rejects are not checked.
   ir::ExprPtr increment;  // The same, for a cursor.
@@ -67,6 +69,27 @@ struct ReadFile {
   Check check;
   /// One query reads the rows, once. They can go straight to it, and be checked on the way.
   bool streams = false;
+};
+
+/// Keeps its inputs aside, and then has a function make its outputs from them. With no function,
+/// they are the inputs.
+struct CallFunction {
+  struct Input {
+    DatabaseId database;
+    ir::RelPtr query;
+  };
+
+  std::string node;
+  Span span;
+  std::vector<Input> inputs;
+  std::optional<BoundFunction> function;
+};
+
+/// Reads one output of a CallFunction into the local engine, and checks it as a file's rows.
+struct ReadOutput {
+  std::size_t call;  // Among the plan's tasks.
+  std::size_t output;
+  ReadFile rows;
 };
 
 /// Writes a test's rows into a table, and checks them.
@@ -133,7 +156,8 @@ ir::ExprPtr late_value(std::string name, const Type& type);
 constexpr auto run_id_parameter = "run id";
 
 using Source = std::variant<ReadFile, ReadTable, GivenRows>;
-using Task = std::variant<Fill, Check, Screen, ReadTable, FindNewest, Measurement>;
+using Task =
+    std::variant<Fill, Check, Screen, ReadTable, FindNewest, Measurement, CallFunction, ReadOutput>;
 
 /// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
 /// from which the rows are published.
@@ -182,9 +206,6 @@ struct Preview {
   ir::RelPtr query;
 };
 
-enum class Enforcement { proved, native, in_sql, locally, waived, prose };
-std::string to_string(Enforcement enforcement);
-
 struct PlannedRule {
   std::string name;
   Enforcement enforcement;
@@ -194,15 +215,12 @@ struct PlannedRule {
 };
 
 struct PlannedNode {
-  enum class Kind { extract, step, load };
-
   std::string name;
-  Kind kind;
+  NodeKind kind;
   DatabaseId database;
   std::vector<PlannedRule> rules;
   bool is_materialized = false;
 };
-std::string to_string(PlannedNode::Kind kind);
 
 /// Rows that pass through the process.
 struct Transfer {
@@ -216,6 +234,7 @@ struct Transfer {
 struct Fallback {
   std::string node;
   std::string reason;
+  bool is_native = false;  // It runs its function, and not SQL in the local engine.
 };
 
 /// Everything that a run will do, in order: sources, tasks, writes, and then the commits.
@@ -251,4 +270,4 @@ Names region_nodes(const Plan& plan, DatabaseId database);
 /// A sink's columns whose type cannot hold every value, as `column: reason`.
 Names lossy_columns(const Plan& plan, const Write& write);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -11,7 +11,7 @@
 #include "plan/streams.hpp"
 #include "plan/writes.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 void add_previews(const std::vector<std::size_t>& shown, const Datasets& datasets,
@@ -83,13 +83,11 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
   draft.mistakes.throw_if_errors();
 
   Placer placer(draft, datasets, wanted, loaded);
-  std::vector<bool> fused(loaded.size());
   for (std::size_t at = 0; at < loaded.size(); ++at) {
     if (draft.is_file(loads[at].asset)) {
       placer.keep_order(loaded[at]);
     } else {
-      fused[at] =
-          placer.try_to_fuse_with_load(loaded[at], draft.database_of(draft.table(loads[at].asset)));
+      placer.try_to_fuse_with_load(loaded[at], draft.database_of(draft.table(loads[at].asset)));
     }
   }
   placer.place_all();
@@ -99,7 +97,7 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
     draft.mistakes.attempt([&] {
       draft.is_file(loads[at].asset)
           ? add(plan_file_load(loads[at], datasets, placer, draft), loaded[at])
-          : add(plan_load(loads[at], datasets, loaded[at], placer, fused[at], draft), loaded[at]);
+          : add(plan_load(loads[at], datasets, loaded[at], placer, draft), loaded[at]);
     });
   }
   for (const auto index : needed) {
@@ -141,4 +139,4 @@ Plan plan_test(const BoundTest& test, const Profile& profile, const Engines& eng
   return draft.finish(test.pipeline.unset_parameters);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include "plan/plan.hpp"
 
 /// Each needs a pipeline and a profile in which no mistake was found, and no connection.
-namespace pactline {
+namespace pactline::core {
 
 Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
               const Names& selectors = {});
@@ -19,4 +19,4 @@ Plan plan_preview(const Pipeline& pipeline, const Profile& profile, const Engine
 Plan plan_test(const BoundTest& test, const Profile& profile, const Engines& engines,
                const Resource* resource);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::ColumnSet;
@@ -197,4 +197,4 @@ RelPtr gather_by_source(const RelPtr& query, const Sources& sources) {
   return prune_columns(clustered);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

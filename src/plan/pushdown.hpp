@@ -5,7 +5,7 @@
 
 #include "ir/rel.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What the rewrites below know of the databases that a query reads.
 struct Sources {
@@ -29,4 +29,4 @@ ir::RelPtr prune_columns(const ir::RelPtr& query);
 /// Whether an expression can be computed for more rows than it was written for.
 bool is_movable(const ir::ExprPtr& expr, const Sources& sources);
 
-}  // namespace pactline
+}  // namespace pactline::core

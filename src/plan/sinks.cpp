@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 namespace {
 
@@ -64,6 +64,7 @@ std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsse
   contract.key = key;
   contract.checks.clear();
   contract.min_rows = 0;
+  contract.validators.clear();
   contract.measures.clear();
   contract.unchecked.clear();
   return add_recheck(datasets, load.dataset,
@@ -146,11 +147,11 @@ void check_storable(const sql::TableDefinition& table, const sql::Dialect& diale
     }
   }
   for (const auto& field : table.fields) {
-    if (dialect.map_type(field.type, table.decimals).fidelity == sql::Fidelity::unsupported) {
+    if (dialect.map_column(table, field).fidelity == sql::Fidelity::unsupported) {
       refuse(fmt("type for `{}`, which is {}", field.name, describe(field.type)),
              "cast the column in a step");
     }
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The dataset with the sink's `key` as its key. Appends one if it needs rules of its own.
 std::size_t apply_sink_key(Datasets& datasets, const Load& load, const TableAsset& table);
@@ -25,4 +25,4 @@ Contract quarantine_contract(const Contract& contract, bool names_files, const S
 void check_storable(const sql::TableDefinition& table, const sql::Dialect& dialect,
                     const Span& span);
 
-}  // namespace pactline
+}  // namespace pactline::core

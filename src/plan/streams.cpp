@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// The tables that a query scans, once for each place.
@@ -35,6 +35,10 @@ class Readers {
   void add(const Screen& screen) { add(screen.check); }
   void add(const FindNewest& task) { add(task.query); }
   void add(const Measurement& task) { add(task.measure.query); }
+  void add(const CallFunction& call) {
+    for (const auto& input : call.inputs) add(input.query);
+  }
+  void add(const ReadOutput& /*output*/) {}
   void add(const ReadTable& raw) {
     for (const auto& input : raw.query->inputs) add(input.rows);
   }
@@ -48,9 +52,11 @@ class Readers {
   std::set<ir::TableId> others_;
 };
 
-/// A `check` is SQL, which only an engine can run.
+/// A `check` is SQL, which only an engine can run. A stream that fails is read again, which a
+/// validator should not have to see.
 bool can_be_sifted(const Check& check) {
-  return !check.layout.keeps_unreadable && check.contract.spec.checks.empty();
+  return !check.layout.keeps_unreadable && check.contract.spec.checks.empty() &&
+         check.contract.spec.validators.empty();
 }
 
 }  // namespace
@@ -70,4 +76,4 @@ void mark_streams(Plan& plan) {
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Finds the files whose rows need no staging table.
 void mark_streams(Plan& plan);
 
-}  // namespace pactline
+}  // namespace pactline::core

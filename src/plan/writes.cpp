@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "plan/sinks.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// All of a write but its rows.
@@ -27,7 +27,7 @@ Write start_write(const std::string& node, const Reference& asset, sql::TableDef
   stage.id.schema = write.state_schema;
   stage.decimals = table.decimals;
   write.fill = {.node = node, .span = write.span, .to = to, .table = std::move(stage)};
-  draft.note_node(node, PlannedNode::Kind::load, to);
+  draft.note_node(node, NodeKind::load, to);
   return write;
 }
 
@@ -65,6 +65,14 @@ void claim_sink(const Reference& asset, const Span& blamed, Draft& draft) {
          fmt("{} has no schemas", database.engine_name()),
          "remove `state_schema`, or clear an inherited one with `state_schema: null`");
   }
+  if (!capabilities.transactions || (table.changes.swaps && !capabilities.swaps)) {
+    fail(code::missing_capability, draft.asset(asset).span,
+         fmt("{} lacks the capability `{}`", database.label(),
+             capabilities.transactions ? "swaps" : "transactions"),
+         capabilities.transactions
+             ? "remove `replace_strategy`"
+             : "load into another engine: a failure here would leave half a table");
+  }
   database.sinks.insert(std::ranges::upper_bound(database.sinks, id), id);
   database.stage_schema = state_schema ? state_schema->name : database.sinks.front().schema;
 }
@@ -88,7 +96,8 @@ Quarantined quarantined(const Dataset& dataset, Placer::Placed invalid) {
 }
 
 Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, const Placer& placer,
-                bool is_fused, Draft& draft) {
+                Draft& draft) {
+  const bool is_fused = placer.is_fused_with_load(index);  // The write then does its checks.
   const auto& dataset = datasets[index];
   const auto& table = draft.table(load.asset);
   const auto& span = draft.asset(load.asset).span;
@@ -136,4 +145,4 @@ Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& place
   return write;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

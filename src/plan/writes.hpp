@@ -3,7 +3,7 @@
 #include "bind/pipeline.hpp"
 #include "plan/placer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Notes that the run writes an asset's table. Throws if another load does too.
 void claim_sink(const Reference& asset, const Span& blamed, Draft& draft);
@@ -18,9 +18,9 @@ struct Quarantined {
 };
 Quarantined quarantined(const Dataset& dataset, Placer::Placed invalid);
 
-/// `index` is the load's dataset with the sink's key. If `is_fused`, the write does its checks.
+/// `index` is the load's dataset with the sink's key.
 Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, const Placer& placer,
-                bool is_fused, Draft& draft);
+                Draft& draft);
 Write plan_quarantine(const Datasets& datasets, std::size_t index, Placer& placer, Draft& draft);
 
-}  // namespace pactline
+}  // namespace pactline::core

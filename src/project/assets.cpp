@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/file_assets.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -132,4 +132,4 @@ Asset read_asset(const Entry& entry, const UnsetVariables& unset,
   return asset;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "model/profile.hpp"
 #include "project/reading.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 WriteMode as_write_mode(const yaml::Node& node);
 
@@ -12,4 +12,4 @@ yaml::Section open_asset(const yaml::Entry& entry);
 Asset read_asset(const yaml::Entry& entry, const UnsetVariables& unset,
                  const std::filesystem::path& folder);
 
-}  // namespace pactline
+}  // namespace pactline::core

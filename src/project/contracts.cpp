@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::Entry;
@@ -232,4 +232,4 @@ ParameterSpec read_parameter(const Entry& entry) {
   return parameter;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "model/project.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 constexpr std::size_t most_columns = 1000;
 
@@ -12,4 +12,4 @@ void check_column_name(const std::string& name, const Span& span);
 Contract read_contract(const yaml::Entry& entry);
 ParameterSpec read_parameter(const yaml::Entry& entry);
 
-}  // namespace pactline
+}  // namespace pactline::core

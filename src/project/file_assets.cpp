@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/transcoder.hpp"
+#include "pactline/core/format.hpp"
 #include "project/assets.hpp"
 #include "types/calendar.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -156,4 +156,4 @@ FileAsset file_asset_of(const std::vector<std::pair<std::string, Names>>& option
   return file;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

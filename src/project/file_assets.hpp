@@ -3,7 +3,7 @@
 #include "model/profile.hpp"
 #include "project/reading.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The keys that no table has.
 const Names& file_keys();
@@ -13,4 +13,4 @@ FileAsset read_file_asset(yaml::Section& section, const std::filesystem::path& f
 FileAsset file_asset_of(const std::vector<std::pair<std::string, Names>>& options,
                         const std::filesystem::path& folder);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
 #include "project/invalid_rows.hpp"
 
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 InvalidLimit read_limit(const yaml::Node& node) {
@@ -70,4 +70,4 @@ void read_invalid_rows(yaml::Section& section, Node& node) {
   });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

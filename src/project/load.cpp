@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "base/format.hpp"
 #include "base/handle.hpp"
+#include "pactline/core/format.hpp"
 #include "project/contracts.hpp"
 #include "project/pipeline.hpp"
 #include "project/profiles.hpp"
@@ -17,7 +17,7 @@
 #include "project/standards/odcs.hpp"
 #include "project/tests.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -69,8 +69,13 @@ class Loader {
       diagnostics_.error(code::missing_key, document->span, "the project has no nodes",
                          "add them under `pipeline`; `pactline init` writes an example");
     }
-    auto chosen = profile ? read_profile(*document, *profile, root_, diagnostics_) : std::nullopt;
-    return {std::move(project_), std::move(chosen)};
+    LoadedProject loaded{std::move(project_), std::nullopt, document};
+    diagnostics_.attempt([&] {
+      if (const auto chosen =
+              profile ? choose_profile(*document, *profile, diagnostics_) : std::nullopt)
+        loaded.profile = read_profile(*chosen, root_, diagnostics_);
+    });
+    return loaded;
   }
 
  private:
@@ -188,4 +193,4 @@ LoadedProject load_project(const fs::path& folder, const std::optional<std::stri
   return Loader(root, diagnostics).load(profile);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

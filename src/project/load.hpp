@@ -6,14 +6,16 @@
 
 #include "model/profile.hpp"
 #include "model/project.hpp"
+#include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 constexpr std::string_view project_file_name = "pactline.yaml";
 
 struct LoadedProject {
   Project project;
   std::optional<Profile> profile;
+  yaml::NodePtr document;  // From which other profiles can be read.
 };
 
 /// Reads `folder`/pactline.yaml and the files that it includes. An empty `profile` means the
@@ -26,4 +28,4 @@ LoadedProject load_project(const std::filesystem::path& folder,
 std::vector<Contract> load_odcs(const std::filesystem::path& folder, const std::string& path,
                                 Diagnostics& diagnostics);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/contracts.hpp"
 #include "project/invalid_rows.hpp"
 #include "project/reading.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_reference;
@@ -197,4 +197,4 @@ Node read_node(const Entry& entry, const Folder& folder) {
        "give it one of: " + join(kinds, ", "));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

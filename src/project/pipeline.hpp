@@ -5,7 +5,7 @@
 #include "model/project.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Where the file being read lies, for the paths that it names.
 struct Folder {
@@ -21,4 +21,4 @@ void read_implementation(const yaml::Entry& entry, const Folder& folder,
                          Transformation& transformation);
 Node read_node(const yaml::Entry& entry, const Folder& folder);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,12 +4,12 @@
 #include <charconv>
 #include <map>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/assets.hpp"
 #include "project/reading.hpp"
 #include "project/variables.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -29,7 +29,8 @@ Section open_resource(const Entry& entry) {
   return {*entry.value,
           fmt("resource `{}`", entry.key),
           entry.key_span,
-          {{"url", "user", "password", "dialect", "state_schema", "region", "session_token"}}};
+          {{"url", "user", "password", "dialect", "library", "state_schema", "region",
+            "session_token"}}};
 }
 
 /// A whole number and a unit, such as `30s`, in the smallest of the `units`.
@@ -92,7 +93,7 @@ void read_store_keys(Section& section, Resource& resource) {
     if (resource.unset.empty()) section.refuse({"region", "session_token"}, "a database");
     return;
   }
-  section.refuse({"dialect", "state_schema"}, "an S3 server");
+  section.refuse({"dialect", "library", "state_schema"}, "an S3 server");
   // An empty one must not send the keys of the environment to this server.
   section.optional("user", yaml::as_name);
   const auto& url = resource.url.reveal();
@@ -118,7 +119,8 @@ void set_stores_apart(Profile& profile) {
   });
 }
 
-Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
+Resource read_resource(const Entry& entry, const UnsetVariables& unset,
+                       const std::filesystem::path& folder) {
   Resource resource{.name = entry.key, .unset = unset};
   auto section = open_resource(entry);
   const auto read_url = [&](const yaml::Node& node) {
@@ -134,6 +136,9 @@ Resource read_resource(const Entry& entry, const UnsetVariables& unset) {
   });
   section.optional("dialect",
                    [&](const auto& node) { resource.dialect = yaml::as_reference(node); });
+  section.optional("library", [&](const auto& node) {
+    resource.library = {folder / yaml::as_name(node), node.span};
+  });
   read_store_keys(section, resource);
   section.finish();
   return resource;
@@ -202,38 +207,6 @@ void read_settings(Section& section, const Entry& entry, Profile& profile) {
   });
 }
 
-Profile read_merged(const Entry& entry, const std::filesystem::path& folder,
-                    Diagnostics& diagnostics) {
-  Profile profile{entry.key, entry.key_span, folder};
-  auto section = open_profile(entry);
-  read_settings(section, entry, profile);
-  const auto is_cleared = [](const Entry& inherited) {
-    return inherited.value->shape == yaml::Node::Shape::null;
-  };
-  section.each("resources", [&](const Entry& resource) {
-    if (is_cleared(resource)) return;
-    const auto name = profile.broken.resources.insert(fold(resource.key)).first;
-    profile.resources.push_back(with_variables(resource, folder, read_resource));
-    profile.broken.resources.erase(name);
-  });
-  section.each("assets", [&](const Entry& asset) {
-    if (is_cleared(asset)) return;
-    const auto name = profile.broken.assets.insert(fold(asset.key)).first;
-    profile.assets.push_back(
-        with_variables(asset, folder, [&](const auto& expanded, const auto& unset) {
-          return read_asset(expanded, unset, folder);
-        }));
-    if (auto* table = std::get_if<TableAsset>(&profile.assets.back().place))
-      table->has_variables_in_sql =
-          (yaml::text_at(*asset.value, "query") + yaml::text_at(*asset.value, "where"))
-              .contains("${");
-    profile.broken.assets.erase(name);
-  });
-  diagnostics.attempt([&] { section.finish(); });
-  set_stores_apart(profile);
-  return profile;
-}
-
 const Entry* find_profile(const yaml::Node& profiles, const Reference& wanted) {
   if (const auto* entry = profiles.find(wanted.name)) return entry;
   fail(code::bad_profile, wanted.span, fmt("there is no profile `{}`", wanted.name),
@@ -285,21 +258,50 @@ const Entry* choose(const yaml::Node& document, const yaml::Node& profiles,
 
 }  // namespace
 
-std::optional<Profile> read_profile(const yaml::Node& document, const std::string& wanted,
-                                    const std::filesystem::path& folder, Diagnostics& diagnostics) {
+std::optional<Entry> choose_profile(const yaml::Node& document, const std::string& wanted,
+                                    Diagnostics& diagnostics) {
   const yaml::Node none;
   const auto* section = document.find("profiles");
   const auto& profiles = section != nullptr ? *section->value : none;
-  std::optional<Profile> profile;
-  diagnostics.attempt([&] {
-    for (const auto& entry : yaml::as_map(profiles)) {
-      diagnostics.attempt([&] { check_keys(profiles, entry); });
-    }
-    if (const auto* chosen = choose(document, profiles, wanted)) {
-      profile = read_merged(with_ancestors(profiles, *chosen), folder, diagnostics);
-    }
+  for (const auto& entry : yaml::as_map(profiles))
+    diagnostics.attempt([&] { check_keys(profiles, entry); });
+  const auto* chosen = choose(document, profiles, wanted);
+  return chosen != nullptr ? std::optional(with_ancestors(profiles, *chosen)) : std::nullopt;
+}
+
+Profile read_profile(const Entry& entry, const std::filesystem::path& folder,
+                     Diagnostics& diagnostics) {
+  Profile profile{entry.key, entry.key_span, folder};
+  auto section = open_profile(entry);
+  read_settings(section, entry, profile);
+  const auto is_cleared = [](const Entry& inherited) {
+    return inherited.value->shape == yaml::Node::Shape::null;
+  };
+  section.each("resources", [&](const Entry& resource) {
+    if (is_cleared(resource)) return;
+    const auto name = profile.broken.resources.insert(fold(resource.key)).first;
+    profile.resources.push_back(
+        with_variables(resource, folder, [&](const auto& expanded, const auto& unset) {
+          return read_resource(expanded, unset, folder);
+        }));
+    profile.broken.resources.erase(name);
   });
+  section.each("assets", [&](const Entry& asset) {
+    if (is_cleared(asset)) return;
+    const auto name = profile.broken.assets.insert(fold(asset.key)).first;
+    profile.assets.push_back(
+        with_variables(asset, folder, [&](const auto& expanded, const auto& unset) {
+          return read_asset(expanded, unset, folder);
+        }));
+    if (auto* table = std::get_if<TableAsset>(&profile.assets.back().place))
+      table->has_variables_in_sql =
+          (yaml::text_at(*asset.value, "query") + yaml::text_at(*asset.value, "where"))
+              .contains("${");
+    profile.broken.assets.erase(name);
+  });
+  diagnostics.attempt([&] { section.finish(); });
+  set_stores_apart(profile);
   return profile;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "base/format.hpp"
-#include "types/array.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::yaml {
+namespace pactline::core::yaml {
 namespace {
 
 [[noreturn]] void expected(const Node& node, std::string_view what, std::string hint) {
@@ -187,4 +187,4 @@ void Section::each(std::string_view key, const std::function<void(const Entry&)>
   });
 }
 
-}  // namespace pactline::yaml
+}  // namespace pactline::core::yaml

@@ -5,12 +5,12 @@
 #include <span>
 #include <string>
 
-#include "base/text.hpp"
 #include "model/project.hpp"
+#include "pactline/core/text.hpp"
 #include "project/yaml.hpp"
 
 /// Typed reading of YAML values. Each function throws an Error that points at the value.
-namespace pactline::yaml {
+namespace pactline::core::yaml {
 
 const std::string& as_text(const Node& node);
 Reference as_reference(const Node& node);
@@ -76,4 +76,4 @@ class Section {
   Diagnostics mistakes_;
 };
 
-}  // namespace pactline::yaml
+}  // namespace pactline::core::yaml

@@ -1,9 +1,9 @@
 #include "project/tests.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 TestRows read_rows(const std::string& name, const Span& span, const yaml::Node& list) {
@@ -52,4 +52,4 @@ UnitTest read_test(const yaml::Entry& entry) {
   return test;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,8 +3,8 @@
 #include "model/project.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 UnitTest read_test(const yaml::Entry& entry);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,9 +4,9 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool is_variable_name(std::string_view name) {
@@ -66,4 +66,4 @@ yaml::NodePtr expand_variables(const yaml::NodePtr& node, const std::filesystem:
   return std::make_shared<const yaml::Node>(std::move(copy));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

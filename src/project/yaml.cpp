@@ -8,11 +8,11 @@
 #include <set>
 #include <sstream>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::yaml {
+namespace pactline::core::yaml {
 namespace {
 
 constexpr std::size_t most_nodes = 1'000'000;  // With every alias expanded.
@@ -264,6 +264,7 @@ std::string Node::flow() const {
 }
 
 SourceText Node::source_text() const {
+  if (span.file->given_at > 0 && span.file->text == text) return {text, span.file};
   auto offsets = align(text, span.file->text, span.begin);
   if (offsets.empty()) offsets.push_back(span.begin);
   return {text, span.file, std::move(offsets)};
@@ -303,4 +304,4 @@ NodePtr merge(const NodePtr& base, const NodePtr& overlay) {
   return std::make_shared<const Node>(std::move(merged));
 }
 
-}  // namespace pactline::yaml
+}  // namespace pactline::core::yaml

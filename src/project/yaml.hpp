@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostic.hpp"
+#include "pactline/core/diagnostic.hpp"
 
-namespace pactline::yaml {
+namespace pactline::core::yaml {
 
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
@@ -42,4 +42,4 @@ NodePtr parse(const SourceFilePtr& file, Diagnostics& diagnostics);
 /// `base` with `overlay` laid over it, key by key at every depth.
 NodePtr merge(const NodePtr& base, const NodePtr& overlay);
 
-}  // namespace pactline::yaml
+}  // namespace pactline::core::yaml

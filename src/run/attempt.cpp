@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "run/catalog_proofs.hpp"
 #include "run/checking.hpp"
@@ -13,7 +13,7 @@
 #include "run/prefetcher.hpp"
 #include "run/shapes.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool is_past(const InvalidLimit& limit, std::int64_t invalid, std::int64_t rows) {
@@ -54,9 +54,11 @@ Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunRe
       task_count_(static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() +
                                       plan.file_writes.size() + 2)) {
   for (auto& node : report.nodes) node_reports_[node.name] = &node;
+  if (options_.now) late_values_["now"] = *options_.now;
 }
 
 void Attempt::prepare() {
+  observer_.on_attempt();
   announce("begin");
   // Files come first, so that a missing one leaves no new database behind. But the files of a run
   // that has landed may have been moved away since.
@@ -66,6 +68,7 @@ void Attempt::prepare() {
   read_ledger();
   if (writes_.empty() && deliveries_.empty() && !report_.loads.empty()) return;
   unreadable.throw_if_errors();
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) create_schemas(id);
   inspect();
   read_cursors();
   read_sources();
@@ -206,7 +209,9 @@ void Attempt::run_task(const Task& task) {
         read_table(raw);
       },
       [&](const FindNewest& work) { advance_cursor(work); },
-      [&](const Measurement& work) { take_measurement(work); });
+      [&](const Measurement& work) { take_measurement(work); },
+      [&](const CallFunction& work) { call(work, &task - plan_.tasks.data()); },
+      [&](const ReadOutput& work) { read_output(work); });
 }
 
 void Attempt::take_measurement(const Measurement& task) {
@@ -248,6 +253,7 @@ void Attempt::screen(const Screen& screen) {
   const auto& [dataset, check, policy] = screen;
   announce(check.node + ": check");
   auto [rows, violations] = measure(check);
+  if (violations.rows > 0) report_invalid_rows(check);
   violations.merge(std::exchange(unreadable_[check.node], {}));
   auto& tally = tallies_.try_emplace(dataset, rows).first->second;
   tally.invalid += violations.rows;
@@ -327,8 +333,20 @@ CheckResult Attempt::measure(const Check& check) {
   return result;
 }
 
+void Attempt::report_invalid_rows(const Check& check) {
+  if (!observer_.wants_invalid_rows()) return;
+  const auto query =
+      CheckQueries(check).invalid_rows(&workspace(check.database).connection().dialect());
+  on_behalf_of(check.node, check.span, [&] {
+    observer_.on_invalid_rows(check.node, ir::fields_of(query->columns),
+                              *workspace(check.database).read(query));
+  });
+}
+
 std::int64_t Attempt::enforce(const Check& check, const Violations& earlier) {
   auto result = measure(check);
+  if (result.violations.rows > 0) report_invalid_rows(check);
+  if (earlier.rows > 0) observer_.on_unreadable_rows(check.node, earlier.samples);
   result.violations.merge(earlier);
   node_report(check.node).passed = result.violations.rows == 0;
   if (result.violations.rows > 0) throw Error(describe_violations(check, result.violations));
@@ -365,4 +383,4 @@ void Attempt::announce(const std::string& activity) {
   observer_.on_task(activity, ++tasks_done_ / task_count_);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

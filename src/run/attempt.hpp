@@ -3,15 +3,17 @@
 #include <functional>
 
 #include "files/file_reader.hpp"
+#include "plan/plan.hpp"
 #include "run/checking.hpp"
 #include "run/cursors.hpp"
 #include "run/delivery.hpp"
+#include "run/native_call.hpp"
+#include "run/observer.hpp"
 #include "run/prefetcher.hpp"
-#include "run/report.hpp"
 #include "run/sieve.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What a run touches. `compile` supplies one that only takes notes.
 struct World {
@@ -29,6 +31,7 @@ struct RunOptions {
   bool full_refresh = false;
   bool stages_all = false;  // Even rows that could go straight to a query or a table.
   std::stop_token stop;
+  std::optional<std::int64_t> now;  // In place of the time at which the pipeline was bound.
 };
 
 /// One pass through a plan, in one transaction for each database. Whatever is not committed when it
@@ -95,6 +98,8 @@ class Attempt {
     return !options_.stages_all && !is_thorough_ && !world_.only_explains;
   }
   CheckResult measure(const Check& check);
+  /// To an observer that wants them.
+  void report_invalid_rows(const Check& check);
   std::int64_t enforce(const Check& check, const Violations& earlier = {});
 
   // attempt_files.cpp
@@ -106,6 +111,8 @@ class Attempt {
   void report_reading(const ReadFile& source, const Prefetcher& rows);
   /// Of the current task, from 0 to 1, if it is known.
   [[nodiscard]] double progress_of_streams() const;
+  void call(const CallFunction& task, std::size_t position);
+  void read_output(const ReadOutput& task);
   void load(const FileWrite& write);
   void publish_files();
 
@@ -130,6 +137,17 @@ class Attempt {
   // attempt_commits.cpp
   void publish_all();
   void publish_in(DatabaseId id);
+  /// Where CREATE and ALTER commit, they all come between the checks and the first change of a row.
+  [[nodiscard]] bool commits_ddl(DatabaseId id) const {
+    return !workspaces_[id]->dialect().capabilities().transactional_ddl;
+  }
+  void create_schemas(DatabaseId id);
+  /// Returns the writes that can be published. A run that is not to commit leaves out those that
+  /// would need a table changed.
+  std::vector<const Write*> complete_tables(DatabaseId id);
+  [[nodiscard]] bool only_rehearses() const {
+    return options_.dry_run || world_.only_explains || is_thorough_;
+  }
   bool waits_for_twin(DatabaseId id);
   /// Writes the ledger and the cursors.
   void record(DatabaseId id);
@@ -168,6 +186,7 @@ class Attempt {
   std::map<const ReadFile*, std::unique_ptr<FileReader>> files_;
   std::map<const FileWrite*, std::optional<Delivery>> deliveries_;  // None where there are no rows.
   std::map<const ReadFile*, Stream> streams_;
+  std::map<std::size_t, Spools> outputs_;  // By the position of their task.
   std::vector<std::optional<Workspace>> workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
   std::map<std::string, Violations> unreadable_;       // By node, until its screen takes them.
@@ -187,4 +206,4 @@ class Attempt {
   bool sources_may_vary_ = false;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/waiting.hpp"
+#include "pactline/core/format.hpp"
 #include "run/attempt.hpp"
 #include "run/monitor.hpp"
 #include "run/publishing.hpp"
 #include "run/table_keys.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string hint_for_refusal(const Write& write) {
@@ -46,8 +46,8 @@ void Attempt::publish_all() {
 
 void Attempt::publish_in(DatabaseId id) {
   std::vector<StagedLoad> staged;
-  for (const auto* write : writes_in(id)) {
-    if (existing_sinks_.contains(write) && !unstaged_.contains(write))
+  for (const auto* write : commits_ddl(id) ? complete_tables(id) : writes_in(id)) {
+    if (commits_ddl(id) || (existing_sinks_.contains(write) && !unstaged_.contains(write)))
       staged.push_back({write, &load_report(*write)});
   }
   const auto on_behalf_of_load = [&](const Write& write, const std::function<void()>& work) {
@@ -61,11 +61,38 @@ void Attempt::publish_in(DatabaseId id) {
   publish(staged, workspace(id),
           {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
 
-  if (!waits_for_twin(id)) record(id);
+  if (!waits_for_twin(id) && !(commits_ddl(id) && only_rehearses())) record(id);
   on_behalf_of(id, [&] {
     workspace(id).connection().check_deferred();
     workspace(id).drop_stages();
   });
+}
+
+// A staging table needs its schema, and to create one later would end the snapshot.
+void Attempt::create_schemas(DatabaseId id) {
+  if (!commits_ddl(id)) return;
+  for (const auto* write : writes_in(id))
+    on_behalf_of(*write, [&] { workspace(id).require_schema(write->state_schema); });
+  on_behalf_of(id, [&] { workspace(id).require_schema(plan_.databases[id].stage_schema); });
+}
+
+std::vector<const Write*> Attempt::complete_tables(DatabaseId id) {
+  auto& there = workspace(id);
+  auto writes = writes_in(id);
+  if (only_rehearses()) {
+    std::erase_if(writes, [&](const Write* write) {
+      return !existing_sinks_.contains(write) || !there.is_complete(write->target);
+    });
+    return writes;
+  }
+  for (const auto* write : writes) {
+    on_behalf_of(*write, [&] {
+      if (!existing_sinks_.contains(write)) there.create(write->target);
+      there.complete(write->target);
+      ledger(*write).create_tables();
+    });
+  }
+  return writes;
 }
 
 // Two connections to one database cannot both create the ledger, or the run would wait for itself.
@@ -163,4 +190,4 @@ std::vector<const Write*> Attempt::writes_in(DatabaseId id) const {
   return found;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/waiting.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 #include "run/attempt.hpp"
 #include "run/prefetcher.hpp"
 
-/// The part of Attempt that reads files and writes them.
-namespace pactline {
+/// The part of Attempt for rows that pass through the process: files, memory and functions.
+namespace pactline::core {
 
 Diagnostics Attempt::open_files() {
   Diagnostics mistakes;
@@ -41,7 +41,8 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
       observer_.on_rows(count, (tasks_done_ + reader.progress()) / task_count_);
     });
     local.connection().load(table, rows);
-    report_reading(source, rows);
+    node_report(node).rows = rows.rows() + reader.unreadable().rows;
+    if (files_.contains(&source)) report_reading(source, rows);
   });
   if (!source.check.layout.keeps_unreadable) {
     enforce(source.check, reader.unreadable());
@@ -100,6 +101,32 @@ bool Attempt::may_blame_shortcut(const Error& error) const {
          std::ranges::any_of(streams_, has_failed);
 }
 
+// No statement is open while the function runs, so it may read its inputs in any order.
+void Attempt::call(const CallFunction& task, std::size_t position) {
+  announce(fmt("{}: {}", task.node,
+               task.function ? "call its native function" : "fetch the rows for its validators"));
+  on_behalf_of(task.node, task.span, [&] {
+    Spools inputs;
+    for (const auto& [database, query] : task.inputs) {
+      auto& spool = *inputs.emplace_back(std::make_shared<Spool>(ir::fields_of(query->columns)));
+      const auto reader = workspace(database).read(query);
+      if (!world_.has_rows) continue;
+      const auto count = spool.add_all(*reader);
+      if (plan_.databases[database].is_local) continue;
+      report_.rows_transferred += count;
+      report_.bytes_transferred += spool.byte_count();
+    }
+    if (world_.has_rows)
+      outputs_[position] = task.function ? call_function(task, inputs, options_.stop) : inputs;
+  });
+}
+
+void Attempt::read_output(const ReadOutput& task) {
+  auto source = task.rows;
+  if (world_.has_rows) source.file.memory = std::move(outputs_.at(task.call)[task.output]);
+  read_file(source, *world_.open(source));
+}
+
 void Attempt::load(const FileWrite& write) {
   announce(fmt("{}: write {}", write.node, write.file.path));
   auto& report = load_report(write);
@@ -128,4 +155,4 @@ void Attempt::publish_files() {
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

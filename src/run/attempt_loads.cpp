@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
 #include "plan/checks.hpp"
 #include "plan/sinks.hpp"
 #include "run/attempt.hpp"
@@ -11,9 +12,8 @@
 #include "run/shapes.hpp"
 #include "run/table_keys.hpp"
 #include "sql/constraints.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool has_rows(const Workspace& workspace, const ir::TableId& table) {
@@ -100,7 +100,9 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
                       ? "check the asset's `table`, or use `merge`"
                       : "check the asset's `table` and `schema`, or create the table");
   }
-  if (write.mode == WriteMode::fail) {
+  // Where CREATE commits, a run that failed may have left the table, empty.
+  if (write.mode == WriteMode::fail &&
+      (!commits_ddl(write.fill.to) || has_rows(there, write.target.id))) {
     return report(code::table_exists,
                   fmt("table `{}` exists, and its `write_mode` is `fail`", name),
                   "drop it, or use another `write_mode`");
@@ -162,14 +164,15 @@ void Attempt::load(const Write& write) {
 
   if (exists && can_append_directly(write)) return append_directly(write);
   auto& there = workspace(write.fill.to);
-  const bool constrains_later = !exists && there.dialect().capabilities().keys_after_load;
+  const bool is_direct = !exists && !commits_ddl(write.fill.to);
+  const bool constrains_later = is_direct && there.dialect().capabilities().keys_after_load;
   if (exists && write.mode == WriteMode::history) {
     // Another tool may have written it, so the ledger does not know how late a version began.
     auto& time = std::get<std::int64_t>(late_values_.at(write.time_parameter()));
     on_behalf_of(write,
                  [&] { time = std::max(time, latest_version(there, write).value_or(0) + 1); });
   }
-  report.rows = stage(write, exists ? write.fill.table : write.target, !constrains_later);
+  report.rows = stage(write, is_direct ? write.target : write.fill.table, !constrains_later);
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
   // To these modes, no rows means that all of them have gone.
   if (report.rows == 0 && (write.mode == WriteMode::replace || write.mode == WriteMode::history))
@@ -178,7 +181,7 @@ void Attempt::load(const Write& write) {
     require_same_rejects(write.screens.front(), report.rows, write.span);
 
   auto check = final_check(exists ? existing_sinks_.at(&write) : write.check);
-  if (!exists) {
+  if (is_direct) {
     on_behalf_of(write, [&] { finish_new_table(write, constrains_later); });
     report.inserted = report.rows;
     check.contract = without_constraints(check.contract, write.target, there.dialect());
@@ -191,7 +194,8 @@ std::int64_t Attempt::stage(const Write& write, const sql::TableDefinition& tabl
   auto& there = workspace(write.fill.to);
   std::optional<std::int64_t> count;
   on_behalf_of(write, [&] {
-    const bool is_alone = existing_sinks_.contains(&write) && writes_in(write.fill.to).size() == 1;
+    const bool is_alone = existing_sinks_.contains(&write) &&
+                          writes_in(write.fill.to).size() == 1 && !commits_ddl(write.fill.to);
     const auto source = is_alone ? source_as_stage(write, there) : std::nullopt;
     if (!source) return;
     there.stand_in(table.id, *source);
@@ -223,7 +227,7 @@ bool Attempt::can_append_directly(const Write& write) const {
   const bool is_read_by_load = std::ranges::any_of(plan_.writes, reads_there) ||
                                std::ranges::any_of(plan_.file_writes, reads_there);
   return is_plain_append && is_checked && !is_read_by_load && takes_shortcuts() &&
-         !stored.has_triggers && !stored.may_vary &&
+         !commits_ddl(write.fill.to) && !stored.has_triggers && !stored.may_vary &&
          std::ranges::all_of(write.target.fields, loads_directly);
 }
 
@@ -282,4 +286,4 @@ Check Attempt::final_check(Check check) const {
   return check;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

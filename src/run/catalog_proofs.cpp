@@ -7,7 +7,7 @@
 #include "bind/query.hpp"
 #include "ir/ranges.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 class Prover {
@@ -92,4 +92,4 @@ void prove_from_catalog(BoundContract& contract, const sql::StoredTable& table,
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

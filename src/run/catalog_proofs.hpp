@@ -1,9 +1,9 @@
 #pragma once
 
+#include "pactline/core/dialect.hpp"
 #include "plan/plan.hpp"
-#include "sql/dialect.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 constexpr auto catalog_proof = "by the table's constraints";
 
@@ -12,4 +12,4 @@ constexpr auto catalog_proof = "by the table's constraints";
 void prove_from_catalog(BoundContract& contract, const sql::StoredTable& table,
                         const sql::Guarantees& guarantees, const sql::Dialect& dialect);
 
-}  // namespace pactline
+}  // namespace pactline::core

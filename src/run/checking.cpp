@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t rules_per_query = 500;
@@ -78,7 +78,8 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
   const auto& name = check.contract.spec.name;
   const auto is_undecodable = [](const Sample& sample) { return sample.problem.contains("UTF-8"); };
   const std::string hint =
-      std::ranges::any_of(violations.samples, is_undecodable)
+      !check.remedy.empty() ? fmt("{}, or set `on_invalid` on `{}`", check.remedy, check.node)
+      : std::ranges::any_of(violations.samples, is_undecodable)
           ? "set `encoding` on the asset to the one that the file was saved in, such as "
             "`windows-1252`"
       : check.form == Check::Rows::file
@@ -111,4 +112,4 @@ void require_enough_rows(const Check& check, std::int64_t rows) {
       .rules = {{"min_rows", rows}}});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

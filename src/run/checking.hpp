@@ -4,7 +4,7 @@
 #include "plan/plan.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct CheckResult {
   std::int64_t rows = 0;
@@ -19,4 +19,4 @@ Diagnostic describe_violations(const Check& check, const Violations& violations)
 /// Throws if the contract has a `min_rows` above `rows`.
 void require_enough_rows(const Check& check, std::int64_t rows);
 
-}  // namespace pactline
+}  // namespace pactline::core

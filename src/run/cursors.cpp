@@ -1,11 +1,11 @@
 #include "run/cursors.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
 #include "types/calendar.hpp"
-#include "types/convert.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 Value least_of(const Type& type) {
@@ -98,4 +98,4 @@ void Cursors::set_known_invalid(const std::string& extract, std::int64_t rows) {
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "run/ledger.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Where each sink stands under its cursor, through one attempt.
 class Cursors {
@@ -38,4 +38,4 @@ class Cursors {
   std::map<const Write*, Position> positions_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <fstream>
 
-#include "base/format.hpp"
 #include "files/file_writer.hpp"
+#include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "run/attempt.hpp"
 #include "run/file_quarantine.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 bool have_same_bytes(const LocalFile& a, const LocalFile& b) {
@@ -24,7 +25,8 @@ Delivery::Delivery(const FileWrite& write, const Limits& limits, const RunOption
     : write_(write),
       limits_(limits),
       options_(options),
-      store_(open_store(write.file, limits, options.stop)) {
+      store_(write.file.memory ? nullptr : open_store(write.file, limits, options.stop)) {
+  if (!store_) return;
   store_->require_writable(write.file.path);
   if (write.mode == WriteMode::replace) return;
   expected_ = store_->version(write.file.path);
@@ -33,6 +35,7 @@ Delivery::Delivery(const FileWrite& write, const Limits& limits, const RunOption
 }
 
 void Delivery::prepare(Workspace& local) {
+  if (!store_) return prepare_memory(local);
   const auto& path = write_.file.path;
   const auto rows = !write_.is_quarantine() ? write_.check.rows
                     : existed_ ? extended_quarantine(write_, {write_.file, limits_, options_.stop},
@@ -47,7 +50,28 @@ void Delivery::prepare(Workspace& local) {
   staged_->seal();
 }
 
+void Delivery::prepare_memory(Workspace& local) {
+  const auto rows =
+      write_.is_quarantine() ? by_file_and_line(write_.check.rows) : write_.check.rows;
+  const auto columns = map_to_vector(write_.file.memory->sink_fields(), [&](const Field& field) {
+    return ir::NamedExpr{field.name, ir::cast(ir::column_named(rows, field.name), field.type)};
+  });
+  pending_ = write_.file.memory->stage();
+  const auto reader = local.read(ir::project(rows, columns));
+  try {
+    while (const auto batch = reader->next()) pending_->add(*batch);
+  } catch (const ValueError& error) {
+    fail(code::wrong_shape, write_.span,
+         fmt("{} cannot hold a row of `{}`: {}", write_.file.path, write_.node, error.what()),
+         "give that member a type that holds every value");
+  }
+}
+
 Outcome Delivery::publish() {
+  if (pending_) {
+    pending_->publish();
+    return Outcome::committed;
+  }
   const auto result = staged_->publish(expected_);
   if (result == StagedFile::Result::published) return Outcome::committed;
   if (result == StagedFile::Result::unknown) return Outcome::unknown;
@@ -62,4 +86,4 @@ void Delivery::refuse_to_replace() const {
        "move it away, or use `replace`");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

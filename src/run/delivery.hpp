@@ -1,11 +1,11 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "run/report.hpp"
+#include "run/observer.hpp"
 #include "run/workspace.hpp"
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct RunOptions;
 
@@ -21,15 +21,17 @@ class Delivery {
   Outcome publish();
 
  private:
+  void prepare_memory(Workspace& local);
   [[noreturn]] void refuse_to_replace() const;
 
   const FileWrite& write_;
   const Limits& limits_;
   const RunOptions& options_;
-  std::unique_ptr<Store> store_;
+  std::unique_ptr<Store> store_;  // Null for a table in memory.
+  std::unique_ptr<PendingRows> pending_;
   std::optional<Version> expected_;  // Unless it replaces whatever is there.
   bool existed_ = false;
   std::unique_ptr<StagedFile> staged_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

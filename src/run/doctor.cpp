@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
-#include "driver/forwarding.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/forwarding.hpp"
 #include "run/runner.hpp"
 #include "run/stand_ins.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -97,4 +97,4 @@ std::vector<DatabaseHealth> examine(Plan plan, Diagnostics& problems) {
   return found;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

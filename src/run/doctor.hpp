@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct DatabaseHealth {
   DatabaseId database;
@@ -14,4 +14,4 @@ struct DatabaseHealth {
 /// rows. What is wrong goes to `problems`.
 std::vector<DatabaseHealth> examine(Plan plan, Diagnostics& problems);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,11 +1,11 @@
 #include "run/explain.hpp"
 
-#include "driver/forwarding.hpp"
+#include "pactline/core/forwarding.hpp"
 #include "run/attempt.hpp"
 #include "run/runner.hpp"
 #include "run/stand_ins.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string hide_literals(std::string_view plan) {
@@ -84,4 +84,4 @@ std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze) {
   return found;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct EnginePlan {
   std::string activity;
@@ -14,4 +14,4 @@ struct EnginePlan {
 /// no query runs and no file is read.
 std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "files/file_reader.hpp"
 #include "ir/build.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -58,4 +58,4 @@ ir::RelPtr extended_quarantine(const FileWrite& write, const FileInput& file, bo
   return ir::union_all({earlier(), by_file_and_line(added)});
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

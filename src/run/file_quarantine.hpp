@@ -4,7 +4,7 @@
 #include "plan/plan.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A quarantine's rows, in the order of the files that they come from.
 ir::RelPtr by_file_and_line(const ir::RelPtr& rows);
@@ -14,4 +14,4 @@ ir::RelPtr by_file_and_line(const ir::RelPtr& rows);
 ir::RelPtr extended_quarantine(const FileWrite& write, const FileInput& file, bool may_repeat,
                                Workspace& local);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::int64_t many_rows = 100'000;
@@ -82,4 +82,4 @@ std::optional<ir::TableId> source_as_stage(const Write& write, Workspace& worksp
   return is_ordinary(from) && is_ordinary(live) ? source : std::nullopt;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "plan/plan.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A quicker way to replace a large keyed table. Without one, the staged rows are matched with the
 /// live ones three times: to delete, to update and to insert.
@@ -21,4 +21,4 @@ Shortcut find_shortcut(const sql::Publication& change, std::int64_t rows, Worksp
 /// stand in for the staging table, if the run writes no other table there.
 std::optional<ir::TableId> source_as_stage(const Write& write, Workspace& workspace);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,10 @@
 #include "run/ledger.hpp"
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/draft.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -60,6 +60,14 @@ bool Ledger::has_tables() const {
   };
   return exists(runs_table(write_.state_schema)) &&
          (!write_.cursor || exists(state_table(write_.state_schema)));
+}
+
+void Ledger::create_tables() const {
+  const auto create = [&](const sql::TableDefinition& table) {
+    if (workspace_.inspect(table.id) == nullptr) workspace_.create(table);
+  };
+  create(runs_table(write_.state_schema));
+  if (write_.cursor) create(state_table(write_.state_schema));
 }
 
 Ledger::Past Ledger::read(const std::string& run_id) const {
@@ -162,4 +170,4 @@ void Ledger::require_known_format(const sql::TableDefinition& table, const Value
        "upgrade Pactline");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "plan/plan.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// One sink's rows in Pactline's own two tables, `_pactline_runs` and `_pactline_state`. They are
 /// written in the transaction of its data. docs/guarantees.md has their format.
@@ -27,6 +27,8 @@ class Ledger {
 
   /// Whether those that this sink needs exist.
   [[nodiscard]] bool has_tables() const;
+  /// Those that are missing. Otherwise each is created with its first row.
+  void create_tables() const;
 
   [[nodiscard]] Past read(const std::string& run_id) const;
   void record(const std::string& run_id, std::int64_t rows, std::int64_t time) const;
@@ -54,4 +56,4 @@ class Ledger {
   std::string sink_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
 #include "run/measuring.hpp"
 
-#include "base/format.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 MeasureReport judge_share(const Measure& measure, Decimal count, const Value& rows) {
@@ -55,4 +55,4 @@ Diagnostic describe_failure(const Measurement& task, const MeasureReport& found)
                                                  : Names{std::string(strip(measure.description))}};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

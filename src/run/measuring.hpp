@@ -1,10 +1,10 @@
 #pragma once
 
+#include "pactline/core/batch.hpp"
 #include "plan/plan.hpp"
-#include "run/report.hpp"
-#include "types/batch.hpp"
+#include "run/observer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Compares what a measure's query gave with its threshold.
 MeasureReport judge_measure(const Measure& measure, const std::vector<Row>& result);
@@ -12,4 +12,4 @@ MeasureReport judge_measure(const Measure& measure, const std::vector<Row>& resu
 /// An error, or a warning if that is the measure's severity.
 Diagnostic describe_failure(const Measurement& task, const MeasureReport& found);
 
-}  // namespace pactline
+}  // namespace pactline::core

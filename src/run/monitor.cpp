@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/format.hpp"
 #include "base/waiting.hpp"
-#include "driver/forwarding.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/forwarding.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -190,4 +190,4 @@ std::unique_ptr<Connection> monitor(std::unique_ptr<Connection> connection,
   return std::make_unique<Monitor>(std::move(connection), database, std::move(supervision));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

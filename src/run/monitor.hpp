@@ -1,8 +1,9 @@
 #pragma once
 
-#include "run/report.hpp"
+#include "plan/plan.hpp"
+#include "run/observer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What the connections of a run answer to.
 struct Supervision {
@@ -17,4 +18,4 @@ struct Supervision {
 std::unique_ptr<Connection> monitor(std::unique_ptr<Connection> connection,
                                     const Database& database, Supervision supervision);
 
-}  // namespace pactline
+}  // namespace pactline::core

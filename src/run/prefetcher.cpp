@@ -1,6 +1,6 @@
 #include "run/prefetcher.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Prefetcher::Prefetcher(BatchReader& source, std::function<void(std::int64_t)> on_batch)
     : on_batch_(std::move(on_batch)),
@@ -41,4 +41,4 @@ std::optional<Batch> Prefetcher::next() {
   return batch;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

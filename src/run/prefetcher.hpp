@@ -7,9 +7,9 @@
 #include <mutex>
 #include <thread>
 
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Reads a few batches ahead on a thread of its own, so that reading overlaps with writing.
 class Prefetcher final : public BatchReader {
@@ -35,4 +35,4 @@ class Prefetcher final : public BatchReader {
   std::jthread producer_;  // Last, so that it is joined before the rest goes.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/draft.hpp"
 #include "run/large_replace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -263,4 +263,4 @@ void publish(std::vector<StagedLoad> loads, Workspace& workspace, const Publishi
   Publisher(std::move(loads), workspace, host).publish();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

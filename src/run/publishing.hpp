@@ -2,10 +2,11 @@
 
 #include <functional>
 
-#include "run/report.hpp"
+#include "plan/plan.hpp"
+#include "run/observer.hpp"
 #include "run/workspace.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A load whose rows wait in a staging table, for a table that exists.
 struct StagedLoad {
@@ -22,4 +23,4 @@ struct PublishingHost {
 /// Moves staged rows into their tables, all in one database, in the order of their foreign keys.
 void publish(std::vector<StagedLoad> loads, Workspace& workspace, const PublishingHost& host);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// A table with open addressing, which is several times as fast as a sort. Zero marks a free slot.
@@ -60,4 +60,4 @@ std::filesystem::path RepeatFinder::file_of(std::size_t bucket) const {
   return folder_->path() / std::to_string(bucket);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 
 #include "base/temp_folder.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Finds out whether any of a stream of hashes comes twice, in bounded memory.
 class RepeatFinder {
@@ -30,4 +30,4 @@ class RepeatFinder {
   std::unique_ptr<TempFolder> folder_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

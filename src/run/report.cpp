@@ -1,8 +1,8 @@
-#include "run/report.hpp"
+#include "pactline/core/report.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string to_string(Outcome outcome) {
   switch (outcome) {
@@ -28,4 +28,4 @@ std::string format_time(Seconds time) {
   return time.count() < 1 ? fmt("{:.0f} ms", time.count() * 1000) : fmt("{:.1f} s", time.count());
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,12 +5,12 @@
 #include <random>
 #include <utility>
 
-#include "base/format.hpp"
 #include "base/waiting.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 #include "run/monitor.hpp"
-#include "types/convert.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -32,8 +32,10 @@ std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
   }
   auto limits = plan.limits;
   if (database.is_local) limits.memory_bytes = local_memory;
+  auto address = database.address;
+  address.resource = address.resource.with_credentials();
   return database.engine->connect(
-      database.address, {database.is_writable() ? Intent::write : Intent::read, limits, stop});
+      address, {database.is_writable() ? Intent::write : Intent::read, limits, stop});
 }
 
 /// The local engine takes as long to start as a small run takes otherwise, so it starts meanwhile.
@@ -90,6 +92,7 @@ class Runner {
       if (may_be_a_rule) explain(world);
       throw;
     }
+    observer_.on_checked();
     if (!options_.dry_run) attempt->commit();
   }
 
@@ -124,17 +127,27 @@ class Runner {
         failure != nullptr
             ? failure->cause == Cause::conflict || failure->cause == Cause::connection
             : cause.code == code::cannot_connect && report_.retries > 0;
-    if (!may_pass || report_.retries >= plan_.limits.retries || !plan_.previews.empty())
+    const bool is_usual = may_pass && report_.retries < plan_.limits.retries;
+    const bool is_of_a_system =
+        cause.code != code::user_code_failed &&
+        (cause.code.failure == Failure::execution || cause.code.failure == Failure::environment);
+    const auto why = failure != nullptr                   ? failure->cause
+                     : cause.code == code::cannot_connect ? Cause::connection
+                                                          : Cause::other;
+    if (!is_of_a_system || !plan_.previews.empty() ||
+        !observer_.wants_retry(cause, why, report_.retries, is_usual))
       return false;
     wait_for(backoff(report_.retries++), options_.stop);
     throw_if_stopped(options_.stop);
-    blank_.diagnostics.push_back({.code = code::retried,
-                                  .message = fmt("retry {} of {}, after: {}", report_.retries,
-                                                 plan_.limits.retries, cause.message),
-                                  .severity = Severity::warning,
-                                  .node = cause.node,
-                                  .dialect = cause.dialect,
-                                  .backend_code = cause.backend_code});
+    blank_.diagnostics.push_back(
+        {.code = code::retried,
+         .message = fmt("retry {}{}, after: {}", report_.retries,
+                        is_usual ? fmt(" of {}", plan_.limits.retries) : "", cause.message),
+         .severity = Severity::warning,
+         .node = cause.node,
+         .dialect = cause.dialect,
+         .backend_code = cause.backend_code});
+    observer_.on_retry(blank_.diagnostics.back());
     return true;
   }
 
@@ -220,7 +233,7 @@ RunReport blank_report(const Plan& plan) {
                             .engine = plan.databases[node.database].engine_name(),
                             .rules = static_cast<std::size_t>(
                                 std::ranges::count_if(node.rules, &PlannedRule::is_enforced))});
-    if (node.kind != PlannedNode::Kind::step) continue;
+    if (node.kind != NodeKind::step) continue;
     ++report.steps;
     if (!plan.databases[node.database].is_local) ++report.steps_pushed_down;
   }
@@ -249,4 +262,4 @@ RunReport run_plan(const Plan& plan, Observer& observer, const RunOptions& optio
   return report;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

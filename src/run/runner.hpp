@@ -2,7 +2,7 @@
 
 #include "run/attempt.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Runs a plan. A failure is in the report, not thrown.
 RunReport run_plan(const Plan& plan, Observer& observer, const RunOptions& options = {});
@@ -17,4 +17,4 @@ World real_world(const Plan& plan, std::int64_t local_memory, const std::stop_to
 bool holds_sources(const Plan& plan, const Database& database);
 std::int64_t default_local_memory(const Plan& plan);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include "run/runner.hpp"
 #include "run/stand_ins.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 struct Notes {
@@ -71,7 +71,6 @@ class NoteTaker final : public Connection {
     execute({"-- Check the rows as they are read, and stream them as " +
              printable(dialect_.table_name(table.id))});
   }
-  Names obstacles_to_swap(const ir::TableId& /*table*/) override { return {}; }
 
   void swap_table(const ir::TableId& table, const TableFiller& fill) override {
     execute({"-- Make an empty twin of " + printable(dialect_.table_name(table))});
@@ -79,7 +78,6 @@ class NoteTaker final : public Connection {
     execute({"-- Give it the indexes and the grants, and put it in the table's place"});
   }
 
-  void check_deferred() override {}
   void commit() override { execute({"COMMIT"}); }
   void rollback() override {}
 
@@ -121,4 +119,4 @@ std::vector<ScriptEntry> compile_script(const Plan& plan, bool sinks_exist) {
   return std::move(notes.entries);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

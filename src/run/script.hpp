@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct ScriptEntry {
   std::string activity;  // `orders: check orders`
@@ -14,4 +14,4 @@ struct ScriptEntry {
 /// connections that only take notes. Tables are taken to be as Pactline would create them.
 std::vector<ScriptEntry> compile_script(const Plan& plan, bool sinks_exist);
 
-}  // namespace pactline
+}  // namespace pactline::core

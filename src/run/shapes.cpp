@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -152,4 +152,4 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
   return check;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,7 +3,7 @@
 #include "plan/plan.hpp"
 
 /// Compares the tables that a run finds with the contracts.
-namespace pactline {
+namespace pactline::core {
 
 /// Reports missing columns and other kinds of type. Returns the check, less the rules of type that
 /// the table's own types guarantee.
@@ -15,4 +15,4 @@ Check match_source(const ReadTable& source, const sql::StoredTable& stored,
 Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::Dialect& dialect,
                  Diagnostics& mistakes);
 
-}  // namespace pactline
+}  // namespace pactline::core

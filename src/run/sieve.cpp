@@ -5,7 +5,7 @@
 
 #include "base/overloaded.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// The last step of SplitMix64. No two numbers give the same, so one integer's hash is exact.
@@ -102,4 +102,4 @@ bool Sieve::passes_as_a_whole() {
          std::ranges::none_of(uniques_, [](Unique& unique) { return unique.hashes.has_repeat(); });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 #include "files/file_reader.hpp"
 #include "run/repeats.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Passes a file's rows on for as long as they keep their contract. It gives only a verdict: at the
 /// first doubt it throws, and a check in SQL must then say what is wrong, if anything is.
@@ -39,4 +39,4 @@ class Sieve final : public BatchReader {
   std::atomic<bool> has_passed_ = false;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,10 +3,11 @@
 #include <utility>
 
 #include "files/file_reader.hpp"
-#include "run/report.hpp"
+#include "plan/plan.hpp"
+#include "run/observer.hpp"
 
 /// For going through a plan without running it.
-namespace pactline {
+namespace pactline::core {
 
 /// Gives one row that reports no fault: counts of zero, a verdict of true, and nulls.
 class Passing final : public BatchReader {
@@ -38,4 +39,4 @@ struct TaskTracker final : Observer {
   std::string activity;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

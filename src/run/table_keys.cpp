@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/draft.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using ir::Fn;
@@ -87,4 +87,4 @@ std::vector<Check> checks_over_table(const Write& write, const Workspace& worksp
   return checks;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/planner.hpp"
 #include "run/runner.hpp"
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t most_differences = 10;
@@ -142,4 +142,4 @@ std::vector<Diagnostic> judge(const BoundTest& test, std::span<const TestResult>
   return found;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

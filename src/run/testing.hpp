@@ -1,9 +1,9 @@
 #pragma once
 
 #include "bind/unit_test.hpp"
-#include "driver/engine.hpp"
+#include "driver/engines.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// One test on one engine.
 struct TestResult {
@@ -23,4 +23,4 @@ std::vector<TestResult> run_test(const BoundTest& test, const Profile& profile,
 /// What is wrong, given a test's results on all engines: where it failed, and where they disagree.
 std::vector<Diagnostic> judge(const BoundTest& test, std::span<const TestResult> results);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 const sql::StoredTable* Workspace::inspect(const ir::TableId& table) {
   if (!catalog_.contains(table)) {
@@ -44,11 +44,22 @@ void Workspace::gather_statistics(const ir::TableId& table, std::int64_t rows) c
     execute({fmt("{} {}", analyze, dialect().table_name(catalog_.at(table).id))});
 }
 
-sql::TableDefinition Workspace::enter(const sql::TableDefinition& table) {
-  const auto& schema = table.id.schema;
-  if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema)) {
+void Workspace::require_schema(const std::string& schema) {
+  if (!schema.empty() && schemas_.insert(schema).second && !connection_->has_schema(schema))
     execute(statements().create_schema(schema));
-  }
+}
+
+bool Workspace::is_complete(const sql::TableDefinition& table) const {
+  const auto& stored = catalog_.at(table.id);
+  return std::ranges::all_of(
+             table.fields,
+             [&](const Field& field) { return stored.find(field.name) != nullptr; }) &&
+         std::ranges::all_of(table.indexes,
+                             [&](const auto& index) { return stored.has_index(index); });
+}
+
+sql::TableDefinition Workspace::enter(const sql::TableDefinition& table) {
+  require_schema(table.id.schema);
   auto real = table;
   if (table.id.stage != 0) {
     real.id.name = fmt("_pactline_stage_{}_{}", token_, table.id.stage);
@@ -104,7 +115,7 @@ std::int64_t Workspace::count_rows(const ir::TableId& table) const {
 
 sql::Statement Workspace::with_late_values(sql::Statement statement) const {
   for (auto& [name, type, value] : statement.parameters) {
-    if (!value && late_values_.contains(name)) value = late_values_.at(name);
+    if (late_values_.contains(name)) value = late_values_.at(name);
   }
   return statement;
 }
@@ -114,4 +125,4 @@ void Workspace::drop_stages() {
   stages_.clear();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

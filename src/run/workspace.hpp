@@ -1,12 +1,12 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 #include "sql/changes.hpp"
 #include "sql/statements.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
-/// By the name of a parameter that the plan has no value for.
+/// By the name of a parameter whose value is known only in a run.
 using LateValues = std::map<std::string, Value>;
 
 /// One database during a run: its transaction, and the tables that the run knows in it.
@@ -43,6 +43,9 @@ class Workspace {
   void gather_statistics(const ir::TableId& table, std::int64_t rows) const;
   /// Gives a table the columns and the indexes that it lacks.
   void complete(const sql::TableDefinition& table);
+  [[nodiscard]] bool is_complete(const sql::TableDefinition& table) const;
+  /// Creates it if it is missing.
+  void require_schema(const std::string& schema);
   /// Makes queries of `stage` read `table`.
   void stand_in(const ir::TableId& stage, const ir::TableId& table) {
     catalog_[stage] = catalog_.at(table);
@@ -78,4 +81,4 @@ class Workspace {
   std::set<std::string> schemas_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 constexpr std::string_view live = "live";
-constexpr std::string_view same = "IS NOT DISTINCT FROM";
 
 Statement statement(const Names& parts, Fields result = {}) {
   return {.text = finish(lines(parts)), .result = std::move(result), .has_plan = true};
@@ -48,11 +47,12 @@ std::vector<Statement> Changes::prepare() const {
 
 std::vector<Statement> Changes::remove(Removal removal) const {
   if (change_.key.empty()) return {statement({"DELETE FROM " + dialect_.table_name(live_.id)})};
-  const auto from = "DELETE FROM " + live_table(live);
+  const auto from = delete_from(live_.id, live);
   if (removal == Removal::stale) return {statement({from, where({is_removed(removal, live)})})};
 
   // Only an equality joins in linear time, so rows with a null get a statement of their own.
-  std::vector statements{statement({from, where({is_staged(compare(change_.key, "=", live))})})};
+  std::vector statements{
+      statement({from, where({is_staged(compare(change_.key, Match::equal, live))})})};
   const auto nullable = nullable_keys();
   const auto has_null = [&](const auto& value_of) {
     return "(" +
@@ -98,28 +98,37 @@ Statement Changes::close_stale(const BoundParameter& time) const {
 }
 
 Statement Changes::remove_displaced(const Names& unique) const {
-  const auto differs = "(" + join(compare(unique, "IS DISTINCT FROM", live), " OR ") + ")";
+  const auto differs = "(" + join(compare(unique, Match::differs, live), " OR ") + ")";
   const auto own = map_to_vector(unique, [&](const auto& name) { return live_key(live, name); });
   const auto wanted = map_to_vector(unique, [&](const auto& name) { return staged_key(name); });
   const auto is_wanted =
       fmt("({}) IN (SELECT {} FROM {})", list(own), list(wanted), staged_table());
   return statement(
-      {"DELETE FROM " + live_table(live),
-       where({is_wanted, is_staged(compare(change_.key, "=", live) + Names{differs})})});
+      {delete_from(live_.id, live),
+       where({is_wanted, is_staged(compare(change_.key, Match::equal, live) + Names{differs})})});
 }
 
 Statement Changes::unstage_unchanged() const {
-  return statement({"DELETE FROM " + staged_table(),
-                    where({is_among_matches(compare(change_.fixed, same, live))})});
+  const auto is_alike = compare(change_.fixed, Match::same, live);
+  return statement(
+      {delete_from(stage_.id, "staged"),
+       where({dialect_.capabilities().hash_joins
+                  ? exists(live_table(live), compare(change_.key, Match::equal, live) + is_alike)
+                  : is_among_matches(is_alike)})});
 }
 
 std::optional<Statement> Changes::update_changed() const {
+  const bool has_from = dialect_.capabilities().update_from;
   const auto assignments = map_to_vector(updated_columns(), [&](const auto& name) {
-    return fmt("{} = {}", dialect_.quote(live_.find(name)->name), staged_value(name).text);
+    return fmt("{} = {}",
+               has_from ? dialect_.quote(live_.find(name)->name) : live_column(live, name).text,
+               staged_value(name).text);
   });
   if (change_.key.empty() || assignments.empty()) return std::nullopt;
-  return statement({fmt("{} {}", dialect_.phrases().update, live_table(live)),
-                    clause("SET", assignments), "FROM " + staged_table(), where(is_changed())});
+  const auto update = fmt("{} {}", dialect_.phrases().update, live_table(live));
+  const auto set = clause("SET", assignments);
+  return has_from ? statement({update, set, "FROM " + staged_table(), where(is_changed())})
+                  : statement({update + ", " + staged_table(), set, where(is_changed())});
 }
 
 Statement Changes::insert_all(const ir::TableId& into) const {
@@ -150,8 +159,8 @@ Statement Changes::count_missing() const { return count(staged_table(), {is_miss
 
 Statement Changes::select_differing() const {
   const auto is_live =
-      exists(live_table(live), compare(change_.key, "=", live) +
-                                   compare(change_.fixed + updated_columns(), same, live));
+      exists(live_table(live), compare(change_.key, Match::equal, live) +
+                                   compare(change_.fixed + updated_columns(), Match::same, live));
   const auto columns = map_to_vector(change_.target.fields, [&](const Field& field) {
     return "staged." + dialect_.quote(field.name);
   });
@@ -160,8 +169,9 @@ Statement Changes::select_differing() const {
 }
 
 Statement Changes::count_matched() const {
-  return count(live_table(live) + ", " + staged_table(),
-               compare(change_.key, "=", live) + compare(change_.fixed, same, live));
+  return count(
+      live_table(live) + ", " + staged_table(),
+      compare(change_.key, Match::equal, live) + compare(change_.fixed, Match::same, live));
 }
 
 Statement Changes::estimate_changed() const {
@@ -170,6 +180,12 @@ Statement Changes::estimate_changed() const {
       {fmt("SELECT 100 * count(*) FILTER (WHERE {}) / greatest(count(*), 1)", would_change),
        fmt("FROM {} {}", staged_table(), dialect_.phrases().sample)},
       {{"percent", Kind::integer, false}});
+}
+
+std::string Changes::delete_from(const ir::TableId& table, std::string_view alias) const {
+  return fmt("DELETE {}FROM {} AS {}",
+             dialect_.capabilities().delete_aliases ? "" : fmt("{} ", alias),
+             dialect_.table_name(table), alias);
 }
 
 std::string Changes::live_table(std::string_view alias) const {
@@ -200,9 +216,13 @@ Sql Changes::staged_key(const std::string& name) const {
   return dialect_.exactly(staged_value(name), *live_.find(name));
 }
 
-Names Changes::compare(const Names& names, std::string_view op, std::string_view alias) const {
+Names Changes::compare(const Names& names, Match match, std::string_view alias) const {
   return map_to_vector(names, [&](const auto& name) {
-    return compared(live_key(alias, name), op, staged_key(name)).text;
+    const auto a = live_key(alias, name);
+    const auto b = staged_key(name);
+    return (match == Match::equal ? compared(a, "=", b)
+                                  : dialect_.null_safe_equal(a, b, match == Match::same))
+        .text;
   });
 }
 
@@ -217,9 +237,9 @@ Names Changes::updated_columns() const {
 // Engines limit the depth of a chain of ORs, but not the length of a CASE.
 Names Changes::is_changed() const {
   const auto differences =
-      map_to_vector(compare(updated_columns(), "IS DISTINCT FROM", live),
+      map_to_vector(compare(updated_columns(), Match::differs, live),
                     [](const auto& test) { return fmt("WHEN {} THEN 1", test); });
-  return compare(change_.key, "=", live) +
+  return compare(change_.key, Match::equal, live) +
          Names{fmt("CASE{}{}END = 1", indented(lines(differences)), line_break)};
 }
 
@@ -233,7 +253,9 @@ Names Changes::nullable_keys() const {
 Names Changes::same_partition(std::string_view alias) const {
   const auto nullable = nullable_keys();
   return map_to_vector(change_.key, [&](const auto& name) {
-    return compare({name}, std::ranges::contains(nullable, name) ? same : "=", alias).front();
+    return compare({name}, std::ranges::contains(nullable, name) ? Match::same : Match::equal,
+                   alias)
+        .front();
   });
 }
 
@@ -246,7 +268,8 @@ std::string Changes::is_staged(const Names& terms) const { return exists(staged_
 
 std::string Changes::is_removed(Removal removal, std::string_view alias) const {
   if (removal == Removal::matching) return is_staged(same_partition(alias));
-  return "NOT " + is_staged(compare(change_.key, "=", alias) + compare(change_.fixed, same, alias));
+  return "NOT " + is_staged(compare(change_.key, Match::equal, alias) +
+                            compare(change_.fixed, Match::same, alias));
 }
 
 // As a join, this lets the engine start from either table. Only the staged one is sure to have an
@@ -256,7 +279,7 @@ std::string Changes::is_among_matches(const Names& more) const {
       join(map_to_vector(change_.key,
                          [&](const auto& name) { return "staged." + dialect_.quote(name); }),
            ", ");
-  const auto on = clause("ON", compare(change_.key, "=", live) + is_open() + more, " AND");
+  const auto on = clause("ON", compare(change_.key, Match::equal, live) + is_open() + more, " AND");
   return fmt("({}) IN {}", key,
              bracketed(lines(Names{"SELECT " + key, "FROM " + live_table(live),
                                    fmt("JOIN {} {}", staged_table(), on)})));
@@ -266,7 +289,7 @@ std::string Changes::is_missing() const {
   // NOT IN would search all the matches for a null, at each miss.
   if (!dialect_.capabilities().hash_joins && change_.by_value)
     return fmt("CASE WHEN {} THEN 1 END IS NULL", is_among_matches({}));
-  return "NOT " + exists(live_table(live), compare(change_.key, "=", live) + is_open());
+  return "NOT " + exists(live_table(live), compare(change_.key, Match::equal, live) + is_open());
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "sql/dialect.hpp"
-#include "sql/statement.hpp"
+#include "ir/rel.hpp"
+#include "pactline/core/dialect.hpp"
+#include "pactline/core/statement.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 /// How the rows of a staging table meet those of a table that exists.
 struct Publication {
@@ -60,6 +61,10 @@ class Changes {
   [[nodiscard]] Statement estimate_changed() const;
 
  private:
+  /// To `equal`, null matches nothing.
+  enum class Match { equal, same, differs };
+
+  [[nodiscard]] std::string delete_from(const ir::TableId& table, std::string_view alias) const;
   [[nodiscard]] std::string live_table(std::string_view alias) const;
   [[nodiscard]] std::string staged_table() const;
   [[nodiscard]] Sql staged_value(const std::string& name) const;
@@ -67,8 +72,7 @@ class Changes {
   /// Each side of a comparison.
   [[nodiscard]] Sql live_key(std::string_view alias, const std::string& name) const;
   [[nodiscard]] Sql staged_key(const std::string& name) const;
-  [[nodiscard]] Names compare(const Names& names, std::string_view op,
-                              std::string_view alias) const;
+  [[nodiscard]] Names compare(const Names& names, Match match, std::string_view alias) const;
   [[nodiscard]] Names updated_columns() const;
   [[nodiscard]] Names is_changed() const;
   [[nodiscard]] Names nullable_keys() const;
@@ -85,4 +89,4 @@ class Changes {
   Publication change_;
 };
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

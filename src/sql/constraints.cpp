@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 #include "sql/query_printer.hpp"
 #include "sql/support.hpp"
-#include "types/convert.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 /// Any stored number can be compared with a whole one as it is. Null for other conditions.
@@ -62,4 +62,4 @@ std::vector<CheckConstraint> check_constraints(const TableDefinition& table,
   return constraints;
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "sql/dialect.hpp"
+#include "ir/rel.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 struct CheckConstraint {
   ir::ExprPtr condition;  // One of the table's.
@@ -14,4 +15,4 @@ struct CheckConstraint {
 std::vector<CheckConstraint> check_constraints(const TableDefinition& table,
                                                const Dialect& dialect);
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

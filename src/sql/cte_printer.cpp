@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "sql/query_printer.hpp"
 #include "sql/rewrites.hpp"
 
 /// The part of QueryPrinter that writes WITH clauses.
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 QueryPrinter::QueryPrinter(const Dialect& dialect, const Catalog& catalog)
     : dialect_(dialect),
@@ -73,9 +73,10 @@ QueryPrinter::Cte QueryPrinter::define(const ir::Named& named) {
   if (recursive != nullptr) recursions_[recursive->token] = cte;
   const auto text =
       recursive != nullptr ? recursion_text(*recursive, cte.columns) : unordered_text(named.query);
-  definitions_.push_back(fmt("{} AS {}{}", cte.name,
-                             named.materialized && recursive == nullptr ? "MATERIALIZED " : "",
-                             bracketed(text)));
+  definitions_.push_back(
+      fmt("{} AS {}{}", cte.name,
+          named.materialized && recursive == nullptr ? dialect_.phrases().materialized : "",
+          bracketed(text)));
   return cte;
 }
 
@@ -116,4 +117,4 @@ std::string QueryPrinter::native_text(const NativeQuery& query) {
              bracketed(text));
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

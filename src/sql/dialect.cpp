@@ -1,6 +1,6 @@
-#include "sql/dialect.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 std::string to_string(Fidelity fidelity) {
   switch (fidelity) {
@@ -17,14 +17,23 @@ std::string Dialect::table_name(const ir::TableId& table) const {
   return (table.schema.empty() ? "" : quote(table.schema) + ".") + quote(table.name);
 }
 
+Sql Dialect::null_safe_equal(const Sql& a, const Sql& b, bool same) const {
+  return compared(a, same ? "IS NOT DISTINCT FROM" : "IS DISTINCT FROM", b);
+}
+
 Sql Dialect::sortable(const Sql& value, const Type& /*type*/) const { return value; }
 Sql Dialect::join_key(const Sql& value, const Type& /*type*/) const { return value; }
+
+TypeMapping Dialect::map_column(const TableDefinition& table, const Field& field) const {
+  return table.is_indexed(field.name) ? map_key_type(field.type, table.decimals)
+                                      : map_type(field.type, table.decimals);
+}
 
 StoredTable Dialect::as_stored(const TableDefinition& table) const {
   StoredTable stored{.id = table.id, .keys = table.uniques};
   for (const auto& field : table.fields) {
     stored.columns.push_back({.name = field.name,
-                              .declared = map_type(field.type, table.decimals).declared,
+                              .declared = map_column(table, field).declared,
                               .type = field.type,
                               .not_null = !field.nullable});
   }
@@ -53,4 +62,4 @@ Sql Dialect::store(const Sql& value, const Type& /*type*/, DecimalStorage /*deci
 }
 Sql Dialect::assign(const Sql& staged, const StoredColumn& /*target*/) const { return staged; }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

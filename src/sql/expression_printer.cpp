@@ -4,12 +4,12 @@
 #include <array>
 #include <utility>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 /// Whether an integer literal among the call's arguments needs no cast to make it 64 bits: either
@@ -40,11 +40,13 @@ Sql ExpressionPrinter::print(const ir::Expr& expr, const ColumnTexts& columns) {
 }
 
 std::string ExpressionPrinter::sort_key(const Sql& value, const ir::SortKey& key) const {
-  return fmt("{}{} NULLS {}",
-             dialect_.comparison_key(value, key.expr->type)
-                 .value_or(dialect_.sortable(value, key.expr->type))
-                 .text,
-             key.descending ? " DESC" : "", key.nulls_first ? "FIRST" : "LAST");
+  const auto sorted = dialect_.comparison_key(value, key.expr->type)
+                          .value_or(dialect_.sortable(value, key.expr->type))
+                          .text +
+                      (key.descending ? " DESC" : "");
+  if (dialect_.capabilities().null_ordering)
+    return fmt("{} NULLS {}", sorted, key.nulls_first ? "FIRST" : "LAST");
+  return fmt("{}{}, {}", postfix(value, "IS NULL").text, key.nulls_first ? " DESC" : "", sorted);
 }
 
 void ExpressionPrinter::share(const ColumnTexts& columns) {
@@ -135,7 +137,13 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
                           *whole == static_cast<std::int32_t>(*whole);
     site.args.push_back(bare && is_small ? number(*whole) : print(*arg, columns));
   }
-  if (call.filter) site.suffix = fmt(" FILTER (WHERE {})", print(*call.filter, columns).text);
+  if (call.filter && dialect_.capabilities().aggregate_filters) {
+    site.suffix = fmt(" FILTER (WHERE {})", print(*call.filter, columns).text);
+  } else if (call.filter) {
+    if (site.args.empty()) site.args = {number(1)};
+    site.args[0] = {
+        fmt("CASE WHEN {} THEN {} END", print(*call.filter, columns).text, site.args[0].text)};
+  }
   if (call.window) site.suffix += print_window(*call.window, columns);
   site.order = print_order(call.order, columns);
   for (const auto& key : call.order) site.ordered.push_back(print(*key.expr, columns));
@@ -158,4 +166,4 @@ Sql ExpressionPrinter::print_case(const ir::Case& choice, const ColumnTexts& col
   return {fmt("{}{}END", text, text.contains(line_break) ? line_break : " ")};
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -3,10 +3,11 @@
 #include <functional>
 #include <map>
 
-#include "sql/dialect.hpp"
-#include "sql/statement.hpp"
+#include "ir/rel.hpp"
+#include "pactline/core/dialect.hpp"
+#include "pactline/core/statement.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 /// How each column in reach is written.
 using ColumnTexts = std::map<ir::ColumnId, Sql>;
@@ -39,4 +40,4 @@ class ExpressionPrinter {
   std::vector<BoundParameter> parameters_;
 };
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

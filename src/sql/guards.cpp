@@ -5,7 +5,7 @@
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using ir::ColumnSet;
@@ -111,4 +111,4 @@ RelPtr keep_guards(const RelPtr& query) {
                      [&](const RelPtr& rel) { return ir::map_exprs(fencer(rel), guard_within); });
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

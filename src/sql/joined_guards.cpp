@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using ir::ExprPtr;
@@ -99,4 +99,4 @@ RelPtr guard_joined_subqueries(const RelPtr& rel) {
                        : guarded;
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

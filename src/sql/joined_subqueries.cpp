@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/text.hpp"
 #include "sql/joined_guards.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using ir::ExprPtr;
@@ -89,4 +89,4 @@ RelPtr prepare_joined_subqueries(RelPtr query) {
   return query;
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "ir/build.hpp"
 #include "ir/facts.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 #include "sql/rewrites.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 std::string conditions(std::string_view keyword, const std::vector<Sql>& terms) {
@@ -402,4 +402,4 @@ std::string QueryPrinter::render(const Block& block, const std::vector<Sql>& val
   return lines(parts);
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

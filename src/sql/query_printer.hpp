@@ -3,9 +3,10 @@
 #include <functional>
 #include <set>
 
+#include "ir/rel.hpp"
 #include "sql/expression_printer.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 /// Hands out names that are distinct without regard to case, and short enough for any engine.
 class NamePool {
@@ -117,4 +118,4 @@ class QueryPrinter {
   Names parts_;
 };
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

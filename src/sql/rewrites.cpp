@@ -7,7 +7,7 @@
 #include "sql/guards.hpp"
 #include "sql/joined_subqueries.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using ir::ExprPtr;
@@ -160,4 +160,4 @@ RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
   return ir::rewrite(lowered, std::ref(breaker));
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -1,11 +1,11 @@
-#include "sql/spellings.hpp"
+#include "pactline/core/spellings.hpp"
 
 #include <ranges>
 
-#include "base/format.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using ir::Fn;
@@ -57,7 +57,7 @@ void Spellings::add_same_names(std::initializer_list<Fn> functions, const Applie
     add(function, call_named(ir::catalog().at(function).name), applies);
 }
 
-void Spellings::add_standard() {
+void Spellings::add_logic() {
   add(Fn::all_of, operator_named("AND", Precedence::all_of));
   add(Fn::any_of, operator_named("OR", Precedence::any_of));
   add(Fn::negation,
@@ -77,6 +77,10 @@ void Spellings::add_standard() {
   add(Fn::coalesce, [](const CallSite& site) {
     return site.args.size() == 1 ? site.args[0] : site.invoke("coalesce");
   });
+}
+
+void Spellings::add_standard() {
+  add_logic();
   add(Fn::stored_text, [](const CallSite& site) { return cast(site.args[0], "TEXT"); });
   add(Fn::append, operator_named("||", Precedence::append));
   add_same_names({Fn::count, Fn::min, Fn::max, Fn::row_number, Fn::rank, Fn::dense_rank,
@@ -116,4 +120,4 @@ const Spelling* Spellings::find(const ir::Call& call, const Type& result) const 
   return nullptr;
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

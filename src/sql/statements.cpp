@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "sql/constraints.hpp"
 #include "sql/query_printer.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 Statement statement(const Names& parts) { return {finish(lines(parts))}; }
@@ -50,8 +50,7 @@ Statement Statements::create_schema(const std::string& schema) const {
 
 Statement Statements::create_table(const TableDefinition& table, bool with_constraints) const {
   auto parts = map_to_vector(table.fields, [&](const Field& field) {
-    return fmt("{} {}{}", dialect_.quote(field.name),
-               dialect_.map_type(field.type, table.decimals).declared,
+    return fmt("{} {}{}", dialect_.quote(field.name), dialect_.map_column(table, field).declared,
                field.nullable ? "" : " NOT NULL");
   });
   if (with_constraints) parts.append_range(constraint_clauses(table));
@@ -90,7 +89,7 @@ std::optional<Statement> Statements::add_constraints(const TableDefinition& tabl
 
 Statement Statements::add_column(const TableDefinition& table, const Field& field) const {
   return {fmt("ALTER TABLE {} ADD COLUMN {} {}", name_of(table.id), dialect_.quote(field.name),
-              dialect_.map_type(field.type, table.decimals).declared)};
+              dialect_.map_column(table, field).declared)};
 }
 
 Statement Statements::create_index(const ir::TableId& table, const Index& index) const {
@@ -99,7 +98,8 @@ Statement Statements::create_index(const ir::TableId& table, const Index& index)
 }
 
 Statement Statements::drop_table(const ir::TableId& table) const {
-  return {"DROP TABLE " + name_of(table)};
+  return {fmt("{} {}", table.stage != 0 ? dialect_.phrases().drop_stage : "DROP TABLE",
+              name_of(table))};
 }
 
 Statement Statements::delete_where(const ir::TableId& table,
@@ -136,4 +136,4 @@ Names Statements::constraint_clauses(const TableDefinition& table) const {
   return clauses;
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

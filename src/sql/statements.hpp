@@ -1,9 +1,10 @@
 #pragma once
 
-#include "sql/dialect.hpp"
-#include "sql/statement.hpp"
+#include "ir/rel.hpp"
+#include "pactline/core/dialect.hpp"
+#include "pactline/core/statement.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 /// Prints whole statements for one database.
 class Statements {
@@ -42,4 +43,4 @@ class Statements {
   const Catalog& catalog_;
 };
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

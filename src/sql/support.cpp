@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 namespace {
 
 using Problem = std::optional<std::string>;
@@ -28,6 +28,11 @@ Problem unsupported_call(const ir::Call& call, const Type& type, const Dialect& 
     return fmt("`{}` of {}{}{}", function.name, call.distinct ? "DISTINCT " : "", join(types, ", "),
                call.window ? " over this window" : "");
   }
+  // A CASE stands in for a filter only where a null argument counts for nothing.
+  const bool skips_nulls = call.function != ir::Fn::array_agg &&
+                           ir::catalog().at(call.function).role != ir::Role::ordered_set;
+  if (call.filter && !skips_nulls && !dialect.capabilities().aggregate_filters)
+    return "FILTER on this aggregate";
   if (call.distinct) keys.append_range(call.args);
   if (const auto& window = call.window) {
     keys.append_range(window->partition);
@@ -69,12 +74,23 @@ Problem unsupported_operator(const ir::Rel& rel, const Capabilities& capabilitie
                                       : std::nullopt;
 }
 
+Problem unsupported_part(const ir::Expr& part, const Dialect& dialect) {
+  if (ir::as_column(part) != nullptr) return std::nullopt;
+  if (dialect.map_type(part.type, DecimalStorage::scratch).fidelity == Fidelity::unsupported)
+    return describe(part.type);
+  if (const auto* value = ir::as_literal(part);
+      value != nullptr && !dialect.has_literal(*value, part.type))
+    return "the value " + to_text(view(*value), part.type.kind);
+  if (std::holds_alternative<ir::Subquery>(part.node) && !dialect.capabilities().subqueries)
+    return "a subquery";
+  const auto* call = std::get_if<ir::Call>(&part.node);
+  return call != nullptr ? unsupported_call(*call, part.type, dialect) : std::nullopt;
+}
+
 Problem unsupported_within(const ir::ExprPtr& expr, const Dialect& dialect) {
   Problem found;
   ir::contains(expr, [&](const ir::Expr& part) {
-    if (const auto* call = std::get_if<ir::Call>(&part.node))
-      found = unsupported_call(*call, part.type, dialect);
-    return found.has_value();
+    return (found = unsupported_part(part, dialect)).has_value();
   });
   return found;
 }
@@ -103,6 +119,8 @@ std::map<std::string, bool> named_features(const Dialect& dialect) {
   return {{"transactions", has.transactions},
           {"transactional_ddl", has.transactional_ddl},
           {"schemas", has.schemas},
+          {"swaps", has.swaps},
+          {"subqueries", has.subqueries},
           {"lateral_joins", has.lateral_joins},
           {"range_frames", has.range_frames},
           {"recursive_ctes", has.recursive_ctes},
@@ -112,4 +130,4 @@ std::map<std::string, bool> named_features(const Dialect& dialect) {
            dialect.map_type(default_decimal, DecimalStorage::numeric).fidelity == Fidelity::exact}};
 }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

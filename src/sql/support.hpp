@@ -1,8 +1,9 @@
 #pragma once
 
-#include "sql/dialect.hpp"
+#include "ir/rel.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 /// Names the first construct whose meaning the dialect cannot keep, if there is one.
 std::optional<std::string> find_unsupported(const ir::RelPtr& query, const Dialect& dialect);
@@ -11,4 +12,4 @@ std::optional<std::string> find_unsupported(const ir::ExprPtr& expr, const Diale
 /// The features that a profile can list under `requires`, and whether the dialect has each.
 std::map<std::string, bool> named_features(const Dialect& dialect);
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -1,8 +1,8 @@
-#include "sql/tables.hpp"
+#include "pactline/core/tables.hpp"
 
 #include <algorithm>
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 const StoredColumn* StoredTable::find(const std::string& name) const {
   const auto exact = std::ranges::find(columns, name, &StoredColumn::name);
@@ -25,4 +25,10 @@ bool StoredTable::enforces_unique(const Names& names) const {
                              [&](const Names& key) { return std::ranges::all_of(key, is_wanted); });
 }
 
-}  // namespace pactline::sql
+bool TableDefinition::is_indexed(const std::string& column) const {
+  const auto has_it = [&](const Names& columns) { return std::ranges::contains(columns, column); };
+  return has_it(key) || std::ranges::any_of(uniques, has_it) ||
+         std::ranges::any_of(indexes, has_it, &Index::columns);
+}
+
+}  // namespace pactline::core::sql

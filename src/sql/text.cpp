@@ -1,9 +1,9 @@
-#include "sql/text.hpp"
+#include "pactline/core/text.hpp"
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/sql_text.hpp"
 
-namespace pactline::sql {
+namespace pactline::core::sql {
 
 std::string Sql::at_least(Precedence least) const {
   return precedence < least ? "(" + text + ")" : text;
@@ -82,4 +82,4 @@ std::string clause(std::string_view keyword, std::span<const std::string> items,
 
 std::string finish(std::string_view text) { return replace_all(text, line_break, "\n"); }
 
-}  // namespace pactline::sql
+}  // namespace pactline::core::sql

@@ -2,10 +2,10 @@
 
 #include <curl/curl.h>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 template <class Value>
 void set_option(CURL* curl, CURLoption option, Value value) {
@@ -13,4 +13,4 @@ void set_option(CURL* curl, CURLoption option, Value value) {
     fail_internally(fmt("libcurl lacks the option {}", static_cast<int>(option)));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

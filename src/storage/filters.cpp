@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "base/handle.hpp"
 #include "base/transcoder.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr int gzip_window = 16 + MAX_WBITS;
@@ -193,4 +193,4 @@ std::unique_ptr<Filter> encoder(const std::string& encoding) {
   return encoding.empty() ? nullptr : std::make_unique<Encoder>(encoding);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -8,7 +8,7 @@
 
 #include "model/profile.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Bytes that are not what a file's name or its `encoding` says.
 struct BadBytes : std::runtime_error {
@@ -38,4 +38,4 @@ std::unique_ptr<Filter> compressor(Compression compression);
 std::unique_ptr<Filter> decoder(const std::string& encoding);
 std::unique_ptr<Filter> encoder(const std::string& encoding);
 
-}  // namespace pactline
+}  // namespace pactline::core

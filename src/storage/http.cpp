@@ -3,7 +3,7 @@
 #include "base/handle.hpp"
 #include "storage/curl_options.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::size_t discard(char* /*bytes*/, std::size_t /*one*/, std::size_t size, void* /*data*/) {
@@ -65,4 +65,4 @@ std::expected<void, std::string> post_json(const Secret& url, const std::string&
   return {};
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

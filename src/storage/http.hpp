@@ -5,9 +5,9 @@
 #include <stop_token>
 #include <string>
 
-#include "base/secrets.hpp"
+#include "pactline/core/secrets.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Sends JSON, with the token as a bearer's if there is one. A URL with no path gets
 /// `default_path`. On failure, says why in words that hold neither secret. After a
@@ -17,4 +17,4 @@ std::expected<void, std::string> post_json(const Secret& url, const std::string&
                                            std::chrono::milliseconds timeout,
                                            const std::stop_token& stop);
 
-}  // namespace pactline
+}  // namespace pactline::core

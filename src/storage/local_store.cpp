@@ -10,9 +10,9 @@
 #include <random>
 
 #include "base/files.hpp"
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -180,4 +180,4 @@ std::unique_ptr<Store> local_store(fs::path folder) {
   return std::make_unique<LocalStore>(std::move(folder));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <array>
 
-#include "base/format.hpp"
 #include "base/handle.hpp"
 #include "base/waiting.hpp"
+#include "pactline/core/format.hpp"
 #include "storage/curl_options.hpp"
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr long connect_seconds = 10;
@@ -228,4 +228,4 @@ void S3Client::read_error(S3Reply& reply) const {
     reply.problem = secret->redact(reply.problem);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 
 #include "model/profile.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct S3Request {
   std::string method;
@@ -58,4 +58,4 @@ class S3Client {
   std::shared_ptr<void> curl_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "storage/s3_client.hpp"
 #include "storage/streams.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr auto binary_content = "Content-Type: application/octet-stream";
@@ -172,4 +172,4 @@ std::unique_ptr<Store> s3_store(const std::optional<Resource>& resource, std::in
   return std::make_unique<S3Store>(S3Client(resource, retries, stop));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "storage/local_store.hpp"
 #include "storage/s3_store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Names Store::find(const std::string& pattern) {
   if (!has_wildcard(pattern)) return {pattern};
@@ -25,7 +25,8 @@ Names Store::find(const std::string& pattern) {
 
 std::unique_ptr<Store> open_store(const FileAsset& asset, const Limits& limits,
                                   const std::stop_token& stop) {
-  return asset.is_in_s3() ? s3_store(asset.store, limits.retries, stop) : local_store(asset.folder);
+  if (!asset.is_in_s3()) return local_store(asset.folder);
+  return s3_store(asset.store.transform(&Resource::with_credentials), limits.retries, stop);
 }
 
 std::string last_error() { return std::generic_category().message(errno); }
@@ -40,4 +41,4 @@ void fail_to_write(const std::string& name, const std::string& reason) {
        "check the path, its folder's permissions and the free space there");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 #include "base/temp_folder.hpp"
 #include "model/profile.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A file as it can be opened on this machine.
 struct LocalFile {
@@ -67,4 +67,4 @@ std::string last_error();
 [[noreturn]] void fail_to_read(const std::string& name, const std::string& reason);
 [[noreturn]] void fail_to_write(const std::string& name, const std::string& reason);
 
-}  // namespace pactline
+}  // namespace pactline::core

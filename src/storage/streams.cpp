@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t block_size = 256 << 10;
@@ -80,4 +80,4 @@ void TextSink::write_to(std::size_t stage, std::string_view bytes, bool is_last)
   if (is_last) write_to(stage + 1, "", true);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,7 +6,7 @@
 #include "storage/filters.hpp"
 #include "storage/store.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 inline void close_stream(std::FILE* stream) { std::fclose(stream); }
 using OpenFile = Handle<std::FILE, close_stream>;
@@ -58,4 +58,4 @@ class TextSink {
   std::vector<std::unique_ptr<Filter>> filters_;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

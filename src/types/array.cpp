@@ -1,14 +1,14 @@
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
 
 #include <re2/re2.h>
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/text.hpp"
 #include "types/json.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::optional<Elements> split_braces(std::string_view rest) {
@@ -74,4 +74,4 @@ std::expected<std::string, std::string> parse_array(std::string_view text, const
   return array_of(*elements, element.kind);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

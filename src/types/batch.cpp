@@ -1,6 +1,6 @@
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 Batch::Batch(std::span<const Field> fields) {
   columns.reserve(fields.size());
@@ -34,4 +34,4 @@ std::vector<Row> read_all(BatchReader& reader) {
   return rows;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,11 +4,11 @@
 #include <chrono>
 #include <map>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "types/temporal.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace chrono = std::chrono;
@@ -225,4 +225,4 @@ std::int64_t to_instant(std::int64_t local, std::string_view zone) {
   return checked_timestamp(local - offset.count() * micros_per_second);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

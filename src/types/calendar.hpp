@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "types/value.hpp"
+#include "pactline/core/value.hpp"
 
 /// Arithmetic on dates and times, as PostgreSQL does it in UTC. Functions throw ValueError where a
 /// result would leave the years 1 to 9999.
-namespace pactline {
+namespace pactline::core {
 
 /// A timestamp's parts.
 struct Civil {
@@ -60,4 +60,4 @@ std::expected<std::int64_t, std::string> only_instant(std::int64_t local, std::s
 /// An ambiguous time takes the later instant, and a skipped one the offset from before the gap.
 std::int64_t to_instant(std::int64_t local, std::string_view zone);
 
-}  // namespace pactline
+}  // namespace pactline::core

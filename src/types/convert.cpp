@@ -1,4 +1,4 @@
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -8,13 +8,13 @@
 #include <cmath>
 #include <limits>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
+#include "pactline/core/text.hpp"
 #include "types/json.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Parsed = std::expected<Cell, std::string>;
@@ -246,4 +246,4 @@ std::string uuid_text(std::string_view bytes) {
   return text;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

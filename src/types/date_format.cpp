@@ -6,13 +6,13 @@
 #include <map>
 #include <utility>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
+#include "pactline/core/text.hpp"
 #include "types/calendar.hpp"
-#include "types/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 // A longer pattern comes before one that it starts with.
@@ -120,4 +120,4 @@ std::string format_with(const std::vector<FormatPart>& parts, std::int64_t times
   return text;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// The templates of `to_char` and `to_date`, such as `YYYY-MM-DD`.
-namespace pactline {
+namespace pactline::core {
 
 struct FormatPart {
   std::string_view pattern;  // Empty for plain text.
@@ -20,4 +20,4 @@ std::expected<std::vector<FormatPart>, std::string> parse_format(std::string_vie
 
 std::string format_with(const std::vector<FormatPart>& parts, std::int64_t timestamp);
 
-}  // namespace pactline
+}  // namespace pactline::core

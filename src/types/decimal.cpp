@@ -1,4 +1,4 @@
-#include "types/decimal.hpp"
+#include "pactline/core/decimal.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,10 @@
 #include <cmath>
 #include <cstdint>
 
-#include "base/text.hpp"
-#include "types/type.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/type.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr auto powers = [] {
@@ -236,4 +236,4 @@ std::optional<Decimal> from_double(double number, int scale, Rounding rounding) 
   return numeral ? to_decimal(*numeral, scale, rounding) : std::nullopt;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

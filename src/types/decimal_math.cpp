@@ -3,10 +3,10 @@
 #include <mpdecimal.h>
 
 #include "base/handle.hpp"
-#include "types/type.hpp"
-#include "types/value.hpp"
+#include "pactline/core/type.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Number = Handle<mpd_t, mpd_del>;
@@ -83,4 +83,4 @@ Decimal power(Decimal base, Decimal exponent, int scale) {
       calculation.apply(mpd_qpow, calculation.of(base), calculation.of(exponent)), scale);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "types/decimal.hpp"
+#include "pactline/core/decimal.hpp"
 
 /// Functions whose results are rarely exact. Each is rounded half away from zero to `scale`, and
 /// throws ValueError where there is no result, or it has more than 38 digits.
-namespace pactline {
+namespace pactline::core {
 
 struct Sums {
   Decimal divisor;
@@ -23,4 +23,4 @@ Decimal natural_log(Decimal x, int scale);
 Decimal common_log(Decimal x, int scale);
 Decimal power(Decimal base, Decimal exponent, int scale);
 
-}  // namespace pactline
+}  // namespace pactline::core

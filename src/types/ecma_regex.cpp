@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/text.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr auto ecma_spaces = "\\s\u00A0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000\uFEFF";
@@ -99,4 +99,4 @@ std::string to_ecma_regex(std::string_view portable) {
   return pattern;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,4 +1,4 @@
-#include "types/interval.hpp"
+#include "pactline/core/interval.hpp"
 
 #include <re2/re2.h>
 
@@ -8,12 +8,12 @@
 #include <memory>
 #include <set>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
-#include "types/temporal.hpp"
-#include "types/value.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr int days_per_month = 30;
@@ -168,4 +168,4 @@ std::string to_string(Interval interval) {
   return join(parts, " ");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

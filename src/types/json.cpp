@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.hpp"
-#include "types/value.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::size_t deepest = 500;
@@ -137,4 +137,4 @@ bool Json::contains(const Json& other) const {
   return true;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

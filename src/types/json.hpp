@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pactline {
+namespace pactline::core {
 
 /// A JSON value with the meaning of PostgreSQL's jsonb: numbers are exact, an object's keys are
 /// sorted by length and then by bytes, and the last of a repeated key wins.
@@ -29,4 +29,4 @@ struct Json {
   std::vector<Json> items;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

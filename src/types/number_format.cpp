@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "types/value.hpp"
+#include "pactline/core/text.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Puts digits into a pattern's places from the right. Places that they leave over are dropped,
@@ -56,4 +56,4 @@ std::string NumberFormat::format(Decimal number) const {
   return fraction.empty() ? *text : *text + "." + places;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "types/decimal.hpp"
+#include "pactline/core/decimal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// A template of `to_char` for a number, such as `FM9,990.00`.
 struct NumberFormat {
@@ -19,4 +19,4 @@ struct NumberFormat {
   std::string fraction;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

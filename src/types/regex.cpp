@@ -8,11 +8,11 @@
 #include <map>
 #include <memory>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Translation = std::expected<std::string, std::string>;
@@ -253,4 +253,4 @@ std::vector<RegexMatch> regex_find(std::string_view text, std::string_view patte
   return matches;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

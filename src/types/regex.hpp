@@ -6,7 +6,7 @@
 #include <vector>
 
 /// Portable regular expressions: the subset that RE2 and PostgreSQL read alike.
-namespace pactline {
+namespace pactline::core {
 
 /// Why `pattern` is outside the subset, if it is.
 std::optional<std::string> regex_problem(std::string_view pattern);
@@ -34,4 +34,4 @@ using RegexMatch = std::vector<std::string_view>;
 std::vector<RegexMatch> regex_find(std::string_view text, std::string_view pattern,
                                    std::size_t most);
 
-}  // namespace pactline
+}  // namespace pactline::core

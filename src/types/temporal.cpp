@@ -1,11 +1,11 @@
-#include "types/temporal.hpp"
+#include "pactline/core/temporal.hpp"
 
 #include <chrono>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Reads fixed-width fields. After one mistake it stays failed.
@@ -114,4 +114,4 @@ std::string format_timestamp(std::int64_t timestamp) {
   return format_date(day_of(timestamp)) + " " + format_time(time_of(timestamp));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

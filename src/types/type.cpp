@@ -1,11 +1,11 @@
-#include "types/type.hpp"
+#include "pactline/core/type.hpp"
 
 #include <re2/re2.h>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 const std::vector<Kind>& scalar_kinds() {
   using enum Kind;
@@ -82,4 +82,4 @@ bool always_fits(const Type& from, const Type& to) {
          source.precision - source.scale <= target.precision - target.scale;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,13 +1,13 @@
-#include "types/value.hpp"
+#include "pactline/core/value.hpp"
 
 #include <array>
 #include <charconv>
 #include <cmath>
 
 #include "base/overloaded.hpp"
-#include "types/temporal.hpp"
+#include "pactline/core/temporal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string format_count(std::int64_t count, Kind kind) {
@@ -91,4 +91,4 @@ std::weak_ordering compare(const Cell& a, const Cell& b) {
       [&]<class T>(T left) -> std::weak_ordering { return left <=> std::get<T>(b); });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,10 +6,10 @@
 #include <array>
 #include <chrono>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
@@ -370,4 +370,4 @@ std::optional<DayOrder> DatePattern::order() const {
   return fields_ == "mdy" ? std::optional(DayOrder::month_first) : std::nullopt;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "types/temporal.hpp"
+#include "pactline/core/temporal.hpp"
 
 /// Dates and times as people and their programs write them.
-namespace pactline {
+namespace pactline::core {
 
 enum class DayOrder { day_first, month_first };
 
@@ -53,4 +53,4 @@ class DatePattern {
   std::string fields_;      // `d`, `m` and `y`, in their order.
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
@@ -84,4 +84,4 @@ bool has_unit(std::string_view text) {
   return (is_sign || is_word) && (standard_number(bare, '.') || standard_number(bare, ','));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace pactline {
+namespace pactline::core {
 
 /// A number as people write it, such as `(1.234,50)`, in the form that `parse` reads: `-1234.50`.
 /// Nothing if it is no number when `decimal_mark`, `.` or `,`, comes before its fraction.
@@ -18,4 +18,4 @@ constexpr bool may_have_thousands_point(std::string_view text) {
 /// Whether it would be a number without what stands before or after it: `$5`, `12 kg`, `7%`.
 bool has_unit(std::string_view text);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -156,7 +156,7 @@ def test_the_same_rules_are_enforced(project, row, rule):
 
 
 def test_the_cases_of_the_language_survive(project):
-    cases = yaml.load((ROOT / "tests/cases/language.yaml").read_text(), yaml.BaseLoader)
+    cases = yaml.load((ROOT / "src/conformance/language.yaml").read_text(), yaml.BaseLoader)
     for name, data in cases["tables"].items():
         project.write(f"{name}.csv", "\n".join([",".join(data["columns"]), *data["rows"]]))
     answers = {f"select {text} as x from v": gives for text, gives in cases["expressions"].items()}

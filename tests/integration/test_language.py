@@ -1,11 +1,11 @@
-"""Runs tests/cases/language.yaml inside each engine."""
+"""Runs src/conformance/language.yaml inside each engine."""
 
 import pytest
 import yaml
 from conftest import ENGINES
 from projects import ROOT, Project, nullable, sink
 
-CASES = yaml.load((ROOT / "tests/cases/language.yaml").read_text(), yaml.BaseLoader)
+CASES = yaml.load((ROOT / "src/conformance/language.yaml").read_text(), yaml.BaseLoader)
 TABLES = CASES["tables"]
 CONTRACTS = {name: nullable(**data["columns"]) for name, data in TABLES.items()}
 

@@ -2,7 +2,7 @@
 function(add_tool name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE
-    pactline_cli pactline_engines nlohmann_json::nlohmann_json)
+    pactline_internals nlohmann_json::nlohmann_json)
 endfunction()
 
 add_tool(answer-queries answer_queries.cpp)

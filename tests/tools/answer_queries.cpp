@@ -5,13 +5,13 @@
 
 #include <iostream>
 
-#include "driver/forwarding.hpp"
 #include "engines/builtin.hpp"
+#include "pactline/core/forwarding.hpp"
 #include "plan/planner.hpp"
 #include "project/load.hpp"
 #include "run/runner.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Json = nlohmann::json;
@@ -106,12 +106,12 @@ class Answerer {
 };
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::invalid_argument("usage: answer-queries FOLDER");
-  pactline::Diagnostics mistakes;
-  pactline::Answerer answerer(pactline::load_project(argv[1], "", mistakes));
+  pactline::core::Diagnostics mistakes;
+  pactline::core::Answerer answerer(pactline::core::load_project(argv[1], "", mistakes));
   mistakes.throw_if_errors();
   for (std::string line; std::getline(std::cin, line);) {
     std::cout << answerer.answer(nlohmann::json::parse(line)) << '\n' << std::flush;

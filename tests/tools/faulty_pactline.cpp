@@ -4,14 +4,13 @@
 /// A commit counts twice: once before it is sent, and once for a reply that is lost.
 
 #include <atomic>
-#include <deque>
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "driver/forwarding.hpp"
 #include "engines/builtin.hpp"
+#include "pactline/core/forwarding.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 struct Fault {
@@ -67,6 +66,7 @@ class FaultyEngine final : public Engine {
  public:
   FaultyEngine(const Engine& real, Fault& fault) : real_(real), fault_(fault) {}
 
+  [[nodiscard]] EngineInfo info() const override { return real_.info(); }
   [[nodiscard]] const sql::Dialect& dialect() const override { return real_.dialect(); }
   [[nodiscard]] Address locate(const Resource& resource,
                                const std::filesystem::path& folder) const override {
@@ -88,14 +88,13 @@ int run(std::span<char*> words) {
   const std::map<std::string, Cause> causes{
       {"other", Cause::other}, {"connection", Cause::connection}, {"conflict", Cause::conflict}};
   Fault fault{std::stoi(words[1]), causes.at(words[2])};
-  std::deque<FaultyEngine> faulty;
   auto engines = builtin_engines();
-  for (auto& engine : engines.named) engine = &faulty.emplace_back(*engine, fault);
-  engines.local = &faulty.emplace_back(*engines.local, fault);
+  for (auto& engine : engines.named) engine = std::make_shared<FaultyEngine>(*engine, fault);
+  engines.local = std::make_shared<FaultyEngine>(*engines.local, fault);
   return cli::run_command(words.subspan(2), engines);
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core
 
-int main(int argc, char** argv) { return argc > 3 ? pactline::run({argv, argv + argc}) : 2; }
+int main(int argc, char** argv) { return argc > 3 ? pactline::core::run({argv, argv + argc}) : 2; }

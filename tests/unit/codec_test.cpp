@@ -2,9 +2,9 @@
 
 #include "engines/postgresql/wire.hpp"
 #include "engines/sqlite/values.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// One value as binary COPY sends it, in hex, without the row's and the field's sizes.
@@ -49,4 +49,4 @@ TEST(SqliteValues, DecimalsSortAsTheirBytes) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

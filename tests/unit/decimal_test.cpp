@@ -1,10 +1,10 @@
-#include "types/decimal.hpp"
+#include "pactline/core/decimal.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 Decimal number(std::string_view text) {
@@ -80,4 +80,4 @@ TEST(Decimal, TakesFifteenDigitsOfADouble) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,12 +3,12 @@
 #include "engines/builtin.hpp"
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/convert.hpp"
 #include "plan/capabilities.hpp"
 #include "sql/statements.hpp"
 #include "sql/support.hpp"
-#include "types/convert.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// Every cast, and sample calls of every function.
@@ -41,7 +41,7 @@ TEST(Dialects, TheLocalEngineCoversTheLanguage) {
 }
 
 TEST(Dialects, MapEveryTypeAndExplainEachLoss) {
-  for (const auto* engine : builtin_engines().named) {
+  for (const auto& engine : builtin_engines().named) {
     for (const Kind kind : scalar_kinds()) {
       const auto mapping =
           engine->dialect().map_type(*parse_type(to_string(kind)), DecimalStorage::numeric);
@@ -62,4 +62,4 @@ TEST(Printer, IndentsAroundLiteralsAndNotInThem) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,12 +5,12 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "base/format.hpp"
 #include "engines/builtin.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/capabilities.hpp"
 #include "sql/support.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr std::string_view introduction = R"(# Functions by engine
@@ -38,8 +38,8 @@ std::string describe_support(const std::string& name, const sql::Dialect& dialec
 
 template <class Cell>
 std::string row(const std::string& title, Cell cell) {
-  const auto cells = map_to_vector(builtin_engines().named,
-                                   [&](const Engine* engine) { return cell(engine->dialect()); });
+  const auto cells = map_to_vector(
+      builtin_engines().named, [&](const EnginePtr& engine) { return cell(engine->dialect()); });
   return fmt("| {} | {} |\n", title, join(cells, " | "));
 }
 
@@ -71,4 +71,4 @@ TEST(Docs, TheFunctionTableMatchesTheDialects) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

@@ -9,17 +9,17 @@
 #include <fstream>
 #include <random>
 
-#include "base/format.hpp"
 #include "bind/pipeline.hpp"
 #include "bind/selections.hpp"
 #include "bind/unit_test.hpp"
 #include "engines/builtin.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/assets.hpp"
 #include "plan/planner.hpp"
 #include "project/load.hpp"
 #include "run/script.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -130,7 +130,7 @@ TEST_F(Fuzz, ProjectFiles) {
 }
 
 TEST_F(Fuzz, Queries) {
-  const auto cases = read("tests/cases/language.yaml");
+  const auto cases = read("src/conformance/language.yaml");
   const auto expressions = cases.substr(cases.find("\nexpressions:"));
   auto seeds = matches(cases, RE2(R"re(\{sql: "(.+)", gives:)re"));
   for (const auto& expression : matches(expressions, RE2(R"re((?m)^  "?([^#\n-].*?)"?: )re")))
@@ -140,4 +140,4 @@ TEST_F(Fuzz, Queries) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

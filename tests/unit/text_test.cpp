@@ -1,11 +1,11 @@
-#include "base/text.hpp"
+#include "pactline/core/text.hpp"
 
 #include <gtest/gtest.h>
 
-#include "base/secrets.hpp"
+#include "pactline/core/secrets.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 TEST(Text, SuggestsOnlyCloseNames) {
@@ -50,4 +50,4 @@ TEST(Regex, FollowsPostgreSQL) {
 }
 
 }  // namespace
-}  // namespace pactline
+}  // namespace pactline::core

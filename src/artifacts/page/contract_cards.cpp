@@ -3,7 +3,7 @@
 #include "artifacts/page/sections.hpp"
 #include "bind/rules.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// With every value, where a message would only count them.
@@ -109,4 +109,4 @@ Html contract_cards(const PageContent& content) {
               [&](const Contract& contract) { return card_of(content, contract); });
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

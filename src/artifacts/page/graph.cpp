@@ -2,7 +2,7 @@
 #include "artifacts/page/sections.hpp"
 #include "base/unicode.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string shortened(const std::string& text, std::size_t width) {
@@ -96,4 +96,4 @@ Html graph_drawing(const PageContent& content) {
       layout.size.x, layout.size.y, edges, boxes);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

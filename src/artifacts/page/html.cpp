@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-namespace pactline {
+namespace pactline::core {
 
 std::string escape_html(std::string_view text) {
   std::string escaped;
@@ -66,4 +66,4 @@ Html sql_block(std::string_view sql) {
   return html(R"(<pre tabindex="0"><code>{}</code></pre>)", marked);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Markup that is safe as it stands. Text gets into it only by way of `html`, which escapes it.
 struct Html {
@@ -59,4 +59,4 @@ Html with_code_spans(std::string_view text);
 Html badge(std::string_view text, std::string_view style);
 Html sql_block(std::string_view sql);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr int margin = 24;
@@ -147,4 +147,4 @@ Layout lay_out(const std::vector<std::set<std::size_t>>& inputs) {
   return Arranger(inputs).arrange();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-namespace pactline {
+namespace pactline::core {
 
 struct Point {
   int x = 0;
@@ -26,4 +26,4 @@ struct Layout {
 /// `inputs` has, for each node, earlier ones.
 Layout lay_out(const std::vector<std::set<std::size_t>>& inputs);
 
-}  // namespace pactline
+}  // namespace pactline::core

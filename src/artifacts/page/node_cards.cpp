@@ -2,10 +2,10 @@
 
 #include "artifacts/page/sections.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
-using NodeKind = LineageNode::Kind;
+using LineageKind = LineageNode::Kind;
 
 Html fact(std::string_view term, const Html& value) {
   return value.empty() ? Html() : html("<dt>{}</dt><dd>{}</dd>", term, value);
@@ -21,7 +21,7 @@ class NodeCard {
         declared_(*find_named(content.project.nodes, node_.node)),
         readers_(readers) {
     if (const auto* step = std::get_if<StepNode>(&declared_.body);
-        step != nullptr && node_.kind == NodeKind::step)
+        step != nullptr && node_.kind == LineageKind::step)
       transformation_ = find_named(content.project.transformations, step->transformation.name);
   }
 
@@ -32,13 +32,13 @@ class NodeCard {
         "\n",
         at_, node_.name, badge(to_string(node_.kind), to_string(node_.kind)),
         paragraph(description()),
-        findings_at(content_, node_.kind == NodeKind::quarantine ? node_.name : node_.node),
+        findings_at(content_, node_.kind == LineageKind::quarantine ? node_.name : node_.node),
         facts(), columns(), logic());
   }
 
  private:
   [[nodiscard]] std::string description() const {
-    if (node_.kind == NodeKind::quarantine)
+    if (node_.kind == LineageKind::quarantine)
       return fmt("The rows of {} that break its contract, as text.", node_.node);
     return declared_.description.empty() && transformation_ != nullptr
                ? transformation_->description
@@ -52,7 +52,7 @@ class NodeCard {
   }
 
   [[nodiscard]] Html contract() const {
-    if (node_.kind == NodeKind::quarantine) return {};
+    if (node_.kind == LineageKind::quarantine) return {};
     const auto& contracts = content_.project.contracts;
     const auto* declared = find_named(contracts, dataset_.contract.spec.name);
     return declared == nullptr ? html("inferred from the query")
@@ -62,7 +62,7 @@ class NodeCard {
 
   [[nodiscard]] Html invalid_rows() const {
     const auto& [action, quarantine, limit] = dataset_.invalid_rows;
-    if (action == OnInvalid::fail || node_.kind > NodeKind::step) return {};
+    if (action == OnInvalid::fail || node_.kind > LineageKind::step) return {};
     return html("{}{}",
                 quarantine
                     ? html("go to {}", node_link(content_.lineage, node_.node + ".quarantine"))
@@ -100,7 +100,7 @@ class NodeCard {
     for (std::size_t at = 0; at < node_.columns.size(); ++at) {
       const auto& [name, type, nullable] = node_.columns[at];
       const bool is_key =
-          node_.kind != NodeKind::quarantine && std::ranges::contains(spec.key, name);
+          node_.kind != LineageKind::quarantine && std::ranges::contains(spec.key, name);
       list += html(
           R"(<li><a class="column" id="column-{0}-{1}" href="#column-{0}-{1}"><span class="name">{2}</span>{3}<span class="type">{4}{5}</span></a>{6}</li>)",
           at_, at, name, is_key ? badge("key", "key") : Html(), to_string(type),
@@ -121,9 +121,11 @@ class NodeCard {
   }
 
   [[nodiscard]] Html logic() const {
-    if (node_.kind != NodeKind::step) return {};
+    if (node_.kind != LineageKind::step) return {};
     auto part = parameters();
     if (!dataset_.text.empty()) part += html("<h4>SQL</h4>{}", sql_block(dataset_.text));
+    if (dataset_.function)
+      part += html("<h4>Native function</h4><p>The program runs it where no SQL can.</p>");
     if (transformation_ == nullptr) return part;
     return part +=
            each(find_named(transformation_->outputs, dataset_.output)->raw, [](const RawSql& raw) {
@@ -164,4 +166,4 @@ Html node_cards(const PageContent& content) {
   return cards;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,9 +3,9 @@
 #include "artifacts/embedded.hpp"
 #include "artifacts/json.hpp"
 #include "artifacts/page/sections.hpp"
-#include "base/version.hpp"
+#include "pactline/core/version.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 /// For the script. Without `<`, nothing in it can end its element.
@@ -129,4 +129,4 @@ std::string documentation_page(const PageContent& content) {
       .markup;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include "artifacts/page/run_summary.hpp"
 #include "plan/plan.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct PageContent {
   const Project& project;
@@ -17,4 +17,4 @@ struct PageContent {
 /// One HTML file that explains the pipeline, and needs nothing else.
 std::string documentation_page(const PageContent& content);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 #include "artifacts/page/sections.hpp"
 #include "run/script.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using Rows = std::vector<std::vector<Html>>;
@@ -105,10 +105,10 @@ Html plan_section(const PageContent& content) {
       code_span(plan.profile), card("Regions", regions(plan, content.lineage)),
       card("Transactions", transactions(plan, content.lineage), "There is no load."),
       card("Transfers", table({"Node", "From", "To"}, transfers), "No row leaves its database."),
-      card("Fallbacks", table({"Node", "Needs the local engine, because"}, fallbacks),
+      card("Fallbacks", table({"Node", "Runs in this process, because"}, fallbacks),
            "Every step runs where its inputs are."),
       card("Cursors", table({"Extract", "Reads from the last value of"}, cursors)),
       card("How each rule is checked", each(plan.nodes, checks_of)), card("SQL", statements(plan)));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "artifacts/page/sections.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 Html finding_of(const RunSummary::Finding& finding) {
@@ -75,4 +75,4 @@ Html run_section(const PageContent& content) {
               table({"Node", "Engine", "Rows", "Invalid", "Time", "Result"}, rows));
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

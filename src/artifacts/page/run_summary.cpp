@@ -2,9 +2,9 @@
 
 #include "artifacts/json.hpp"
 #include "artifacts/shareable.hpp"
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 std::string changes_of(const Document& load) {
@@ -64,4 +64,4 @@ RunSummary read_run_summary(const SourceFile& file, const std::string& pipeline)
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

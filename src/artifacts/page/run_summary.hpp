@@ -1,9 +1,10 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
-#include "run/report.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "plan/plan.hpp"
+#include "run/observer.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// What the page shows of a run. It holds no value of any row.
 struct RunSummary {
@@ -38,4 +39,4 @@ struct RunSummary {
 /// Reads what `run --format json` printed. Throws if it is anything else, or of another pipeline.
 RunSummary read_run_summary(const SourceFile& file, const std::string& pipeline);
 
-}  // namespace pactline
+}  // namespace pactline::core

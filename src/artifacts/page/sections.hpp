@@ -5,7 +5,7 @@
 
 /// The parts of the documentation page. Its script finds them by the ids `node-N`, `column-N-M`
 /// and `contract-N`, which number the lineage's nodes and the project's contracts.
-namespace pactline {
+namespace pactline::core {
 
 Html graph_drawing(const PageContent& content);
 Html node_cards(const PageContent& content);
@@ -21,4 +21,4 @@ const RunSummary::Node* report_of(const PageContent& content, const LineageNode&
 std::string trouble_at(const RunSummary& run, const std::string& node);
 Html findings_at(const PageContent& content, const std::string& node);
 
-}  // namespace pactline
+}  // namespace pactline::core

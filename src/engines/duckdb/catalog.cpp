@@ -3,10 +3,10 @@
 #include <limits>
 #include <map>
 
-#include "base/format.hpp"
 #include "engines/duckdb/dialect.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 constexpr std::string_view in_schema =
@@ -142,4 +142,4 @@ Names definition_of(Session& session, const ir::TableId& table) {
                        [](const Names& row) { return row[0]; });
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -2,7 +2,7 @@
 
 #include "engines/duckdb/session.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 std::optional<sql::StoredTable> describe_table(Session& session, const ir::TableId& id);
 
@@ -15,4 +15,4 @@ Names views_of(Session& session, const ir::TableId& table);
 /// The statement that made the table, and then those of its indexes.
 Names definition_of(Session& session, const ir::TableId& table);
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -1,9 +1,9 @@
 #include "engines/duckdb/dialect.hpp"
 
-#include "base/format.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 using sql::Sql;
@@ -164,4 +164,4 @@ std::string input_text(const Value& value, const Type& type) {
   return escaped;
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

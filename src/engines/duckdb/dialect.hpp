@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "sql/dialect.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 /// DuckDB names a database after its file, and finds `sales.t` ambiguous in `sales.duckdb`.
 /// With `database` given, a name that has a schema gets that too.
@@ -19,4 +19,4 @@ void add_functions(sql::Spellings& spellings);
 sql::Sql interval_length(const sql::Sql& interval);
 void add_interval_comparisons(sql::Spellings& spellings);
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

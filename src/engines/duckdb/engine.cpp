@@ -1,11 +1,11 @@
 #include "engines/duckdb/engine.hpp"
 
-#include "base/format.hpp"
 #include "engines/duckdb/catalog.hpp"
 #include "engines/duckdb/dialect.hpp"
 #include "engines/duckdb/streams.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 class Appender {
@@ -130,7 +130,6 @@ class DuckDbConnection final : public Connection {
     return std::string(strip(std::get<std::string>(read_all(*query(plan)).at(0)[1])));
   }
 
-  void check_deferred() override {}  // DuckDB defers no constraint.
   void commit() override { session_.execute({"COMMIT"}); }
   void rollback() override { session_.rollback(); }
 
@@ -150,6 +149,10 @@ class DuckDbConnection final : public Connection {
 
 class DuckDbEngine final : public Engine {
  public:
+  [[nodiscard]] EngineInfo info() const override {
+    return {header_version, "files of 1.5 and before",
+            fmt("libduckdb {}", duckdb_library_version())};
+  }
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
 
   [[nodiscard]] Address locate(const Resource& resource,
@@ -173,4 +176,4 @@ const Engine& engine() {
   return instance;
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 const Engine& engine();
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -1,10 +1,10 @@
-#include "base/format.hpp"
 #include "driver/routines.hpp"
 #include "engines/duckdb/dialect.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 #include "types/regex.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 using ir::Fn;
@@ -220,4 +220,4 @@ void add_functions(sql::Spellings& spellings) {
   add_interval_comparisons(spellings);
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -1,10 +1,10 @@
 // DuckDB's own order of intervals is wrong where their parts differ in sign, and in `least`.
 
-#include "base/format.hpp"
 #include "engines/duckdb/dialect.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 using ir::Fn;
@@ -62,4 +62,4 @@ void add_interval_comparisons(sql::Spellings& spellings) {
   spellings.add(Fn::nullif, null_if_as_long, on_intervals);
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

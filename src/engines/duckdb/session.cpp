@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <thread>
 
-#include "base/format.hpp"
 #include "base/handle.hpp"
 #include "driver/routines.hpp"
 #include "engines/duckdb/dialect.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 constexpr std::int64_t memory_per_thread = 125'000'000;  // The least that DuckDB's manual advises.
@@ -145,6 +145,7 @@ Session::Session(const Address& address, const Terms& terms) {
   }
   set("threads", std::to_string(limits.threads.value_or(threads)));
   set("autoinstall_known_extensions", "false");
+  if (!address.file.empty()) claim_.emplace(address.file, terms);
   open(address, config.get(), terms);
   execute({"SET TimeZone = 'UTC'"});
   execute({"SET Calendar = 'gregorian'"});
@@ -227,4 +228,4 @@ std::vector<Names> Session::rows(const std::string& text, const Names& parameter
       });
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

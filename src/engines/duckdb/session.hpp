@@ -3,10 +3,11 @@
 #include <set>
 
 #include "base/temp_folder.hpp"
-#include "driver/engine.hpp"
+#include "engines/duckdb/file_claim.hpp"
 #include "engines/duckdb/vectors.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 /// An open database and one connection to it, which throws.
 class Session {
@@ -29,6 +30,7 @@ class Session {
   void open(const Address& address, duckdb_config config, const Terms& terms);
   Prepared prepare(const sql::Statement& statement);
 
+  std::optional<FileClaim> claim_;
   std::optional<TempFolder> spill_;
   Owned<duckdb_database, duckdb_close> database_;
   Owned<duckdb_connection, duckdb_disconnect> connection_;
@@ -37,4 +39,4 @@ class Session {
 
 [[noreturn]] void raise(duckdb_error_type type, std::string_view message);
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 struct Stream {
@@ -54,4 +54,4 @@ void register_stream(Session& session, const std::string& name, const Fields& fi
     raise(DUCKDB_ERROR_CATALOG, "cannot register the stream " + name);
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -2,7 +2,7 @@
 
 #include "engines/duckdb/session.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 /// Fills a chunk with a batch, whose bytes must outlive the chunk's use.
 void lend_rows(const Batch& batch, duckdb_data_chunk chunk);
@@ -11,4 +11,4 @@ void lend_rows(const Batch& batch, duckdb_data_chunk chunk);
 void register_stream(Session& session, const std::string& name, const Fields& fields,
                      BatchReader& rows);
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

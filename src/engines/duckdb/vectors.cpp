@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "base/overloaded.hpp"
-#include "types/array.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/convert.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 namespace {
 
 // A uuid is kept as a signed number, with its first bit flipped so that it sorts as its text does.
@@ -200,4 +200,4 @@ void Vector::copy_to(ColumnValues& column, idx_t rows) const {
   }
 }
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

@@ -5,10 +5,10 @@
 #include <memory>
 #include <type_traits>
 
-#include "types/batch.hpp"
-#include "types/value.hpp"
+#include "pactline/core/batch.hpp"
+#include "pactline/core/value.hpp"
 
-namespace pactline::duckdb {
+namespace pactline::core::duckdb {
 
 template <class T, auto Destroy>
 struct Destroyer {
@@ -62,4 +62,4 @@ class Vector {
   int scale_ = 0;
 };
 
-}  // namespace pactline::duckdb
+}  // namespace pactline::core::duckdb

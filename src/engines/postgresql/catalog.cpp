@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 constexpr auto table_query = R"(
@@ -229,4 +229,4 @@ std::string find_case_collation(Session& session) {
   return found.empty() ? "" : found[0][0];
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

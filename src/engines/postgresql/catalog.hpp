@@ -2,7 +2,7 @@
 
 #include "engines/postgresql/session.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 /// `quoted_name` is as a statement would write it.
 std::optional<sql::StoredTable> describe_table(Session& session, const std::string& quoted_name);
@@ -13,4 +13,4 @@ std::vector<sql::StoredColumn> describe_query(Session& session, const std::strin
 /// A quoted collation with Unicode's simple case mapping, or the empty string.
 std::string find_case_collation(Session& session);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

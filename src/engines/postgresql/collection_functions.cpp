@@ -1,7 +1,7 @@
-#include "base/format.hpp"
 #include "engines/postgresql/functions.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 using ir::Fn;
@@ -92,4 +92,4 @@ void add_collection_functions(sql::Spellings& spellings) {
                             Fn::generate_series});
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

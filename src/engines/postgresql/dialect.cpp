@@ -1,10 +1,10 @@
 #include "engines/postgresql/dialect.hpp"
 
-#include "base/format.hpp"
 #include "engines/postgresql/functions.hpp"
-#include "types/array.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 using sql::Sql;
@@ -193,4 +193,4 @@ Sql string_literal(std::string_view text) {
 
 Sql by_code_point(const Sql& text) { return sql::collate(text, "\"C\""); }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "sql/dialect.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 /// `case_collation` is a quoted collation with Unicode's simple case mapping. If it is empty,
 /// `lower` and `upper` are not claimed.
@@ -18,4 +18,4 @@ sql::Sql string_literal(std::string_view text);
 /// `text` under the collation that compares by code point.
 sql::Sql by_code_point(const sql::Sql& text);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -4,13 +4,13 @@
 #include <limits>
 #include <set>
 
-#include "base/format.hpp"
 #include "engines/postgresql/catalog.hpp"
 #include "engines/postgresql/dialect.hpp"
 #include "engines/postgresql/swap.hpp"
 #include "engines/postgresql/wire.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 class Reader final : public BatchReader {
@@ -227,6 +227,9 @@ class PostgresConnection final : public Connection {
 
 class PostgresEngine final : public Engine {
  public:
+  [[nodiscard]] EngineInfo info() const override {
+    return {header_version, "tested with 18", fmt("libpq {}", PQlibVersion() / 10000)};
+  }
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
   [[nodiscard]] Names schemes() const override { return {"postgresql", "postgres"}; }
 
@@ -264,4 +267,4 @@ const Engine& engine() {
   return instance;
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 const Engine& engine();
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

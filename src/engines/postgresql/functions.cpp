@@ -1,10 +1,10 @@
 
 #include "engines/postgresql/functions.hpp"
 
-#include "base/format.hpp"
 #include "ir/catalog.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 using ir::Fn;
@@ -248,4 +248,4 @@ void add_functions(sql::Spellings& spellings, const std::string& case_collation)
   add_aggregates(spellings);
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -2,7 +2,7 @@
 
 #include "engines/postgresql/dialect.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 void add_functions(sql::Spellings& spellings, const std::string& case_collation);
 void add_time_functions(sql::Spellings& spellings);
@@ -12,4 +12,4 @@ void add_collection_functions(sql::Spellings& spellings);
 sql::Spelling with_small_integers(sql::Spelling spelling);
 sql::Sql as_jsonb(const sql::Sql& json);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -4,10 +4,10 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "base/format.hpp"
 #include "engines/postgresql/dialect.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -205,4 +205,4 @@ void Session::raise(const PGresult* result) const {
   throw EngineError(cause_of(state, field(PG_DIAG_TABLE_NAME)), "postgresql", message, state);
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

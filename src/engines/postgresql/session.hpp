@@ -5,9 +5,9 @@
 #include <map>
 
 #include "base/handle.hpp"
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 using Result = Handle<PGresult, PQclear>;
 
@@ -52,4 +52,4 @@ std::string place_of(const std::string& url);
 /// libpq's settings for a resource, but for the secret ones.
 std::map<std::string, std::string> settings_of(const Resource& resource);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

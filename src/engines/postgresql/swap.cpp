@@ -1,8 +1,8 @@
 #include "engines/postgresql/swap.hpp"
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 // All that depends on the table or its row type, less what a twin gets.
@@ -102,4 +102,4 @@ void swap_table(Session& session, const sql::Dialect& dialect, const ir::TableId
   run_each(afterwards);
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

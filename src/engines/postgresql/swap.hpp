@@ -2,7 +2,7 @@
 
 #include "engines/postgresql/session.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 Names obstacles_to_swap(Session& session, const std::string& quoted_name);
 
@@ -10,4 +10,4 @@ Names obstacles_to_swap(Session& session, const std::string& quoted_name);
 void swap_table(Session& session, const sql::Dialect& dialect, const ir::TableId& table,
                 const TableFiller& fill);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

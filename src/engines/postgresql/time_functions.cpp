@@ -1,7 +1,7 @@
-#include "base/format.hpp"
 #include "engines/postgresql/functions.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 using ir::Fn;
@@ -79,4 +79,4 @@ void add_time_functions(sql::Spellings& spellings) {
   spellings.add_same_names({Fn::age, Fn::date_trunc, Fn::to_char});
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -5,11 +5,11 @@
 #include <map>
 
 #include "base/overloaded.hpp"
-#include "types/array.hpp"
-#include "types/convert.hpp"
-#include "types/temporal.hpp"
+#include "pactline/core/array.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/temporal.hpp"
 
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 namespace {
 
 constexpr std::int64_t epoch_day = 10'957;  // PostgreSQL counts from 2000-01-01.
@@ -203,4 +203,4 @@ Cell decode(std::string_view bytes, const Type& type, std::string& scratch) {
   }
 }
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "types/batch.hpp"
+#include "pactline/core/batch.hpp"
 
 /// PostgreSQL's binary format, as COPY and binary results use it.
-namespace pactline::postgresql {
+namespace pactline::core::postgresql {
 
 constexpr std::string_view copy_header{"PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0", 19};
 constexpr std::string_view copy_trailer = "\xFF\xFF";
@@ -18,4 +18,4 @@ void encode_rows(const Batch& batch, std::span<const int> widths, ByteBuffer& ou
 /// One field that is not null. Throws ValueError if it is not a value of the type.
 Cell decode(std::string_view bytes, const Type& type, std::string& scratch);
 
-}  // namespace pactline::postgresql
+}  // namespace pactline::core::postgresql

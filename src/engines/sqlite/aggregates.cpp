@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "engines/sqlite/functions.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 /// SQLite gives each group some zeroed memory, which holds a pointer to its state.
@@ -104,4 +104,4 @@ void register_aggregates(sqlite3* database) {
   define<OnlyValue>(database, "pl_only_value");
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

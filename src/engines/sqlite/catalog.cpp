@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 Names primary_key(const Session& session, const std::string& table) {
@@ -113,4 +113,4 @@ sql::Guarantees find_guarantees(const Session& session, const sql::StoredTable& 
   return found;
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -2,10 +2,10 @@
 
 #include "engines/sqlite/session.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 std::optional<sql::StoredTable> describe_table(const Session& session, const std::string& name);
 
 sql::Guarantees find_guarantees(const Session& session, const sql::StoredTable& table);
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

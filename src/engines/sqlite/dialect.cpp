@@ -1,10 +1,10 @@
 #include "engines/sqlite/dialect.hpp"
 
-#include "base/format.hpp"
 #include "driver/routines.hpp"
 #include "ir/build.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 using ir::Fn;
@@ -226,4 +226,4 @@ Affinity affinity_of(std::string_view declared) {
   return Affinity::numeric;
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "sql/dialect.hpp"
+#include "pactline/core/dialect.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 std::unique_ptr<sql::Dialect> make_dialect();
 
@@ -12,4 +12,4 @@ std::unique_ptr<sql::Dialect> make_dialect();
 enum class Affinity { integer, text, none, real, numeric };
 Affinity affinity_of(std::string_view declared);
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "engines/sqlite/catalog.hpp"
 #include "engines/sqlite/dialect.hpp"
 #include "engines/sqlite/functions.hpp"
 #include "engines/sqlite/values.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 class Reader final : public BatchReader {
@@ -216,6 +216,9 @@ class SqliteConnection final : public Connection {
 
 class SqliteEngine final : public Engine {
  public:
+  [[nodiscard]] EngineInfo info() const override {
+    return {header_version, "files of version 3", fmt("libsqlite3 {}", sqlite3_libversion())};
+  }
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
 
   [[nodiscard]] Address locate(const Resource& resource,
@@ -239,4 +242,4 @@ const Engine& engine() {
   return instance;
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

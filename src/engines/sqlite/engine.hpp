@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 const Engine& engine();
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -6,12 +6,12 @@
 #include <map>
 #include <utility>
 
-#include "base/text.hpp"
 #include "driver/routines.hpp"
 #include "engines/sqlite/values.hpp"
-#include "types/convert.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 using Values = std::span<sqlite3_value*>;
@@ -142,4 +142,4 @@ void register_functions(sqlite3* database) {
   register_aggregates(database);
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

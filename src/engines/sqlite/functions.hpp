@@ -4,7 +4,7 @@
 
 #include "engines/sqlite/values.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 /// The result codes with which the functions fail.
 constexpr int value_error = SQLITE_MISMATCH;
@@ -30,4 +30,4 @@ void guarded(sqlite3_context* context, Work work) {
   }
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -7,7 +7,7 @@
 #include "engines/sqlite/functions.hpp"
 #include "engines/sqlite/values.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 namespace {
 
@@ -131,4 +131,4 @@ void Session::check(int result) const {
   if (result != SQLITE_OK) raise(result, sqlite3_errmsg(get()));
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -3,9 +3,9 @@
 #include <sqlite3.h>
 
 #include "base/handle.hpp"
-#include "driver/engine.hpp"
+#include "pactline/core/engine.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 using Prepared = Handle<sqlite3_stmt, sqlite3_finalize>;
 
@@ -39,4 +39,4 @@ class Session {
 
 [[noreturn]] void raise(int result, const std::string& message);
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -6,13 +6,13 @@
 #include <cstring>
 #include <limits>
 
-#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "base/unicode.hpp"
-#include "types/convert.hpp"
-#include "types/temporal.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/temporal.hpp"
 
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 namespace {
 
 constexpr UInt128 sign_bit = UInt128{1} << 127;
@@ -196,4 +196,4 @@ std::optional<Cell> from_stored_form(const Native& value, const Type& type, std:
   return from_real(std::get<double>(value.cell), type);
 }
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "types/value.hpp"
+#include "pactline/core/value.hpp"
 
 /// A value has two forms in SQLite.
 ///
@@ -15,7 +15,7 @@
 /// its value does, so that SQLite's own comparisons, grouping and sorting are exact. NaN, which
 /// SQLite would turn into null, is the text `NaN`, which sorts above every number as PostgreSQL's
 /// does.
-namespace pactline::sqlite {
+namespace pactline::core::sqlite {
 
 /// A value in one of SQLite's storage classes.
 struct Native {
@@ -42,4 +42,4 @@ Native to_stored_form(const Cell& cell, Kind kind, DecimalStorage decimals, std:
 /// Nothing if what some client stored is not exactly a value of the type.
 std::optional<Cell> from_stored_form(const Native& value, const Type& type, std::string& scratch);
 
-}  // namespace pactline::sqlite
+}  // namespace pactline::core::sqlite

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "model/dtcs_marks.hpp"
+#include "pactline/core/format.hpp"
 #include "project/contracts.hpp"
 #include "project/invalid_rows.hpp"
 #include "project/reading.hpp"
@@ -11,7 +11,7 @@
 #include "project/standards/foreign_keys.hpp"
 #include "project/standards/written_sql.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_reference;
@@ -382,4 +382,4 @@ std::vector<Node> read_dpcs(const Reference& path, const Folder& folder, Importe
   return DpcsReader(importer.open(path, folder), importer).read();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/decimal.hpp"
+#include "pactline/core/format.hpp"
 #include "project/contracts.hpp"
 #include "project/standards/dtcs_actions.hpp"
 #include "project/standards/foreign_keys.hpp"
 #include "project/standards/imported_rules.hpp"
-#include "types/decimal.hpp"
 #include "types/regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -325,4 +325,4 @@ Transformation read_dtcs(const Reference& path, const Folder& folder, const yaml
   return DtcsReader(importer.open(path, folder), importer).read(own, folder);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_list;
@@ -176,7 +176,7 @@ void DtcsActions::aggregate(const Step& step) {
   if (const auto* condition = step.parameters.get("filter"))
     clauses.push_back(compose_sql("\n  where $1", {expression(*condition, step.rows)}, step.span));
   if (!positions.empty())
-    clauses.push_back(sql_at("\n  group by " + pactline::join(positions, ", "), step.span));
+    clauses.push_back(sql_at("\n  group by " + core::join(positions, ", "), step.span));
   step.rows.order.clear();
   select(step, outputs, join_sql(clauses, "", step.span));
 }
@@ -259,4 +259,4 @@ void DtcsActions::require_order(const Step& step) {
        "put a `dtcs:sort` before it");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

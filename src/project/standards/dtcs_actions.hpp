@@ -5,7 +5,7 @@
 #include "project/reading.hpp"
 #include "project/standards/dtcs_expression.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Follows the actions of a DTCS contract, each of which rewrites one of its inputs, and turns each
 /// into a CTE. The binder then lowers them to the IR like any other query.
@@ -109,4 +109,4 @@ class DtcsActions {
   int hidden_count_ = 0;
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

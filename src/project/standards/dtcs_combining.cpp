@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/standards/dtcs_actions.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void DtcsActions::join(const Step& step) {
   const auto type =
@@ -130,4 +130,4 @@ void DtcsActions::combine(const Step& step, const Rows& other, const std::string
          names);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

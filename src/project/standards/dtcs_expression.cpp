@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "base/diagnostic.hpp"
-#include "base/format.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 constexpr int deepest = 100;
@@ -251,4 +251,4 @@ SourceText dtcs_call_sql(const std::string& name, const SqlPieces& arguments, co
        "docs/dtcs.md lists the functions; or give the transformation `sql` in pactline.yaml");
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

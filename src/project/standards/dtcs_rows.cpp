@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/decimal.hpp"
+#include "pactline/core/format.hpp"
 #include "project/standards/dtcs_actions.hpp"
-#include "types/decimal.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void DtcsActions::Step::takes(const Names& keys) const {
   yaml::Section(parameters, fmt("action `{}`", id), span, {keys}).finish();
@@ -95,7 +95,7 @@ std::string DtcsActions::order_by(const Rows& rows, bool reversed) {
     return fmt("{} {} nulls {}", key.column, key.is_descending != reversed ? "desc" : "asc",
                key.has_nulls_first != reversed ? "first" : "last");
   });
-  return keys.empty() ? "" : " order by " + pactline::join(keys, ", ");
+  return keys.empty() ? "" : " order by " + core::join(keys, ", ");
 }
 
 void DtcsActions::select(const Step& step, const Outputs& outputs, const SourceText& clauses,
@@ -147,4 +147,4 @@ SourceText DtcsActions::query(const std::vector<Reference>& fields,
                      span);
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 void check_keys(const yaml::Node& map, const ForeignKeys& keys, Diagnostics& warnings) {
   Diagnostics mistakes;
@@ -26,4 +26,4 @@ void check_keys(const yaml::Node& map, const ForeignKeys& keys, Diagnostics& war
   mistakes.throw_if_errors();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 struct ForeignKeys {
   std::string_view standard;
@@ -16,4 +16,4 @@ struct ForeignKeys {
 /// misspelt rule is thrown. Those with a vendor's prefix pass.
 void check_keys(const yaml::Node& map, const ForeignKeys& keys, Diagnostics& warnings);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "project/standards/written_sql.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 std::string ImportedRules::take_name(const std::string& wanted) {
   return taken_.emplace_back(unused_name(wanted, taken_, "."));
@@ -19,4 +19,4 @@ UncheckedRule& ImportedRules::refuse(const std::string& name, const yaml::Node& 
                                           rule.flow());
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

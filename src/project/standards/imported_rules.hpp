@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
 #include "model/contract.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Adds rules to a contract that is being imported, each under a name of its own.
 class ImportedRules {
@@ -28,4 +28,4 @@ class ImportedRules {
   Names taken_{"key"};
 };
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
 #include "model/dtcs_marks.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "project/standards/odcs.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -111,4 +111,4 @@ std::vector<const yaml::Node*> used_items_at(const yaml::Node& map, std::string_
   return items;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,7 +4,7 @@
 
 #include "project/pipeline.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Reads the ODCS, DTCS and DPCS files that a project names, each once, into its model.
 class Importer {
@@ -48,4 +48,4 @@ Folder folder_with(const std::string& path, const Folder& own);
 /// The ports or the flows under a key, but for those that only stand in for no input.
 std::vector<const yaml::Node*> used_items_at(const yaml::Node& map, std::string_view key);
 
-}  // namespace pactline
+}  // namespace pactline::core

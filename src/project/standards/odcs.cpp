@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <map>
 
-#include "base/format.hpp"
 #include "model/odcs_marks.hpp"
+#include "pactline/core/format.hpp"
 #include "project/contracts.hpp"
 #include "project/reading.hpp"
 #include "project/standards/foreign_keys.hpp"
@@ -13,7 +13,7 @@
 #include "project/standards/odcs_quality.hpp"
 #include "project/standards/odcs_types.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -263,4 +263,4 @@ void link_relationships(std::vector<Contract>& contracts) {
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/diagnostic.hpp"
 #include "model/contract.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "project/yaml.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// The tables of an ODCS document. Throws if it is not one, or is older than 3.0.
 std::vector<const yaml::Node*> odcs_tables(const yaml::Node& document);
@@ -18,4 +18,4 @@ Contract read_odcs_table(const yaml::Node& document, const yaml::Node& table,
 /// Finds, among these contracts, the ones that their relationships name.
 void link_relationships(std::vector<Contract>& contracts);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/format.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "project/standards/odcs_types.hpp"
 #include "project/standards/written_sql.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -159,4 +159,4 @@ void refuse_unknown_options(const yaml::Node& property, const std::string& path,
   }
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -2,7 +2,7 @@
 
 #include "project/standards/imported_rules.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Adds checks for the `properties` and the `items` inside a column, as SQL over its JSON or its
 /// array.
@@ -12,4 +12,4 @@ void read_odcs_nested(const yaml::Node& property, const ColumnSpec& column, Impo
 void refuse_unknown_options(const yaml::Node& property, const std::string& path,
                             ImportedRules& rules);
 
-}  // namespace pactline
+}  // namespace pactline::core

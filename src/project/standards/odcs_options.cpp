@@ -4,16 +4,16 @@
 #include <map>
 #include <ranges>
 
-#include "base/format.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "project/standards/odcs_nested.hpp"
 #include "project/standards/odcs_types.hpp"
 #include "project/standards/written_sql.hpp"
 #include "types/calendar.hpp"
-#include "types/convert.hpp"
 #include "types/ecma_regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -289,4 +289,4 @@ void read_odcs_options(const yaml::Node& property, ColumnSpec& column, ImportedR
   OptionReader(property, column, rules).read();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

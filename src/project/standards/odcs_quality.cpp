@@ -4,16 +4,16 @@
 #include <cstring>
 #include <map>
 
-#include "base/format.hpp"
 #include "model/odcs_marks.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "project/standards/foreign_keys.hpp"
 #include "project/standards/odcs_types.hpp"
 #include "project/standards/written_sql.hpp"
-#include "types/convert.hpp"
 #include "types/ecma_regex.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::as_text;
@@ -353,4 +353,4 @@ void read_odcs_quality(const yaml::Node& rule, ColumnSpec* column, ImportedRules
   QualityReader(rule, column, rules).read();
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

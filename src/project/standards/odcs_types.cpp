@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <map>
 
-#include "base/format.hpp"
+#include "pactline/core/convert.hpp"
+#include "pactline/core/format.hpp"
 #include "project/reading.hpp"
 #include "project/standards/foreign_keys.hpp"
 #include "types/calendar.hpp"
-#include "types/convert.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 using yaml::text_at;
@@ -241,4 +241,4 @@ const yaml::Node* odcs_custom(const yaml::Node& element, std::string_view name) 
   return nullptr;
 }
 
-}  // namespace pactline
+}  // namespace pactline::core

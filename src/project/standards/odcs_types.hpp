@@ -1,10 +1,10 @@
 #pragma once
 
 #include "model/contract.hpp"
+#include "pactline/core/type.hpp"
 #include "project/yaml.hpp"
-#include "types/type.hpp"
 
-namespace pactline {
+namespace pactline::core {
 
 /// Of an ODCS property, by its `logicalType` and whatever its other keys add to that.
 Type odcs_type(const yaml::Node& property);
@@ -28,4 +28,4 @@ const yaml::Node* odcs_option(const yaml::Node& property, std::string_view key);
 /// The value of one of an element's `customProperties`, or null.
 const yaml::Node* odcs_custom(const yaml::Node& element, std::string_view name);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,9 +1,9 @@
 #include "project/standards/written_sql.hpp"
 
-#include "base/diagnostic.hpp"
-#include "base/text.hpp"
+#include "pactline/core/diagnostic.hpp"
+#include "pactline/core/text.hpp"
 
-namespace pactline {
+namespace pactline::core {
 namespace {
 
 // A function that uses its argument twice doubles it at each level.
@@ -48,4 +48,4 @@ std::string sql_name(std::string_view name) { return enclose(name, '"'); }
 
 std::string sql_string(std::string_view text) { return enclose(text, '\''); }
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/source.hpp"
+#include "pactline/core/source.hpp"
 
 /// Portable SQL that stands for a part of an imported file. Each byte points back at that part, so
 /// the binder's messages do too.
-namespace pactline {
+namespace pactline::core {
 
 using SqlPieces = std::vector<SourceText>;
 
@@ -21,4 +21,4 @@ SourceText join_sql(std::span<const SourceText> pieces, std::string_view separat
 std::string sql_name(std::string_view name);
 std::string sql_string(std::string_view text);
 
-}  // namespace pactline
+}  // namespace pactline::core

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(PactlineExamples LANGUAGES CXX)
+
+set(PACTLINE_GIT "" CACHE STRING "A git URL to build Pactline from, in place of an installed package")
+if(PACTLINE_GIT)
+  include(FetchContent)
+  FetchContent_Declare(pactline GIT_REPOSITORY "${PACTLINE_GIT}" GIT_TAG main)
+  FetchContent_MakeAvailable(pactline)
+else()
+  find_package(Pactline 0.1 REQUIRED)
+endif()
+
+enable_testing()
+foreach(name csv_to_sql sql_to_sql sql_native_sql transactional_write unsupported_capability)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE Pactline::pactline)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pactline::core {
+
+/// The logical types of docs/project-file.md. `floating` is its `float`.
+enum class Kind : std::uint8_t {
+  integer,
+  decimal,
+  floating,
+  string,
+  boolean,
+  date,
+  time,
+  timestamp,
+  timestamptz,
+  uuid,
+  json,
+  binary,
+  interval,
+  array,
+  unknown,  // A quoted literal or NULL that has not yet met a type. It never leaves the binder.
+};
+
+constexpr int max_precision = 38;
+
+/// A kind, with what a decimal or an array needs beside it.
+struct Type {
+  constexpr Type() = default;
+  constexpr Type(Kind of) : kind(of) {}
+  static constexpr Type decimal(int precision, int scale) {
+    Type type(Kind::decimal);
+    type.precision = precision;
+    type.scale = scale;
+    return type;
+  }
+  static constexpr Type array_of(Type element) {
+    element.element_kind = std::exchange(element.kind, Kind::array);
+    return element;
+  }
+  /// Of an array.
+  [[nodiscard]] constexpr Type element() const {
+    Type type = *this;
+    type.kind = std::exchange(type.element_kind, Kind::unknown);
+    return type;
+  }
+  bool operator==(const Type&) const = default;
+
+  Kind kind = Kind::unknown;
+  Kind element_kind = Kind::unknown;
+  int precision = 0;  // Of a decimal, or of an array's decimals.
+  int scale = 0;
+};
+
+/// What `decimal` alone means.
+constexpr Type default_decimal = Type::decimal(max_precision, 9);
+
+/// How decimals are stored where the engine has no exact type for them.
+enum class DecimalStorage {
+  numeric,
+  text,
+  scratch,  // A table that only this run reads, and that must hold every value.
+};
+
+/// A column of a batch, or of a table that Pactline makes.
+struct Field {
+  std::string name;
+  Type type;
+  bool nullable = true;
+};
+using Fields = std::vector<Field>;
+
+/// Every kind of value but arrays.
+const std::vector<Kind>& scalar_kinds();
+/// Both as a contract spells them.
+std::string to_string(Kind kind);
+std::string to_string(const Type& type);
+/// With its article: `an integer`.
+std::string describe(const Type& type);
+/// Reads a type as a contract spells it.
+std::optional<Type> parse_type(std::string_view text);
+
+constexpr bool is_exact_number(Kind kind) { return kind == Kind::integer || kind == Kind::decimal; }
+constexpr bool is_number(Kind kind) { return is_exact_number(kind) || kind == Kind::floating; }
+constexpr bool is_point_in_time(Kind kind) {
+  return kind == Kind::date || kind == Kind::timestamp || kind == Kind::timestamptz;
+}
+/// Whether a value of one type may go into a column of the other, if it fits.
+bool same_family(const Type& a, const Type& b);
+/// Whether values can be told equal, sorted and grouped.
+constexpr bool is_comparable(Kind kind) { return kind != Kind::json && kind != Kind::array; }
+/// Whether equal values are the same value, as those of a key must be. `1 day` equals `24 hours`.
+constexpr bool can_be_key(Kind kind) { return is_comparable(kind) && kind != Kind::interval; }
+/// The decimal type that holds every value of an integer or decimal type.
+constexpr Type as_decimal(const Type& type) {
+  return type.kind == Kind::integer ? Type::decimal(19, 0) : type;
+}
+/// Whether every value of `from` is also a value of `to`.
+bool always_fits(const Type& from, const Type& to);
+
+}  // namespace pactline::core

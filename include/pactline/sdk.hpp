@@ -1,0 +1,9 @@
+#pragma once
+
+/// All that an engine needs, in the namespace pactline::core. docs/sdk.md is its guide.
+
+#include "pactline/core/convert.hpp"
+#include "pactline/core/engine.hpp"
+#include "pactline/core/format.hpp"
+#include "pactline/core/forwarding.hpp"
+#include "pactline/core/plugin.hpp"

@@ -1,0 +1,132 @@
+"""Writes the archive of `./dev package`: what CMake installs, and all else that it needs to run."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+PREFIX = Path(os.environ["PACTLINE_PREFIX"])
+DIST = Path(__file__).resolve().parents[1] / "dist"
+
+# Apart from lib, so that they do not stand in for the libraries of a program that uses Pactline.
+BUNDLED = "lib/pactline"
+# Apart again, since a program from an older compiler has to use these.
+CXX_RUNTIME = "lib/pactline/c++"
+
+# Packages that are compiled in, and so are not among the libraries.
+COMPILED_IN = ["cli11", "libboost-headers", "nlohmann_json"]
+FROM_DEBIAN = {"libpg_query": "BSD-3-Clause", "protobuf-c": "BSD-2-Clause"}
+
+# Libraries name files of the toolchain, which a user does not have. The first match wins.
+SYSTEM_PLACES = {
+    "/ssl/cacert.pem": "/etc/ssl/certs/ca-certificates.crt",
+    "/ssl": "/etc/ssl",
+    "/etc": "/etc",
+    "/var": "/var",
+    "": "/usr",
+}
+
+
+@dataclass(frozen=True, order=True)
+class Package:
+    name: str
+    version: str
+    licence: str
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def needed_libraries(program: Path) -> list[Path]:
+    """All but glibc's."""
+    paths = map(Path, re.findall(r"=> (.+) \(0x", output_of("ldd", program)))
+    return [Path(os.path.normpath(path)) for path in paths if path.is_relative_to(PREFIX)]
+
+
+def forget_toolchain(binary: Path) -> None:
+    """Each C string stays where it is, and is padded to its old length."""
+
+    def rewrite(found: re.Match[bytes]) -> bytes:
+        text = found[0]
+        for ours, theirs in SYSTEM_PLACES.items():
+            text = text.replace(f"{PREFIX}{ours}".encode(), theirs.encode())
+        if len(text) > len(found[0]):
+            sys.exit(f"dev: {binary.name} has no room for {text!r}: use a longer PACTLINE_TOOLS")
+        return text.ljust(len(found[0]), b"\0")
+
+    binary.write_bytes(re.sub(re.escape(bytes(PREFIX)) + b"[^\0]*", rewrite, binary.read_bytes()))
+
+
+def look_only_in_archive(binary: Path, top: Path) -> None:
+    folders = [os.path.relpath(top / f, binary.parent) for f in ["lib", BUNDLED, CXX_RUNTIME]]
+    # Unlike RUNPATH, RPATH wins over LD_LIBRARY_PATH, which may lead to other versions.
+    search_path = ":".join(f"$ORIGIN/{folder}" for folder in folders)
+    output_of("patchelf", "--force-rpath", "--set-rpath", search_path, binary)
+
+
+def bundle(libraries: list[Path], top: Path) -> None:
+    (top / CXX_RUNTIME).mkdir(parents=True)
+    for library in libraries:
+        is_runtime = library.name.startswith(("libstdc++", "libgcc_s"))
+        shutil.copy(library, top / (CXX_RUNTIME if is_runtime else BUNDLED))
+    for binary in [*top.glob("bin/*"), *top.glob("lib/**/*.so*")]:
+        if not binary.is_symlink():
+            output_of(f"{platform.machine()}-conda-linux-gnu-strip", "--strip-unneeded", binary)
+            look_only_in_archive(binary, top)
+            forget_toolchain(binary)
+
+
+def packages_of(libraries: list[Path]) -> list[Package]:
+    files = {str(library.resolve().relative_to(PREFIX.resolve())) for library in libraries}
+    records = [json.loads(path.read_text()) for path in PREFIX.glob("conda-meta/*.json")]
+    return [
+        Package(record["name"], record["version"], record["license"])
+        for record in records
+        if record["name"] in COMPILED_IN or files.intersection(record["files"])
+    ]
+
+
+def copy_licences(packages: list[Package], folder: Path) -> None:
+    for package in packages:
+        if "GCC-exception" in package.licence:
+            shutil.copytree(PREFIX / "share/licenses/libstdc++", folder / package.name)
+            shutil.copy("/usr/share/common-licenses/GPL-3", folder / package.name)
+        elif package.licence != "blessing":  # SQLite is in the public domain.
+            shutil.copytree(PREFIX / "licences" / package.name, folder / package.name)
+    lines = [f"{p.name} {p.version}: {p.licence}\n" for p in sorted(packages)]
+    heading = "Pactline comes with these, as conda-forge or Debian built them.\n\n"
+    (folder / "README.txt").write_text(heading + "".join(lines))
+
+
+def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    return entry.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
+
+
+def main(build: Path) -> None:
+    program = build / "bin/pactline"
+    name = f"pactline-{output_of(program, '--version').split()[1]}-linux-{platform.machine()}"
+    libraries = needed_libraries(program)
+    from_debian = [Package(name, "(Debian 12)", licence) for name, licence in FROM_DEBIAN.items()]
+    DIST.mkdir(exist_ok=True)
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory(dir=DIST) as scratch:
+        top = Path(scratch, name)
+        output_of("cmake", "--install", build, "--prefix", top)
+        bundle(libraries, top)
+        copy_licences(packages_of(libraries) + from_debian, top / "licences")
+        unfinished = Path(scratch, f"{name}.tar.gz")
+        with tarfile.open(unfinished, "w:gz", compresslevel=6) as archive:
+            archive.add(top, name, filter=anonymous)
+        print(unfinished.replace(DIST / unfinished.name))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "pactline/arrow_abi.h"
+#include "pactline/core/rows.hpp"
+
+/// The Arrow C stream interface. DuckDB's converters would cut nanoseconds off an instant.
+namespace pactline::core {
+
+/// Takes the stream over, even if it throws for a column of a type that no contract has.
+std::unique_ptr<RowStream> import_arrow(ArrowArrayStream* stream);
+
+void export_arrow(std::shared_ptr<RowStream> rows, ArrowArrayStream* out);
+
+}  // namespace pactline::core

@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "api/errors.hpp"
+#include "api/notes.hpp"
+
+/// The part of Pipeline that takes notes.
+namespace pactline {
+namespace {
+
+using core::Settings;
+
+bool is_same(const detail::Declaration& a, const detail::Declaration& b) {
+  return a.definition().identity == b.definition().identity;
+}
+
+void set_options(const NodeOptions& options, Settings& settings, core::Where where) {
+  if (options.on_invalid != OnInvalid::fail)
+    settings.set("on_invalid", options.on_invalid == OnInvalid::reject ? "reject" : "quarantine");
+  settings.set_if_given("quarantine", options.quarantine);
+  settings.set_if_given("max_invalid", options.max_invalid);
+  settings.set_if_given("description", options.description);
+  const auto references = core::map_to_vector(options.references, [&](const ForeignKey& key) {
+    Settings keys(where);
+    keys.set("columns", Settings::list(key.columns, where));
+    keys.set("to", key.to);
+    if (!key.to_columns.empty()) keys.set("to_columns", Settings::list(key.to_columns, where));
+    return keys.node();
+  });
+  if (!references.empty()) settings.set("references", Settings::list(references, where));
+}
+
+}  // namespace
+
+Pipeline::Pipeline(std::string_view name, std::string_view description)
+    : notes_(std::make_unique<Notes>()) {
+  notes_->loaded.project.name = name;
+  notes_->loaded.project.description = description;
+}
+
+Pipeline Pipeline::from_folder(const std::string& folder) {
+  Pipeline pipeline("");
+  core::Diagnostics findings;
+  if (!findings.attempt(
+          [&] { pipeline.notes_->loaded = core::load_project(folder, std::nullopt, findings); }))
+    core::throw_rendered(findings.all());
+  pipeline.notes_->findings = findings.all();
+  pipeline.notes_->folder = std::filesystem::absolute(folder);
+  return pipeline;
+}
+
+Pipeline::Pipeline(const Pipeline& other) : notes_(std::make_unique<Notes>(*other.notes_)) {}
+Pipeline& Pipeline::operator=(const Pipeline& other) { return *this = Pipeline(other); }
+Pipeline::Pipeline(Pipeline&& other) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&& other) noexcept = default;
+Pipeline::~Pipeline() = default;
+
+const std::string& Pipeline::name() const { return notes_->loaded.project.name; }
+
+Profile Pipeline::profile(std::string_view name) const {
+  const auto& document = notes_->loaded.document;
+  if (!document)
+    core::throw_rendered(
+        {{core::code::bad_profile, "this pipeline was not read from a pactline.yaml",
+          "make a Profile in code"}});
+  return {.folder = notes_->folder,
+          .extends = std::make_shared<const detail::StoredProfile>(document, std::string(name))};
+}
+
+void Pipeline::set_parameter(std::string_view name, std::string_view value) {
+  const auto dot = name.find('.');
+  const auto step = dot == std::string_view::npos ? "" : name.substr(0, dot);
+  notes_->overrides.push_back(
+      {std::string(step), std::string(name.substr(dot + 1)), std::string(value)});
+}
+
+void Pipeline::Notes::use_contract(const detail::Declaration& contract, Where where) {
+  if (std::ranges::none_of(contracts,
+                           [&](const auto& used) { return is_same(used.declaration, contract); }))
+    contracts.push_back({contract, where});
+}
+
+void Pipeline::add_node(std::string_view name, std::string_view kind, std::string_view value,
+                        const NodeOptions& options, Where where) {
+  Settings settings(where);
+  settings.set(kind, kind == "sql" ? Settings::sql(value, where) : Settings::scalar(value, where));
+  set_options(options, settings, where);
+  notes_->nodes.push_back({std::string(name), where, settings, Settings(where), Settings(where)});
+}
+
+void Pipeline::add_step(std::string_view name, const detail::Declaration& transformation,
+                        const NodeOptions& options, Where where) {
+  using Definition = detail::Declaration::Definition;
+  const auto& definition = transformation.definition();
+  add_transformation(transformation, where);
+  add_node(name, "step", definition.name, options, where);
+  notes_->nodes.back().output_count =
+      std::ranges::count(definition.members, Definition::Role::output, &Definition::Member::role);
+}
+
+void Pipeline::add_load(std::string_view name, std::string_view asset, std::string_view from,
+                        Where where) {
+  add_node(name, "load", asset, {}, where);
+  notes_->nodes.back().settings.set("from", from);
+}
+
+detail::Implemented& Pipeline::add_transformation(const detail::Declaration& transformation,
+                                                  Where where) {
+  for (auto& known : notes_->transformations) {
+    if (is_same(known.declaration, transformation)) return known;
+  }
+  for (const auto& member : transformation.definition().members) {
+    if (member.contract) notes_->use_contract(*member.contract, where);
+  }
+  return notes_->transformations.emplace_back(transformation, where);
+}
+
+void Pipeline::set_contract(const detail::Declaration& contract) {
+  auto& node = notes_->nodes.back();
+  notes_->use_contract(contract, node.where);
+  node.settings.set("contract", contract.definition().name);
+}
+
+void Pipeline::set_input(std::string_view port, std::string_view from) {
+  notes_->nodes.back().inputs.set(port, from);
+}
+
+void Pipeline::set_argument(std::string_view parameter, const detail::Text& value) {
+  auto& node = notes_->nodes.back();
+  node.arguments.set(parameter, value ? Settings::scalar(*value, node.where) : Settings::null());
+}
+
+std::string Pipeline::output_name(std::string_view port) const {
+  const auto& node = notes_->nodes.back();
+  return node.output_count == 1 ? node.name : node.name + "." + std::string(port);
+}
+
+}  // namespace pactline

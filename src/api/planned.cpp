@@ -1,0 +1,80 @@
+#include "api/planned.hpp"
+
+#include "bind/selections.hpp"
+#include "plan/assets.hpp"
+
+namespace pactline::core {
+namespace {
+
+std::vector<PlanSummary::Transaction> transactions_of(const Plan& plan) {
+  std::vector<PlanSummary::Transaction> transactions;
+  for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+    const auto& database = plan.databases[id];
+    PlanSummary::Transaction transaction{
+        place_of(database), {}, database.engine->dialect().capabilities().transactional_ddl};
+    for (const auto& write : plan.writes) {
+      if (write.fill.to == id)
+        transaction.loads.push_back(
+            {write.node, to_string(write.target.id), write.mode, lossy_columns(plan, write)});
+    }
+    if (!transaction.loads.empty()) transactions.push_back(std::move(transaction));
+  }
+  for (const auto& write : plan.file_writes) {
+    const auto& file = write.file;
+    transactions.push_back({{file.resource ? file.resource->name : "", "file"},
+                            {{write.node, file.path, write.mode}}});
+  }
+  return transactions;
+}
+
+}  // namespace
+
+Prepared::Prepared(const pactline::Pipeline::Notes& notes, const pactline::Profile* given,
+                   Diagnostics& diagnostics)
+    : project(lower_project(notes, diagnostics)) {
+  if (given != nullptr) profile = lower_profile(*given, diagnostics);
+  pipeline = bind_pipeline(project, notes.overrides, diagnostics);
+  for (const auto& test :
+       diagnostics.first_error() == nullptr ? std::span(project.tests) : std::span<UnitTest>())
+    diagnostics.attempt([&] { tests.push_back(bind_test(test, project)); });
+  if (given != nullptr) engines = engines_of(*given);
+  if (profile) {
+    check_assets(project, *profile, engines, diagnostics);
+    bind_selections(pipeline, project, *profile, notes.overrides, diagnostics);
+  }
+  diagnostics.throw_if_errors();
+}
+
+const Profile& Prepared::required_profile() const {
+  if (profile) return *profile;
+  fail(code::bad_profile, {}, "the project has no profile",
+       "add one under `profiles`, to say where the data lives");
+}
+
+Place place_of(const Database& database) {
+  return {database.is_local ? "" : database.name, database.engine_name()};
+}
+
+PlanSummary summarize(const Plan& plan) {
+  PlanSummary summary{
+      .pipeline = plan.pipeline, .profile = plan.profile, .transactions = transactions_of(plan)};
+  for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
+    if (auto nodes = region_nodes(plan, id); !nodes.empty())
+      summary.regions.push_back({place_of(plan.databases[id]), std::move(nodes)});
+  }
+  for (const auto& [node, from, to, is_streamed] : plan.transfers)
+    summary.transfers.push_back({node, from, to, is_streamed});
+  for (const auto& [node, reason, is_native] : plan.fallbacks)
+    summary.fallbacks.push_back({node, reason, is_native});
+  for (const auto& cursor : plan.cursors)
+    summary.cursors.push_back(
+        {cursor.node, cursor.column.name, detail::cell_text(view(cursor.lookback), Kind::integer)});
+  for (const auto& node : plan.nodes) {
+    if (node.is_materialized) summary.materialized.push_back(node.name);
+    for (const auto& [name, how, proof] : node.rules)
+      summary.checks.push_back({node.name, name, how, proof});
+  }
+  return summary;
+}
+
+}  // namespace pactline::core

@@ -1,0 +1,28 @@
+"""Compiles code as a user of the package would."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def run(*command, exits=0, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
+    assert done.returncode == exits, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def compiler(package):
+    folders = [f"-I{package}/include", f"-isystem{package}/include/pactline/pfr"]
+    return [os.environ["CXX"], "-std=c++23", *folders]
+
+
+def compile_text(package, text, *flags, exits=0):
+    return run(*compiler(package), "-xc++", "-", *flags, input=text, exits=exits)
+
+
+def build_project(source, build, *options, **how):
+    run("cmake", "-S", source, "-B", build, "-GNinja", *options, **how)
+    run("cmake", "--build", build, "-j", str(os.cpu_count()), **how)
