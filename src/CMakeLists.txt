@@ -56,6 +56,9 @@ target_include_directories(pactline_library SYSTEM PUBLIC
   "$<BUILD_INTERFACE:${PFR_INCLUDE_DIR}>" $<INSTALL_INTERFACE:include/pactline/pfr>)
 target_link_libraries(pactline_library PRIVATE ${layers})
 target_link_options(pactline_library PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions LINKER:--as-needed)
+# conda's GNU ld looks for the libraries of a library only under its sysroot.
+cmake_path(GET duckdb_LIBRARY PARENT_PATH library_folder)
+target_link_options(pactline_library INTERFACE "$<BUILD_INTERFACE:LINKER:-rpath-link,${library_folder}>")
 
 # For the project's own programs, which also see the headers under src.
 add_library(pactline_internals INTERFACE)

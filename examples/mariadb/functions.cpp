@@ -30,7 +30,8 @@ Sql spell_cast(const CallSite& site) {
   if (from.kind != Kind::time && from.kind != Kind::timestamp && from.kind != Kind::timestamptz)
     return text;
   text = {fmt("TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {}))", text.text)};
-  return from.kind == Kind::timestamptz ? sql::function("CONCAT", {text, {"'+00'"}}) : text;
+  if (from.kind == Kind::timestamptz) text = {fmt("CONCAT({}, '+00')", text.text)};
+  return text;
 }
 
 /// MariaDB computes with 65 digits. The cast fails where the type has no room.

@@ -33,10 +33,14 @@ concept IsNarrowed =
     std::is_arithmetic_v<T> && !std::is_class_v<Given> &&
     !(std::same_as<Given, int> && std::same_as<T, double>) && !requires(Given given) { T{given}; };
 
+/// PFR counts a struct's members with an object that converts to anything.
+template <class Given>
+concept IsProbe = requires { std::remove_cvref_t<Given>::ignore; };
+
 template <class Given, class T>
 concept Fits = !IsNarrowed<std::decay_t<Given>, typename Bare<T>::Type> &&
                !(is_one_of<typename Bare<T>::Type> && std::is_pointer_v<std::decay_t<Given>>) &&
-               std::is_convertible_v<Given, T>;
+               !IsProbe<Given> && std::is_convertible_v<Given, T>;
 
 }  // namespace detail
 

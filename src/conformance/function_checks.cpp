@@ -49,23 +49,20 @@ class OneBatch final : public BatchReader {
 class Bench {
  public:
   /// It has only the types that `limit` can store.
-  Bench(std::unique_ptr<Connection> connection, const sql::Dialect& limit)
-      : workspace_(std::move(connection), "conformance", no_values_) {
-    Batch batch(std::array{Field{"id", Kind::integer}});
+  Bench(std::function<std::unique_ptr<Connection>()> connect, const sql::Dialect& limit)
+      : connect_(std::move(connect)) {
     table_.fields = {{"id", Kind::integer}};
-    for (std::int64_t id = 1; id <= 4; ++id) batch.columns[0].append(id);
+    for (std::int64_t id = 1; id <= 4; ++id) batch_.columns[0].append(id);
     for (const auto& [name, values] : samples()) {
       const auto type = *parse_type(name);
       if (limit.map_type(type, DecimalStorage::scratch).fidelity == sql::Fidelity::unsupported)
         continue;
       table_.fields.push_back({fmt("c{}", table_.fields.size()), type});
-      auto& column = batch.columns.emplace_back(type);
+      auto& column = batch_.columns.emplace_back(type);
       for (const auto& value : values) column.append(view(*parse_value(value, type)));
       column.append(Null{});
     }
-    workspace_.connection().begin({});
-    OneBatch rows(std::move(batch));
-    workspace_.connection().load(workspace_.create(table_), rows);
+    start();
   }
 
   [[nodiscard]] ir::RelPtr rows() const {
@@ -76,10 +73,10 @@ class Bench {
   std::optional<std::string> answer(const ir::RelPtr& query) {
     std::vector<Row> found;
     try {
-      workspace_.connection().read_only([&] { found = workspace_.fetch(query); });
+      found = workspace_->fetch(query);
     } catch (const EngineError& error) {
-      if (error.cause != Cause::data) throw;
-      return std::nullopt;
+      start();  // A failure may have ended the transaction.
+      return error.cause == Cause::data ? std::nullopt : std::optional<std::string>(error.what());
     }
     return join(map_to_vector(found,
                               [&](const Row& row) -> std::string {
@@ -93,8 +90,18 @@ class Bench {
   }
 
  private:
+  void start() {
+    workspace_.reset();
+    auto& connection = workspace_.emplace(connect_(), "conformance", no_values_).connection();
+    connection.begin({});
+    OneBatch rows(batch_);
+    connection.load(workspace_->create(table_), rows);
+  }
+
+  std::function<std::unique_ptr<Connection>()> connect_;
+  Batch batch_{std::array{Field{"id", Kind::integer}}};
   LateValues no_values_;
-  Workspace workspace_;
+  std::optional<Workspace> workspace_;
   sql::TableDefinition table_{{.stage = 1}};
 };
 
@@ -137,9 +144,9 @@ ir::RelPtr query_for(const ir::ExprPtr& sample, const ir::RelPtr& rows) {
 }
 
 void agrees_with_the_local_engine(Scenario& s) {
-  Bench engine(s.connect(), s.dialect());
+  Bench engine([&] { return s.connect(); }, s.dialect());
   const auto local_engine = builtin_engines().local;
-  Bench local(local_engine->connect({}, {Intent::write}), s.dialect());
+  Bench local([&] { return local_engine->connect({}, {Intent::write}); }, s.dialect());
   const auto rows = engine.rows();
   const auto first_row =
       ir::filter(rows, ir::call(ir::Fn::equal, {ir::ref(rows->columns.front()), ir::integer(1)}));

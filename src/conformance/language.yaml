@@ -121,6 +121,8 @@ expressions:
   moment::text || ' ' || moment::timestamptz::text: 2024-02-29 13:00:00.25 2024-02-29 13:00:00.25+00
   moment::date = day and moment > day and moment::time > '13:00': "true"
   day::int: REFUSED
+  '"NOT"()': REFUSED
+  '"AND"()': REFUSED
 
   # Logic
   seven in (1, nothing): "null"

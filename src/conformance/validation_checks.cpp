@@ -110,9 +110,14 @@ void quarantines_rows(Scenario& s) {
   s.run();
   s.run();
   require_equal(s.stored("out", "id: integer"), "1", "the table");
-  require_equal(
-      s.stored("rejects", "id: string, price: string, day: string, at: string, flag: string"),
-      "2,-1.00,2024-02-29,2024-02-29 13:00:00.5+00,false", "the quarantine, after two runs,");
+  // Its text may be the engine's own, but must read back.
+  s.contract("texts", "id: string, price: string, day: string, at: string, flag: string");
+  s.node("texts", "extract: rejects, contract: texts");
+  require_equal(s.answer("select id, price::numeric(6,2) p, day::date d, at::timestamptz a, "
+                         "flag::boolean f from texts",
+                         Pushdown::disabled),
+                "2,-1.00,2024-02-29,2024-02-29 13:00:00.500000+00:00,false",
+                "the quarantine, after two runs,");
   require(s.stored("rejects", "_rule: string").starts_with("priced, "), "it names both rules");
 }
 

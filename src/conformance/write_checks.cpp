@@ -12,7 +12,7 @@ constexpr auto old_text = "1,a,old; 2,a,same; 3,b,null";
 
 /// Loads the old rows, and makes ready to load these.
 void prepare(Scenario& s, const std::string& rows, pactline::Table asset) {
-  s.contract("t", columns, "key: [id]");
+  s.contract("t", columns, asset.key && asset.key->empty() ? "" : "key: [id]");
   s.file("t", old_rows);
   auto first = asset;
   if (asset.write_mode == WriteMode::update) first.write_mode = WriteMode::merge;

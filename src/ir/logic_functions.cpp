@@ -1,15 +1,21 @@
+#include <limits>
+
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
 
 namespace pactline::core::ir {
 namespace {
 
-Type connective(Arguments& args) {
-  for (auto& expr : args.exprs) expr = condition(expr, args.function);
-  return Kind::boolean;
+TypeRule connective(std::size_t most = std::numeric_limits<std::size_t>::max()) {
+  return [most](Arguments& args) {
+    args.require_count(1, most);
+    for (auto& expr : args.exprs) expr = condition(expr, args.function);
+    return Kind::boolean;
+  };
 }
 
 Type null_test(Arguments& args) {
+  args.require_count(1, 1);
   args.exprs[0] = settle(args.exprs[0]);
   return Kind::boolean;
 }
@@ -34,9 +40,9 @@ TypeRule picks_one(std::size_t least, std::size_t most, Type (Arguments::*unify)
 void add_logic_functions(Catalog& catalog) {
   constexpr std::size_t most_choices = 100;  // SQLite's limit on a function's arguments is near.
   constexpr std::size_t most_listed = 100'000;
-  catalog.add({Fn::all_of, "AND", connective});
-  catalog.add({Fn::any_of, "OR", connective});
-  catalog.add({Fn::negation, "NOT", connective});
+  catalog.add({Fn::all_of, "AND", connective()});
+  catalog.add({Fn::any_of, "OR", connective()});
+  catalog.add({Fn::negation, "NOT", connective(1)});
   catalog.add({Fn::is_null, "IS NULL", null_test, Nulls::never});
   catalog.add({Fn::is_not_null, "IS NOT NULL", null_test, Nulls::never});
   catalog.add({Fn::equal, "=", comparison(2)});

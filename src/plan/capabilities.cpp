@@ -27,7 +27,8 @@ ir::Exprs sample_arguments() {
 ir::ExprPtr call_by_name(const std::string& name, const ir::Exprs& args) {
   const auto* function = ir::catalog().find(name);
   Use use{.name = name, .args = args, .now = column_of(Kind::timestamptz)};
-  if (function != nullptr && function->role == ir::Role::ordered_set && args.size() == 1) {
+  if (function != nullptr && function->role == ir::Role::ordered_set && args.size() == 1 &&
+      is_comparable(args.front()->type.kind)) {
     use.modifiers.order = {{args.front()}};
     use.args.assign(name == "mode" ? 0 : 1, ir::integer(1));
   }

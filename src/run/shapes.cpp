@@ -50,7 +50,7 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
   if (stored.type && is_exact_number(column.type.kind) && !always_fits(column.type, *stored.type)) {
     conditions.push_back(fits(value, *stored.type));
   }
-  if (stored.range) {
+  if (stored.range && is_number(column.type.kind)) {
     conditions.push_back(ir::call(Fn::greater_or_equal, {value, ir::integer(stored.range->least)}));
     conditions.push_back(ir::call(Fn::less_or_equal, {value, ir::integer(stored.range->most)}));
   }

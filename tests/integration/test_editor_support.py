@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pytest
 from projects import ROOT
 
-CODES = re.findall(r'"(PM[A-Z]+\d+)"', (ROOT / "src/base/codes.hpp").read_text())
+CODES = re.findall(r'"(PM[A-Z]+\d+)"', (ROOT / "include/pactline/core/codes.hpp").read_text())
 MANUAL = (ROOT / "docs/diagnostics.md").read_text()
 
 PROJECT = """\
