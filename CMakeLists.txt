@@ -20,4 +20,10 @@ if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tests/api)
   add_subdirectory(tests/tools)
   add_subdirectory(tests/unit)
+
+  # The examples are projects of their own. This only tells clang-tidy and editors how they compile.
+  file(GLOB examples CONFIGURE_DEPENDS examples/*/*.cpp)
+  add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+  target_include_directories(examples SYSTEM PRIVATE "${pq_INCLUDE_DIR}/mariadb")
+  target_link_libraries(examples PRIVATE Pactline::pactline)
 endif()
