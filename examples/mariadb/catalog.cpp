@@ -47,7 +47,7 @@ sql::StoredColumn read_column(const Names& row) {
     column.type = kind == "time"                               ? Kind::time
                   : kind == "timestamp" || row[10] == utc_mark ? Kind::timestamptz
                                                                : Kind::timestamp;
-    column.alters_values = number(6) < 6;
+    column.alters_values = number(6) < 6 || row[11].contains("on update");
   }
   return column;
 }
@@ -58,7 +58,8 @@ std::vector<sql::StoredColumn> columns_of(Session& session, const Names& name) {
           fmt("SELECT column_name, column_type, data_type, numeric_precision, numeric_scale, "
               "character_maximum_length, datetime_precision, "
               "is_nullable = 'NO', column_default IS NOT NULL OR extra <> '', collation_name, "
-              "column_comment FROM information_schema.columns WHERE {} ORDER BY ordinal_position",
+              "column_comment, extra FROM information_schema.columns WHERE {} ORDER BY "
+              "ordinal_position",
               of_table),
           name),
       read_column);
@@ -108,6 +109,18 @@ std::vector<sql::ForeignKey> keys_to(Session& session, const Names& name) {
   return map_to_vector(keys, [](const auto& entry) { return entry.second; });
 }
 
+// information_schema hides the tables on which the user has no right, and a delete may cascade to
+// them.
+void refuse_hidden_keys(Session& session, const Names& name, std::size_t seen) {
+  const auto all = session.rows(
+      "SELECT 1 FROM information_schema.innodb_sys_foreign WHERE BINARY ref_name = "
+      "CONCAT(BINARY CONVERT(@p1 USING filename), '/', BINARY CONVERT(@p2 USING filename))",
+      name);
+  if (all.size() > seen)
+    fail(code::cannot_write, {}, fmt("a table that this user cannot see refers to `{}`", name[1]),
+         "let the user see it, as with GRANT REFERENCES and SELECT");
+}
+
 std::optional<Type> type_of(const MYSQL_FIELD& field) {
   constexpr unsigned binary_charset = 63;
   switch (field.type) {
@@ -153,6 +166,7 @@ std::optional<sql::StoredTable> describe_table(Session& session, const ir::Table
   add_indexes(session, name, stored);
   if (!is_sink) return stored;
   stored.referenced_by = keys_to(session, name);
+  refuse_hidden_keys(session, name, stored.referenced_by.size());
   stored.has_triggers = !session
                              .rows(
                                  "SELECT 1 FROM information_schema.triggers WHERE "

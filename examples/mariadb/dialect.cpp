@@ -139,7 +139,9 @@ class Dialect final : public sql::Dialect {
                    : read_number(column, *stored.type, type);
       case Kind::floating: return {cast_to(column, type)};
       case Kind::string:
-        return {stored.compares_exactly ? column : by_code_point(column), is_sorted_whole};
+        return {exactly(column, stored),
+                condition(fmt("{} AND LOCATE(X'00', BINARY {}) = 0", is_sorted_whole.text,
+                              by_code_point(column).atom()))};
       case Kind::binary: return {column, is_sorted_whole};
       case Kind::boolean: return {column, condition(column.text + " IN (0, 1)")};
       case Kind::time:
@@ -149,7 +151,7 @@ class Dialect final : public sql::Dialect {
   }
 
   [[nodiscard]] Sql read_as_text(const Sql& column) const override {
-    return sql::cast(column, "CHAR");
+    return {fmt(R"(REPLACE(CAST({} AS CHAR), CHAR(0 USING utf8mb4), '\x00'))", column.text)};
   }
 
   [[nodiscard]] Sql exactly(const Sql& column, const sql::StoredColumn& stored) const override {

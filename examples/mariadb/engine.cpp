@@ -105,7 +105,13 @@ class MariaDbConnection final : public Connection {
   }
 
   std::unique_ptr<BatchReader> query(const sql::Statement& statement) override {
-    return std::make_unique<Reader>(session_, statement);
+    // The sinks' locks guard their rows of the ledger. To lock those too would hold up other runs.
+    const bool reads_ledger = mentions_name(statement.text, "_pactline_runs") ||
+                              mentions_name(statement.text, "_pactline_state");
+    if (!reads_ledger || terms_.intent == Intent::read)
+      return std::make_unique<Reader>(session_, statement);
+    if (!aside_) aside_.emplace(address_).send({"SET autocommit = 1"});
+    return std::make_unique<Reader>(*aside_, statement);
   }
 
   std::int64_t load(const sql::TableDefinition& table, BatchReader& rows) override {
@@ -164,6 +170,7 @@ class MariaDbConnection final : public Connection {
   Terms terms_;
   std::string database_;
   Session session_;
+  std::optional<Session> aside_;
   unsigned long id_;
   std::vector<ir::TableId> sinks_;
 };

@@ -61,9 +61,14 @@ void add_numbers(sql::Spellings& spellings) {
                 });
 }
 
+/// A sort would not see the end of a longer text. The cast warns of one, which fails the statement.
+sql::Spelling sortable_text(const std::string& function) {
+  return [=](const CallSite& site) { return sql::cast(site.invoke(function), "CHAR(65535)"); };
+}
+
 void add_text(sql::Spellings& spellings) {
-  spellings.add(Fn::append, sql::call_named("CONCAT"), sql::on(Kind::string));
-  spellings.add(Fn::concat_ws, sql::call_named("CONCAT_WS"),
+  spellings.add(Fn::append, sortable_text("CONCAT"), sql::on(Kind::string));
+  spellings.add(Fn::concat_ws, sortable_text("CONCAT_WS"),
                 [](const ir::Call& call, const Type&) { return call.args.size() > 1; });
   spellings.add(Fn::length, sql::call_named("CHAR_LENGTH"));
   spellings.add(

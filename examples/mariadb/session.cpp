@@ -49,6 +49,7 @@ Cause cause_of(unsigned error) {
     case ER_OUT_OF_SORTMEMORY: return Cause::memory;
     case ER_DISK_FULL:
     case ER_RECORD_FILE_FULL: return Cause::disk;
+    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR: return Cause::permission;

@@ -22,6 +22,8 @@ struct Options {
   Resource database{};
   /// For an engine that is neither built in nor named by the resource's `library`.
   std::shared_ptr<const core::Engine> engine{};
+  /// A column type under which `a` equals `A`, if the database has one: `TEXT COLLATE NOCASE`.
+  std::string loose_text{};
   /// Empty for all.
   std::vector<std::string> categories{};
   /// Hears of each check as it ends.
@@ -31,8 +33,8 @@ struct Options {
 /// In the order in which they run.
 std::vector<std::string> categories();
 
-/// Checks that all that an engine claims works, and that all else is refused before a run. It skips
-/// nothing. Throws Error if the engine cannot be loaded or reached, or a category is unknown.
+/// Tries what an engine claims, and checks that the rest is refused before a run. Throws Error if
+/// the engine cannot be loaded or reached, or a category is unknown.
 std::vector<Result> run(const Options& options);
 
 }  // namespace pactline::conformance

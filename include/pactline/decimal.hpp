@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <concepts>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,12 @@ core::Int128 parse_units(std::string_view text, int precision, int scale);
 core::Decimal exact_sum(core::Decimal a, core::Decimal b);
 core::Decimal exact_product(core::Decimal a, core::Decimal b);
 core::Decimal rounded_quotient(core::Decimal a, core::Decimal b, int scale);
+
+template <class T>
+concept Character = std::same_as<T, char> || std::same_as<T, wchar_t> || std::same_as<T, char8_t> ||
+                    std::same_as<T, char16_t> || std::same_as<T, char32_t>;
+template <class T>
+concept Whole = std::integral<T> && !Character<T> && !std::same_as<T, bool>;
 
 constexpr int larger(int a, int b) { return a > b ? a : b; }
 constexpr int capped(int digits) {
@@ -43,8 +50,7 @@ class Decimal {
   explicit Decimal(std::string_view text) : units_(detail::parse_units(text, Precision, Scale)) {}
   template <std::size_t Size>
   Decimal(const char (&text)[Size]) : Decimal(std::string_view(text)) {}
-  template <std::integral Whole>
-  Decimal(Whole whole) : Decimal(core::Decimal{whole}) {}
+  Decimal(detail::Whole auto whole) : Decimal(core::Decimal{whole}) {}
   /// Implicit only if every value of the other type fits.
   template <int P, int S>
   explicit(S > Scale || P - S > Precision - Scale) Decimal(Decimal<P, S> other)
@@ -71,7 +77,7 @@ class Decimal {
     return Decimal<P, S>(detail::rounded_quotient(number(), divisor.number(), S));
   }
   template <int P, int S>
-  [[nodiscard]] Decimal<P, S> divided_by(std::integral auto divisor) const {
+  [[nodiscard]] Decimal<P, S> divided_by(detail::Whole auto divisor) const {
     return divided_by<P, S>(Decimal<20, 0>(divisor));
   }
 
@@ -90,8 +96,9 @@ class Decimal {
   std::strong_ordering operator<=>(Decimal<P, S> other) const {
     return number() <=> other.number();
   }
-  bool operator==(std::integral auto whole) const { return number() == core::Decimal{whole}; }
-  std::strong_ordering operator<=>(std::integral auto whole) const {
+  bool operator==(const Decimal&) const = default;
+  bool operator==(detail::Whole auto whole) const { return number() == core::Decimal{whole}; }
+  std::strong_ordering operator<=>(detail::Whole auto whole) const {
     return number() <=> core::Decimal{whole};
   }
 
@@ -118,13 +125,29 @@ auto operator*(Decimal<P1, S1> a, Decimal<P2, S2> b) {
 }
 
 template <int P, int S>
-auto operator*(Decimal<P, S> a, std::integral auto whole) {
+auto operator+(Decimal<P, S> a, detail::Whole auto whole) {
+  return a + Decimal<20, 0>(whole);
+}
+
+template <int P, int S>
+auto operator-(Decimal<P, S> a, detail::Whole auto whole) {
+  return a - Decimal<20, 0>(whole);
+}
+
+template <int P, int S>
+auto operator*(Decimal<P, S> a, detail::Whole auto whole) {
   return a * Decimal<20, 0>(whole);
 }
 
 template <int P, int S>
-auto operator*(std::integral auto whole, Decimal<P, S> a) {
+auto operator*(detail::Whole auto whole, Decimal<P, S> a) {
   return a * whole;
+}
+
+/// As `to_string` has it.
+template <class Traits, int P, int S>
+auto& operator<<(std::basic_ostream<char, Traits>& out, Decimal<P, S> number) {
+  return out << number.to_string();
 }
 
 }  // namespace pactline

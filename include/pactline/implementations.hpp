@@ -146,7 +146,7 @@ class Implementations {
   /// A function that takes the transformation's members in order: a `Reader<Row>&` for each Input,
   /// the value of each Parameter, a `Writer<Row>&` for each Output, and perhaps a
   /// `std::stop_token`. It runs on the thread of the run, and again if the run starts over. If it
-  /// throws, the run fails.
+  /// throws, the run fails. Runs on several threads share the one function.
   template <class Function>
   Implementations& native(Function function) {
     const auto call = [function = std::move(function)](const core::NativeCall& given) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <iterator>
 #include <memory>
 #include <span>
@@ -13,8 +14,9 @@ namespace pactline {
 
 namespace detail {
 
-/// The stream keeps `rows` alive until it is released.
-void export_rows(std::shared_ptr<core::RowStream> rows, ArrowArrayStream* out);
+/// The rows of `begun` from `first`, and then the `rest`, which the stream keeps alive.
+void export_rows(const std::optional<core::Batch>& begun, std::size_t first,
+                 std::shared_ptr<core::RowStream> rest, ArrowArrayStream* out);
 
 /// Gathers rows into batches.
 class RowBuffer {
@@ -33,6 +35,7 @@ class RowBuffer {
   const RowType& type_;
   core::Fields fields_;
   core::Batch batch_;
+  std::exception_ptr failure_;  // Of a stream that was partly written.
 };
 
 }  // namespace detail
@@ -50,9 +53,12 @@ class Reader {
     using difference_type = std::ptrdiff_t;
 
     explicit Iterator(Reader& reader) : reader_(&reader) {}
-    const Row& operator*() const { return reader_->rows_[reader_->next_]; }
+    const Row& operator*() const {
+      reader_->has_more();
+      return reader_->rows_[reader_->next_];
+    }
     Iterator& operator++() {
-      ++reader_->next_;
+      if (reader_->has_more()) ++reader_->next_;
       return *this;
     }
     void operator++(int) { ++*this; }
@@ -72,24 +78,32 @@ class Reader {
     return std::span<const Row>(rows_).subspan(std::exchange(next_, rows_.size()));
   }
 
-  /// From the first row that has not been read.
+  /// It goes on from the row at which the last iterator stood, or after the last batch.
   Iterator begin() { return Iterator(*this); }
   std::default_sentinel_t end() { return {}; }
 
-  /// Fills in a stream of the batches that are not yet begun. The caller must release it.
-  void to_arrow(ArrowArrayStream* out) { detail::export_rows(stream_, out); }
+  /// Fills in a stream of the rows that are left. The caller must release it.
+  void to_arrow(ArrowArrayStream* out) {
+    detail::export_rows(std::exchange(batch_, std::nullopt), std::exchange(next_, 0), stream_, out);
+    rows_.clear();
+  }
 
  private:
   bool has_more() {
     if (next_ < rows_.size()) return true;
-    rows_.clear();
+    // A batch that could not be decoded stays, and throws again.
+    if (!batch_ || !rows_.empty()) batch_ = stream_->next();
+    auto decoded = std::exchange(rows_, {});
+    decoded.clear();
     next_ = 0;
-    if (const auto batch = stream_->next()) detail::append_rows(*batch, rows_);
+    if (batch_) detail::append_rows(*batch_, decoded);
+    rows_ = std::move(decoded);
     return !rows_.empty();
   }
 
   std::shared_ptr<core::RowStream> stream_;
-  std::vector<Row> rows_;
+  std::optional<core::Batch> batch_;
+  std::vector<Row> rows_;  // Of that batch.
   std::size_t next_ = 0;
 };
 

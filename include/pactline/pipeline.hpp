@@ -122,8 +122,9 @@ class Pipeline {
   /// given.
   void set_parameter(std::string_view name, std::string_view value);
 
-  /// A profile of pactline.yaml, or with no name the default one.
-  [[nodiscard]] Profile profile(std::string_view name = "") const;
+  /// One that extends a profile of pactline.yaml, or with no name the default one. Its members are
+  /// empty, and the name is judged when it is used.
+  [[nodiscard]] Profile profile(std::string_view name = "", Where where = Where::current()) const;
 
   // These need no connection and no credentials.
 
@@ -148,9 +149,10 @@ class Pipeline {
 
   /// The checked rows of a node, in the order of its query. It publishes nothing.
   template <class Row>
-  [[nodiscard]] std::vector<Row> fetch(const Profile& profile, const Output<Row>& from) const {
+  [[nodiscard]] std::vector<Row> fetch(const Profile& profile, const Output<Row>& from,
+                                       Where where = Where::current()) const {
     std::vector<Row> rows;
-    read_as(detail::declare_contract<Row>(), profile, from.name(),
+    read_as(detail::declare_contract<Row>(), profile, from.name(), where,
             [&](const core::Batch& batch) { detail::append_rows(batch, rows); });
     return rows;
   }
@@ -181,7 +183,7 @@ class Pipeline {
   void add_load(std::string_view name, std::string_view asset, std::string_view from, Where where);
   detail::Implemented& add_transformation(const detail::Declaration& transformation, Where where);
   void read_as(const detail::Declaration& contract, const Profile& profile, std::string_view from,
-               const std::function<void(const core::Batch&)>& take) const;
+               Where where, const std::function<void(const core::Batch&)>& take) const;
 
   // These go on with the node that was added last.
   void set_contract(const detail::Declaration& contract);

@@ -10,7 +10,7 @@
 namespace pactline {
 
 /// The rules on one column or parameter, whose values are of type `T`. Null passes them all. Each
-/// returns the same rules, so that calls can follow each other.
+/// returns the same rules, so that calls can follow each other. To give one twice is a mistake.
 template <class T>
 class ValueRules {
   using Where = detail::Where;
@@ -21,8 +21,8 @@ class ValueRules {
   static constexpr bool has_length = kind == core::Kind::string || kind == core::Kind::binary;
 
  public:
-  /// A value of the column. A number that it could not hold, such as 0.5 for an integer, does not
-  /// compile.
+  /// A value of the column. A fraction for an integer does not compile, and text that is no value
+  /// of a Decimal throws ValueError.
   struct Limit {
     template <detail::Fits<T> Given>
     Limit(Given&& given) : text(detail::value_text<T>(std::forward<Given>(given))) {}
@@ -154,7 +154,7 @@ class Rules {
     const auto judge_row = [judge, problem = "must pass `" + std::string(name) + "`"](
                                const core::Batch& batch, std::size_t at) -> detail::Text {
       Struct row{};
-      detail::row_type<Struct>.read(batch, at, &row);
+      if (auto misfit = detail::row_type<Struct>.try_read(batch, at, &row)) return misfit;
       if constexpr (std::same_as<Verdict, bool>) {
         return std::invoke(judge, std::as_const(row)) ? detail::Text() : problem;
       } else {
@@ -192,6 +192,25 @@ class Rules {
   detail::Declaration& declaration_;
 };
 
+namespace detail {
+
+struct WithRules {
+  int rules;
+};
+
+/// A name that two bases have is ambiguous, even if one of them is private.
+template <class Struct>
+consteval bool names_rules() {
+  if constexpr (std::is_final_v<Struct>) {
+    return requires { &Struct::rules; };
+  } else {
+    struct Both : Struct, WithRules {};
+    return !requires { &Both::rules; };
+  }
+}
+
+}  // namespace detail
+
 /// Calls the struct's `rules`, if it has any. For a struct that you cannot change, specialize this
 /// before its first use, in a header that each of its users includes.
 template <class Struct>
@@ -200,9 +219,9 @@ void declare_rules(Rules<Struct>& rules) {
     Struct::rules(rules);
   } else {
     static_assert(
-        !requires(Struct object) { object.rules(rules); } &&
-            !requires { requires !std::is_member_object_pointer_v<decltype(&Struct::rules)>; },
-        "write `static void rules(pactline::Rules<Struct>& r)`");
+        !detail::names_rules<Struct>() || requires {
+          requires std::is_member_object_pointer_v<decltype(&Struct::rules)>;
+        }, "write `static void rules(pactline::Rules<Struct>& r)`, and make it public");
   }
 }
 

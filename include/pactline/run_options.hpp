@@ -100,7 +100,7 @@ struct RunOptions {
   /// run has failed. Only a commit that is retried brings them again.
   std::function<void(const InvalidRow&)> on_invalid_row{};
   /// Decides in place of the profile's `retries`. A retry waits, and starts the run over. It is not
-  /// asked about a broken contract, nor about a commit whose outcome is unknown.
+  /// asked about bad data or a missing source, nor about a commit whose outcome is unknown.
   std::function<Decision(const WriteError&)> on_write_error{};
 };
 

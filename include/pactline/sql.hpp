@@ -9,6 +9,7 @@
 #include "pactline/detail/row_type.hpp"
 
 /// The query builder. Its queries go through the same binder as SQL text, which judges their types.
+/// A call that could only be a slip, such as a value in the place of a key, throws Error at once.
 namespace pactline::sql {
 
 class Query;
@@ -34,7 +35,7 @@ class Expr {
   Expr& operator=(const Expr& other);
   ~Expr();
 
-  /// Names a column of `select`.
+  /// Names a column of `select`. Elsewhere the name has no effect.
   [[nodiscard]] Expr alias(std::string_view name) const;
 
   /// IS NULL and IS NOT NULL, which are never null themselves.
@@ -56,7 +57,7 @@ class Expr {
   /// Any other of portable SQL's operators, such as `~` or `->>`. Throws Error if it is not one.
   [[nodiscard]] Expr op(std::string_view symbol, const Expr& other) const;
 
-  /// To the type of column that `T` is.
+  /// To the type of column that `T` is, which for any integer has 64 bits.
   template <class T>
   [[nodiscard]] Expr cast() const {
     return cast(detail::Codec<T>::type);
@@ -201,6 +202,7 @@ class RelationRef : public Relation {
   [[nodiscard]] Expr operator[](ColumnName<Row> column) const {
     return Relation::operator[](column.name);
   }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it keeps the contract.
   [[nodiscard]] RelationRef alias(std::string_view name) const {
     return RelationRef(Relation::alias(name));
   }
@@ -243,7 +245,8 @@ class Query {
   [[nodiscard]] Query intersect(const Query& other) const;
   [[nodiscard]] Query except(const Query& other) const;
 
-  /// Any query that reads the result gets it in its WITH clause.
+  /// The outermost query gets it in its WITH clause. So it cannot read a row of an outer query,
+  /// nor have the name of a table that is read.
   [[nodiscard]] Relation cte(std::string_view name) const;
   /// These rows, and then those of `step` for as long as it gives any. In `step`, `table(name)` is
   /// the rows of the round before.

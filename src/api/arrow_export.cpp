@@ -86,7 +86,9 @@ void put_bit(bool bit, std::size_t at, std::string& bits) {
 
 template <class T>
 T or_zero(const Cell& cell) {
-  return is_null(cell) ? T{} : std::get<T>(cell);
+  if (const auto* value = std::get_if<T>(&cell)) return *value;
+  if (!is_null(cell)) throw ValueError("a value is not one of its column's type");
+  return T{};
 }
 
 void put_interval(const Interval& interval, std::string& out) {

@@ -123,14 +123,14 @@ const std::map<std::string, Decoder, std::less<>>& plain_formats() {
       {"z", bytes<std::int32_t>(Kind::binary)},
       {"Z", bytes<std::int64_t>(Kind::binary)},
       {"vz", views(Kind::binary)},
-      {"tdD", widened<std::int32_t>(Kind::date)},
-      {"tdm", fixed<std::int64_t>(Kind::date,
-                                  [](std::int64_t millis, auto&) -> Cell {
-                                    constexpr auto day = micros_per_day / 1000;
-                                    return millis % day == 0 ? Cell(millis / day)
-                                                             : Cell(std::string_view(
-                                                                   "a date with a time of day"));
-                                  })},
+      {"tdD", fixed<std::int32_t>(Kind::date, detail::day_cell)},
+      {"tdm", fixed<std::int64_t>(
+                  Kind::date,
+                  [](std::int64_t millis, std::string& scratch) -> Cell {
+                    constexpr auto day = micros_per_day / 1000;
+                    return millis % day == 0 ? detail::day_cell(millis / day, scratch)
+                                             : Cell(std::string_view("a date with a time of day"));
+                  })},
       {"tts", ticks<std::int32_t>(Kind::time, 's')},
       {"ttm", ticks<std::int32_t>(Kind::time, 'm')},
       {"ttu", ticks<std::int64_t>(Kind::time, 'u')},
@@ -201,7 +201,7 @@ Decoder lists(const Decoder& element,
             for (auto position = start(array, at); position < start(array, at + 1); ++position)
               elements.push_back(
                   as_element(element(*array.children[0], position, scratch), element.type.kind));
-            return std::string_view(scratch = array_of(elements, element.type.kind));
+            return detail::array_cell(elements, element.type.kind, scratch);
           }};
 }
 

@@ -56,14 +56,16 @@ Pipeline::~Pipeline() = default;
 
 const std::string& Pipeline::name() const { return notes_->loaded.project.name; }
 
-Profile Pipeline::profile(std::string_view name) const {
+Profile Pipeline::profile(std::string_view name, Where where) const {
   const auto& document = notes_->loaded.document;
   if (!document)
     core::throw_rendered(
         {{core::code::bad_profile, "this pipeline was not read from a pactline.yaml",
           "make a Profile in code"}});
-  return {.folder = notes_->folder,
-          .extends = std::make_shared<const detail::StoredProfile>(document, std::string(name))};
+  return {.name = std::string(name.empty() ? "default" : name),
+          .folder = notes_->folder,
+          .extends = std::make_shared<const detail::StoredProfile>(document, std::string(name)),
+          .written_at = where};
 }
 
 void Pipeline::set_parameter(std::string_view name, std::string_view value) {
@@ -73,7 +75,11 @@ void Pipeline::set_parameter(std::string_view name, std::string_view value) {
       {std::string(step), std::string(name.substr(dot + 1)), std::string(value)});
 }
 
-void Pipeline::Notes::use_contract(const detail::Declaration& contract, Where where) {
+void Pipeline::Notes::use_contract(detail::Declaration contract, Where where) {
+  // A struct that reads a node of pactline.yaml is likely to be named after its contract.
+  if (const auto& name = contract.definition().name;
+      core::find_named(loaded.project.contracts, name) != nullptr)
+    contract.rename(name + "Struct");
   if (std::ranges::none_of(contracts,
                            [&](const auto& used) { return is_same(used.declaration, contract); }))
     contracts.push_back({contract, where});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <limits>
 
 #include "api/notes.hpp"
@@ -13,6 +14,12 @@ Settings domain_of(const core::Type& type, bool nullable) {
   domain.set("type", to_string(type));
   domain.set("nullable", nullable ? "true" : "false");
   return domain;
+}
+
+void set_once(Declaration::Definition& owner, Settings& settings, std::string_view key,
+              core::yaml::NodePtr value, Where where) {
+  if (settings.has(key)) owner.repeats.push_back({std::string(key), core::span_of(where)});
+  settings.set(key, std::move(value), where);
 }
 
 }  // namespace
@@ -56,26 +63,25 @@ void Declaration::limit(std::size_t member, std::int64_t least, std::int64_t mos
 }
 
 void Declaration::allow(std::size_t member, std::span<const std::string_view> values, Where where) {
-  definition_->members.at(member).settings.set(
-      "values", Settings::list(core::Names(values.begin(), values.end()), where), where);
+  set_once(*definition_, definition_->members.at(member).settings, "values",
+           Settings::list(core::Names(values.begin(), values.end()), where), where);
 }
 
 void Declaration::set(std::size_t member, std::string_view key, const Text& value, Where where) {
-  definition_->members.at(member).settings.set(
-      key, value ? Settings::scalar(*value, where) : Settings::null(), where);
+  set_once(*definition_, definition_->members.at(member).settings, key,
+           value ? Settings::scalar(*value, where) : Settings::null(), where);
 }
 
 void Declaration::rename(std::string_view name) { definition_->name = name; }
 
 void Declaration::set(std::string_view key, std::string_view value, Where where) {
-  definition_->settings.set(key, Settings::scalar(value, where), where);
+  set_once(*definition_, definition_->settings, key, Settings::scalar(value, where), where);
 }
 
 void Declaration::set_key(std::span<const std::size_t> members, Where where) {
   const auto names = core::map_to_vector(
       members, [&](std::size_t at) { return definition_->members.at(at).name; });
-  definition_->has_two_keys = definition_->settings.has("key");
-  definition_->settings.set("key", Settings::list(names, where), where);
+  set_once(*definition_, definition_->settings, "key", Settings::list(names, where), where);
 }
 
 void Declaration::add_check(std::string_view name, std::string_view condition, Where where) {
@@ -90,6 +96,9 @@ void Declaration::add_validator(std::string_view name, decltype(core::RowValidat
 
 void set_sql(Implemented& target, std::string_view dialect, std::string_view output,
              std::string_view sql, Where where) {
+  const auto& members = target.declaration.definition().members;
+  if (std::ranges::count(members, Role::output, &Declaration::Definition::Member::role) == 1)
+    output = "";
   target.queries[std::string(dialect)][std::string(output)] = Settings::sql(sql, where);
 }
 

@@ -24,7 +24,9 @@ yaml::NodePtr placed(const yaml::NodePtr& node, const Span& fallback) {
 }  // namespace
 
 Span span_of(Where where, std::string_view text) {
-  if (where.line() == 0) return {};
+  // `resources[name]` makes a Resource inside the standard library, which takes the header's line.
+  if (where.line() == 0 || std::string_view(where.file_name()).ends_with("pactline/profile.hpp"))
+    return {};
   return {std::make_shared<const SourceFile>(where.file_name(),
                                              is_text(text) ? std::string(text) : "", where.line()),
           0, text.size()};

@@ -26,9 +26,27 @@ Settings domain_of(const Definition::Member& member) {
   const auto bound = [&](const char* open, const char* closed, std::int64_t limit) {
     if (!domain.has(open) && !domain.has(closed)) domain.set(closed, std::to_string(limit));
   };
+  const auto given = domain.node();
+  for (const auto* key : {"gt", "ge", "lt", "le"}) {
+    const auto* limit = given->get(key);
+    if (limit != nullptr &&
+        std::clamp<std::int64_t>(std::stoll(limit->text), member.range->first,
+                                 member.range->second) != std::stoll(limit->text))
+      fail(code::bad_rule, limit->span, fmt("`{}` cannot hold {}", member.name, limit->text),
+           "give the member a wider type");
+  }
   bound("gt", "ge", member.range->first);
   bound("lt", "le", member.range->second);
   return domain;
+}
+
+void refuse_repeats(const Definition& definition, Where where) {
+  if (definition.repeats.empty()) return;
+  const auto& [rule, span] = definition.repeats.front();
+  fail(code::bad_rule, span.file ? span : span_of(where),
+       fmt("{} gives `{}` twice", definition.name, rule),
+       rule == "key" ? "list all the key's columns in one call, or use `unique`"
+                     : "keep one, and write any other as a `check`");
 }
 
 void require_distinct_rules(const Contract& contract) {
@@ -45,10 +63,7 @@ void require_distinct_rules(const Contract& contract) {
 
 Contract lower_contract(const Notes::UsedContract& used) {
   const auto& definition = used.declaration.definition();
-  if (definition.has_two_keys) {
-    fail(code::bad_rule, span_of(used.where), fmt("contract {} calls `key` twice", definition.name),
-         "list all the key's columns in one call, or use `unique`");
-  }
+  refuse_repeats(definition, used.where);
   Settings columns;
   for (const auto& member : definition.members) columns.set(member.name, domain_of(member).node());
   auto settings = definition.settings;
@@ -85,6 +100,7 @@ void add_queries(const detail::Implemented& implemented, Transformation& transfo
 
 Transformation lower_transformation(const detail::Implemented& implemented) {
   const auto& definition = implemented.declaration.definition();
+  refuse_repeats(definition, implemented.where);
   const auto span = span_of(implemented.where);
   const auto own = entry_of(definition.name, definition.settings, implemented.where);
   Transformation transformation{.name = definition.name,

@@ -26,7 +26,7 @@ struct detail::Declaration::Definition {
   const void* identity;
   std::vector<Member> members;
   core::Settings settings;
-  bool has_two_keys = false;
+  std::vector<core::Reference> repeats;  // Rules that were given twice.
   std::vector<core::yaml::Entry> checks;
   std::vector<core::RowValidator> validators;
 };
@@ -65,7 +65,7 @@ struct Pipeline::Notes {
     std::size_t output_count = 1;
   };
 
-  void use_contract(const detail::Declaration& contract, Where where);
+  void use_contract(detail::Declaration contract, Where where);
 
   /// What pactline.yaml gave, if there was one, and what is wrong with that.
   core::LoadedProject loaded;

@@ -92,15 +92,26 @@ std::future<RunReport> Pipeline::run_async(const Profile& profile,
 // A load holds the rows to the contract, even those of a node that has another. Only its rows are
 // asked for.
 void Pipeline::read_as(const detail::Declaration& contract, const Profile& profile,
-                       std::string_view from,
+                       std::string_view from, Where where,
                        const std::function<void(const core::Batch&)>& take) const {
   const std::string name = "the fetched rows";
   auto reader = *this;
-  reader.add_load(name, name, from, Where::current());
+  reader.add_load(name, name, from, where);
   reader.set_contract(contract);
   auto with_sink = profile;
   with_sink.assets[name] = File{.path = "unwritten.csv", .write_mode = WriteMode::replace};
-  reader.preview(with_sink, {name}).read(take);
+  std::optional<std::string> problem;
+  reader.preview(with_sink, {name}).read([&](const core::Batch& batch) {
+    try {
+      if (!problem) take(batch);
+    } catch (const ValueError& error) {
+      problem = error.what();
+    }
+  });
+  if (problem)
+    core::throw_rendered(
+        {{core::code::wrong_shape, core::fmt("cannot fetch `{}`: {}", from, *problem),
+          "give the member a wider type", core::span_of(where)}});
 }
 
 TestReport Pipeline::test(const std::vector<Profile>& profiles,

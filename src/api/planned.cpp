@@ -1,6 +1,7 @@
 #include "api/planned.hpp"
 
 #include "bind/selections.hpp"
+#include "pactline/core/format.hpp"
 #include "plan/assets.hpp"
 
 namespace pactline::core {
@@ -27,6 +28,23 @@ std::vector<PlanSummary::Transaction> transactions_of(const Plan& plan) {
   return transactions;
 }
 
+/// A misspelt name would leave the project file's own asset in force.
+void warn_of_unused_assets(const pactline::Profile& given, const Project& project,
+                           Diagnostics& diagnostics) {
+  Names used;
+  for (const auto& node : project.nodes) {
+    if (const auto* extract = std::get_if<ExtractNode>(&node.body))
+      used.push_back(extract->asset.name);
+    if (const auto* load = std::get_if<LoadNode>(&node.body)) used.push_back(load->asset.name);
+    if (const auto& quarantine = node.invalid_rows.quarantine) used.push_back(quarantine->name);
+  }
+  for (const auto& [name, asset] : given.assets) {
+    if (!has_name(used, name))
+      diagnostics.warn(code::unknown_name, span_of(given.written_at),
+                       fmt("no node uses the asset `{}`", name), suggest(name, used, "assets"));
+  }
+}
+
 }  // namespace
 
 Prepared::Prepared(const pactline::Pipeline::Notes& notes, const pactline::Profile* given,
@@ -39,6 +57,7 @@ Prepared::Prepared(const pactline::Pipeline::Notes& notes, const pactline::Profi
     diagnostics.attempt([&] { tests.push_back(bind_test(test, project)); });
   if (given != nullptr) engines = engines_of(*given);
   if (profile) {
+    if (given->extends) warn_of_unused_assets(*given, project, diagnostics);
     check_assets(project, *profile, engines, diagnostics);
     bind_selections(pipeline, project, *profile, notes.overrides, diagnostics);
   }

@@ -8,16 +8,27 @@
 
 namespace pactline::sql {
 
-/// A definition in a WITH clause. Two uses of one share it.
-struct Cte {
-  std::string sql;
-  bool is_recursive = false;
-};
-
 struct Expr::Text {
+  enum class Form { atom, call, compound };
+
+  /// A definition in a WITH clause.
+  struct Cte {
+    std::string name;
+    std::string sql;
+    bool is_recursive = false;
+
+    bool operator==(const Cte&) const = default;
+  };
+
   std::string sql;
-  std::vector<std::shared_ptr<const Cte>> ctes;  // Each comes after those that it reads.
-  bool is_atom = true;
+  std::vector<Cte> ctes;  // Each comes after those that it reads.
+  core::Names tables;     // That it or its CTEs read.
+  Form form = Form::atom;
+  std::optional<core::Kind> literal;
+  // What follows it in a `select`, and in an `order_by`.
+  std::string alias;
+  std::string direction;
+  std::string nulls;
 };
 
 struct Query::Clauses {
@@ -36,7 +47,28 @@ namespace {
 
 using core::fmt;
 
-/// Puts an expression together, and gathers the CTEs of its parts.
+using Form = Expr::Text::Form;
+using Cte = Expr::Text::Cte;
+
+[[noreturn]] void refuse(const std::string& message, const std::string& hint) {
+  core::throw_rendered({{core::code::sql_syntax, message, hint}});
+}
+
+template <class Change>
+Expr changed(const Expr& expr, const Change& change) {
+  auto text = expr.text();
+  change(text);
+  return Expr(std::make_shared<const Expr::Text>(std::move(text)));
+}
+
+template <class Item>
+void add_missing(const std::vector<Item>& items, std::vector<Item>& known) {
+  for (const auto& item : items) {
+    if (!std::ranges::contains(known, item)) known.push_back(item);
+  }
+}
+
+/// Puts an expression together, and gathers what its parts read.
 class Composer {
  public:
   Composer& operator<<(std::string_view sql) {
@@ -46,42 +78,71 @@ class Composer {
 
   /// As it is, with no brackets.
   Composer& add(const Expr& part) {
-    for (const auto& cte : part.text().ctes) {
-      if (!std::ranges::contains(text_.ctes, cte)) text_.ctes.push_back(cte);
-    }
-    return *this << part.text().sql;
+    if (!part.text().direction.empty() || !part.text().nulls.empty())
+      refuse(fmt("`{}` has a direction, and is not a key of `order_by`", part.text().sql),
+             "call `desc`, `nulls_first` and `nulls_last` last, and only on such a key");
+    return take(part);
   }
 
   Composer& operand(const Expr& part) {
-    return part.text().is_atom ? add(part) : (*this << "(").add(part) << ")";
+    return part.text().form != Form::compound ? add(part) : (*this << "(").add(part) << ")";
+  }
+  Composer& column(const Expr& part) { return add(part) << part.text().alias; }
+  Composer& sort_key(const Expr& key) {
+    return take(key) << key.text().direction << key.text().nulls;
   }
 
-  Composer& list(std::span<const Expr> parts, std::string_view separator = ", ") {
-    for (const auto& part : parts) (*this << (&part == parts.data() ? "" : separator)).add(part);
+  using Adder = Composer& (Composer::*)(const Expr&);
+
+  Composer& list(std::span<const Expr> parts, std::string_view separator = ", ",
+                 Adder how = &Composer::add) {
+    for (const auto& part : parts) ((*this << (&part == parts.data() ? "" : separator)).*how)(part);
     return *this;
   }
 
   /// Nothing if it has no parts.
-  Composer& clause(std::string_view keyword, std::span<const Expr> parts) {
-    return parts.empty() ? *this : (*this << keyword).list(parts);
+  Composer& clause(std::string_view keyword, std::span<const Expr> parts,
+                   Adder how = &Composer::add) {
+    return parts.empty() ? *this : (*this << keyword).list(parts, ", ", how);
   }
   Composer& optional_clause(std::string_view keyword, const std::optional<Expr>& part) {
     return part ? (*this << keyword).add(*part) : *this;
   }
 
-  [[nodiscard]] Expr atom() const { return Expr(std::make_shared<const Expr::Text>(text_)); }
-  [[nodiscard]] Expr compound() const {
-    return Expr(std::make_shared<const Expr::Text>(text_.sql, text_.ctes, false));
-  }
+  [[nodiscard]] Expr atom() const { return finish(Form::atom); }
+  [[nodiscard]] Expr call() const { return finish(Form::call); }
+  [[nodiscard]] Expr compound() const { return finish(Form::compound); }
 
  private:
+  Composer& take(const Expr& part) {
+    add_missing(part.text().ctes, text_.ctes);
+    add_missing(part.text().tables, text_.tables);
+    return *this << part.text().sql;
+  }
+
+  [[nodiscard]] Expr finish(Form form) const {
+    auto text = text_;
+    text.form = form;
+    return Expr(std::make_shared<const Expr::Text>(std::move(text)));
+  }
+
   Expr::Text text_;
 };
 
 Expr written(std::string_view sql) { return (Composer() << sql).atom(); }
 
-[[noreturn]] void refuse(const std::string& message, const std::string& hint) {
-  core::throw_rendered({{core::code::sql_syntax, message, hint}});
+/// Whoever writes `"name"` there means the column.
+const Expr& not_a_literal(const Expr& expr, std::string_view place) {
+  if (expr.text().literal)
+    refuse(fmt("{} in `{}` is a value, and not a column", expr.text().sql, place),
+           "name a column of a relation, or use `column`");
+  return expr;
+}
+
+void require_call(const Expr& expr, std::string_view method) {
+  if (expr.text().form != Form::call)
+    refuse(fmt("`{}` cannot follow `{}`", method, expr.text().sql),
+           "use it on the call of one function");
 }
 
 std::string enclosed(std::string_view text, char mark) {
@@ -131,7 +192,7 @@ Expr infix(const Expr& a, std::string_view words, const Expr& b) {
   return (Composer().operand(a) << " " << words << " ").operand(b).compound();
 }
 
-/// A clause that goes on after a call or a key, and so takes no brackets.
+/// A clause that goes on after a call or a table, and so takes no brackets.
 Composer continued(const Expr& start, std::string_view words) {
   return Composer().add(start) << words;
 }
@@ -143,12 +204,13 @@ Expr and_also(const std::optional<Expr>& earlier, const Expr& condition) {
 /// Without its WITH clause.
 Expr body_of(const Query::Clauses& query) {
   Composer sql;
-  (sql << (query.is_distinct ? "select distinct\n  " : "select\n  ")).list(query.columns, ",\n  ");
+  (sql << (query.is_distinct ? "select distinct\n  " : "select\n  "))
+      .list(query.columns, ",\n  ", &Composer::column);
   sql.optional_clause("\nfrom ", query.from)
       .optional_clause("\nwhere ", query.where)
       .clause("\ngroup by ", query.group_by)
       .optional_clause("\nhaving ", query.having);
-  return sql.clause("\norder by ", query.order_by)
+  return sql.clause("\norder by ", query.order_by, &Composer::sort_key)
       .optional_clause("\nlimit ", query.limit)
       .optional_clause("\noffset ", query.offset)
       .atom();
@@ -159,10 +221,10 @@ Expr bracketed(const Query::Clauses& query) {
 }
 
 Expr with_cte(std::string_view name, const Expr& body, bool is_recursive) {
-  auto ctes = body.text().ctes;
-  ctes.push_back(
-      std::make_shared<const Cte>(identifier(name) + " as " + body.text().sql, is_recursive));
-  return Expr(std::make_shared<const Expr::Text>(identifier(name), std::move(ctes)));
+  return changed(body, [&](Expr::Text& text) {
+    text.ctes.push_back({std::string(name), identifier(name) + " as " + text.sql, is_recursive});
+    text.sql = identifier(name);
+  });
 }
 
 std::string edge_text(Edge edge, std::string_view unbounded_side) {
@@ -174,7 +236,7 @@ std::string edge_text(Edge edge, std::string_view unbounded_side) {
 }  // namespace
 
 Expr::Expr(const std::optional<std::string>& value, const core::Type& type)
-    : Expr(literal(value, type)) {}
+    : Expr(changed(literal(value, type), [&](Text& text) { text.literal = type.kind; })) {}
 Expr::Expr(std::string_view text) : Expr(std::string(text), core::Kind::string) {}
 Expr::Expr(const Query& query) : Expr(bracketed(*query.clauses_)) {}
 Expr::Expr(const Expr& other) = default;
@@ -182,7 +244,7 @@ Expr& Expr::operator=(const Expr& other) = default;
 Expr::~Expr() = default;
 
 Expr Expr::alias(std::string_view name) const {
-  return continued(*this, " as " + identifier(name)).compound();
+  return changed(*this, [&](Text& text) { text.alias = " as " + identifier(name); });
 }
 Expr Expr::is_null() const { return postfix(*this, " is null"); }
 Expr Expr::is_not_null() const { return postfix(*this, " is not null"); }
@@ -191,7 +253,7 @@ Expr Expr::is_distinct_from(const Expr& other) const {
 }
 
 Expr Expr::in(const std::vector<Expr>& values) const {
-  if (values.empty()) return false;
+  if (values.empty()) return is_null() && false;  // It may be an aggregate, or a mistake.
   return ((Composer().operand(*this) << " in (").list(values) << ")").compound();
 }
 
@@ -221,25 +283,35 @@ Expr Expr::cast(const core::Type& type) const {
   return ((Composer() << "cast(").add(*this) << " as " << type_name(type) << ")").atom();
 }
 Expr Expr::filter(const Expr& condition) const {
-  return (continued(*this, " filter (where ").add(condition) << ")").atom();
+  require_call(*this, "filter");
+  return (continued(*this, " filter (where ").add(condition) << ")").call();
 }
 
 Expr Expr::over(const Window& window) const {
+  require_call(*this, "over");
   auto sql = continued(*this, " over (")
                  .clause("partition by ", window.partition_)
-                 .clause(" order by ", window.order_);
+                 .clause(" order by ", window.order_, &Composer::sort_key);
   return (sql << window.frame_ << ")").atom();
 }
 
-Expr Expr::desc() const { return continued(*this, " desc").compound(); }
-Expr Expr::nulls_first() const { return continued(*this, " nulls first").compound(); }
-Expr Expr::nulls_last() const { return continued(*this, " nulls last").compound(); }
+Expr Expr::desc() const {
+  return changed(*this, [](Text& text) { text.direction = " desc"; });
+}
+Expr Expr::nulls_first() const {
+  return changed(*this, [](Text& text) { text.nulls = " nulls first"; });
+}
+Expr Expr::nulls_last() const {
+  return changed(*this, [](Text& text) { text.nulls = " nulls last"; });
+}
 Expr Expr::operator!() const { return (Composer() << "not ").operand(*this).compound(); }
 Expr Expr::operator-() const { return (Composer() << "-").operand(*this).compound(); }
 
 Window Window::with_keys(bool sorts, std::initializer_list<Expr> keys) const {
   auto window = *this;
-  (sorts ? window.order_ : window.partition_).append_range(keys);
+  for (const auto& key : keys)
+    (sorts ? window.order_ : window.partition_)
+        .push_back(not_a_literal(key, sorts ? "order_by" : "partition_by"));
   return window;
 }
 
@@ -269,7 +341,9 @@ Source Source::joined(std::string_view kind, const Relation& other, const Expr* 
 }
 
 Relation::Relation(const Expr& rows, std::string_view name, bool is_renamed)
-    : Source(is_renamed ? rows.alias(name) : rows), rows_(rows), name_(identifier(name)) {}
+    : Source(is_renamed ? continued(rows, " as " + identifier(name)).atom() : rows),
+      rows_(rows),
+      name_(identifier(name)) {}
 
 Expr Relation::operator[](std::string_view column) const {
   return written(name_ + "." + identifier(column));
@@ -279,7 +353,9 @@ Relation Relation::alias(std::string_view name) const { return {rows_, name, tru
 
 Relation table(std::string_view name) {
   const auto parts = core::map_to_vector(core::split(name, "."), identifier);
-  return {written(core::join(parts, ".")), name, parts.size() > 1};
+  const auto rows = changed(written(core::join(parts, ".")),
+                            [&](Expr::Text& text) { text.tables = {std::string(name)}; });
+  return {rows, name, parts.size() > 1};
 }
 
 Query::Query(const std::vector<Expr>& columns)
@@ -308,7 +384,11 @@ Query Query::offset(const Expr& count) const {
 }
 
 Query Query::with_keys(bool sorts, std::initializer_list<Expr> keys) const {
-  return with([&](Clauses& own) { (sorts ? own.order_by : own.group_by).append_range(keys); });
+  return with([&](Clauses& own) {
+    for (const auto& key : keys)
+      (sorts ? own.order_by : own.group_by)
+          .push_back(not_a_literal(key, sorts ? "order_by" : "group_by"));
+  });
 }
 
 Query Query::with(const std::function<void(Clauses&)>& change) const {
@@ -334,10 +414,9 @@ Relation Query::cte(std::string_view name) const {
 }
 
 Relation Query::recursive_cte(std::string_view name, const Query& step) const {
-  return {
-      with_cte(name, (((Composer() << "(").add(*this) << " union all ").add(step) << ")").atom(),
-               true),
-      name, false};
+  const auto later = changed(step, [&](Expr::Text& text) { std::erase(text.tables, name); });
+  const auto both = (((Composer() << "(").add(*this) << " union all ").add(later) << ")").atom();
+  return {with_cte(name, both, true), name, false};
 }
 
 Relation Query::alias(std::string_view name) const { return {*this, name, true}; }
@@ -346,6 +425,11 @@ std::string Query::to_sql() const {
   const auto body = body_of(*clauses_);
   const auto& ctes = body.text().ctes;
   if (ctes.empty()) return body.text().sql;
+  for (const auto& cte : ctes) {
+    if (core::has_name(body.text().tables, cte.name))
+      refuse(fmt("the CTE `{}` would hide the table of that name", cte.name),
+             "give it another name");
+  }
   return fmt("with {}{}\n{}", std::ranges::any_of(ctes, &Cte::is_recursive) ? "recursive " : "",
              core::join(core::map_to_vector(ctes, &Cte::sql), ",\n"), body.text().sql);
 }
@@ -377,18 +461,25 @@ Expr call_with(std::string_view function, std::initializer_list<Expr> arguments)
   if (!is_word(function))
     refuse(fmt("`{}` cannot be the name of a function", core::printable(function)),
            "docs/functions.md lists them");
-  return ((Composer() << function << "(").list(arguments) << ")").atom();
+  static const core::Names over_rows{"count", "sum",  "avg",         "min",       "max",
+                                     "lag",   "lead", "first_value", "last_value"};
+  if (core::has_name(over_rows, function) && arguments.size() > 0 &&
+      arguments.begin()->text().literal == core::Kind::string)
+    not_a_literal(*arguments.begin(), function);
+  return ((Composer() << function << "(").list(arguments) << ")").call();
 }
 
-Expr count() { return written("count(*)"); }
+Expr count() { return (Composer() << "count(*)").call(); }
 Expr count_distinct(const Expr& value) {
-  return ((Composer() << "count(distinct ").add(value) << ")").atom();
+  return ((Composer() << "count(distinct ").add(not_a_literal(value, "count_distinct")) << ")")
+      .call();
 }
 
 Expr string_agg(const Expr& text, const Expr& separator, const Expr& key) {
-  return (((Composer() << "string_agg(").list(std::array{text, separator}) << " order by ").add(key)
+  return (((Composer() << "string_agg(").list(std::array{text, separator}) << " order by ")
+              .sort_key(not_a_literal(key, "string_agg"))
           << ")")
-      .atom();
+      .call();
 }
 
 }  // namespace pactline::sql

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/core/text.hpp"
@@ -101,9 +103,19 @@ Cell time_cell(Int128 nanoseconds, Kind kind, std::string& scratch) {
   return kind == Kind::interval ? Cell(Interval{.micros = micros}) : Cell(micros);
 }
 
+Cell day_cell(std::int64_t day, std::string& scratch) {
+  return core::is_valid_day(day) ? Cell(day) : Cell(std::string_view(scratch = "out of range"));
+}
+
+Cell array_cell(const core::Elements& elements, Kind element, std::string& scratch) {
+  const bool is_text =
+      std::ranges::all_of(elements, [](const auto& text) { return !text || core::is_text(*text); });
+  return std::string_view(scratch = is_text ? core::array_of(elements, element)
+                                            : "an array with text that is not UTF-8");
+}
+
 Cell date_cell(Date date, std::string& scratch) {
-  if (date.ok())
-    return static_cast<std::int64_t>(std::chrono::sys_days(date).time_since_epoch().count());
+  if (date.ok()) return day_cell(std::chrono::sys_days(date).time_since_epoch().count(), scratch);
   return std::string_view(scratch = core::fmt("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
                                               static_cast<unsigned>(date.month()),
                                               static_cast<unsigned>(date.day())));
@@ -156,6 +168,14 @@ void RowType::read(const core::Batch& batch, std::size_t at, void* row) const {
     throw ValueError(
         core::fmt("a value of `{}` {}", columns[cursor.column() - 1].name, error.what()));
   }
+}
+
+std::optional<std::string> RowType::try_read(const core::Batch& batch, std::size_t at,
+                                             void* row) const try {
+  read(batch, at, row);
+  return std::nullopt;
+} catch (const ValueError& error) {
+  return error.what();
 }
 
 void RowType::verify(const core::Batch& batch) const {

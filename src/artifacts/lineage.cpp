@@ -70,12 +70,13 @@ class Builder {
     nodes_.push_back(std::move(node));
   }
 
-  /// Raw SQL is not understood, so any column of its inputs may bear on it.
+  /// Raw SQL and functions are not understood, so any column of its inputs may bear on it.
   void add_raw_inputs(LineageNode& node, const Dataset& dataset) const {
     for (const auto& port : dataset.ports) {
       add_input(node, port.dataset);
       for (std::size_t at = 0; at < datasets_[port.dataset].contract.row.size(); ++at)
-        node.influences.insert({place_of(port.dataset, at), Link::raw_sql});
+        node.influences.insert(
+            {place_of(port.dataset, at), dataset.function ? Link::native : Link::raw_sql});
     }
   }
 
@@ -100,8 +101,9 @@ class Builder {
 }  // namespace
 
 std::string to_string(Link link) {
-  constexpr std::array names{"identity", "transformation", "aggregation", "conditional", "window",
-                             "filter",   "join",           "group_by",    "sort",        "raw_sql"};
+  constexpr std::array names{"identity", "transformation", "aggregation", "conditional",
+                             "window",   "filter",         "join",        "group_by",
+                             "sort",     "raw_sql",        "native"};
   return names.at(static_cast<std::size_t>(link));
 }
 

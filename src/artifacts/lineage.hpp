@@ -18,7 +18,8 @@ enum class Link {
   join,
   group_by,
   sort,
-  raw_sql
+  raw_sql,
+  native
 };
 
 std::string to_string(Link link);

@@ -84,7 +84,7 @@ Document input_fields(const ColumnSources& sources, const Lineage& lineage,
             .first->second;
     auto& step = field["transformations"].emplace_back(
         Document{{"type", is_direct(link) ? "DIRECT" : "INDIRECT"}});
-    if (link != Link::raw_sql)
+    if (link < Link::raw_sql)
       append_upper(to_string(link), (step["subtype"] = "").get_ref<std::string&>());
   }
   return map_to_vector(fields, [](const auto& entry) { return entry.second; });

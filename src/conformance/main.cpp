@@ -26,6 +26,7 @@ void add_options(CLI::App& app, conformance::Options& options) {
       ->envname("PACTLINE_CONFORMANCE_URL")
       ->required();
   app.add_option("--library", options.database.library, "A shared library with the engine");
+  app.add_option("--loose-text", options.loose_text, "A column type under which `a` equals `A`");
   app.add_option("--only", options.categories, "A category to run, in place of all")
       ->allow_extra_args(false);
   app.footer("Categories: " + core::join(conformance::categories(), ", "));

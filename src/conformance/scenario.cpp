@@ -84,6 +84,7 @@ std::string text_of(const Batch& batch) {
 
 Scenario::Scenario(const pactline::conformance::Options& options)
     : profile{.name = "conformance", .resources = {{"db", options.database}}},
+      loose_text(options.loose_text),
       prefix_(fmt("conformance_{}_", pactline::new_run_id().substr(0, 8))) {
   if (options.engine) profile.engines = {options.engine};
   engines_ = engines_of(profile);
@@ -153,6 +154,19 @@ void Scenario::table(const std::string& name, const std::string& columns, const 
                              {"filled", fmt("load: {}, from: given", name)}}};
   pipeline_of(filling).run(profile);
   node(name, fmt("extract: {0}, contract: {0}", name));
+}
+
+bool Scenario::create(const std::string& table, const std::string& columns,
+                      const std::string& rows) {
+  place(table);
+  const auto connection = connect();
+  connection->begin({});
+  if (!Diagnostics().attempt(
+          [&] { connection->execute({fmt("CREATE TABLE {} ({})", name_of(table), columns)}); }))
+    return false;
+  if (!rows.empty()) connection->execute({fmt("INSERT INTO {} VALUES {}", name_of(table), rows)});
+  connection->commit();
+  return true;
 }
 
 void Scenario::place(const std::string& table, pactline::Table asset) {

@@ -56,6 +56,11 @@ class Scenario {
   void table(const std::string& name, const std::string& columns, const std::string& rows);
   /// A load of a node into a table. `asset` may say more than the mode.
   void load(const std::string& table, const std::string& from, pactline::Table asset);
+  /// Creates a table with the engine's own SQL, as another tool would. False if the engine cannot.
+  bool create(const std::string& table, const std::string& columns, const std::string& rows = "");
+  [[nodiscard]] std::string name_of(const std::string& table) const {
+    return dialect().table_name(id_of(table));
+  }
   /// Only the asset.
   void place(const std::string& table, pactline::Table asset = {});
 
@@ -70,6 +75,7 @@ class Scenario {
   [[nodiscard]] bool exists(const std::string& table) const;
 
   pactline::Profile profile;
+  std::string loose_text;
   std::string note;
 
  private:
@@ -107,5 +113,7 @@ Checks function_checks();
 Checks write_checks();
 Checks validation_checks();
 Checks failure_checks();
+Checks foreign_table_checks();
+Checks isolation_checks();
 
 }  // namespace pactline::core::conformance

@@ -23,8 +23,9 @@ const core::Names& all_categories() {
 std::vector<Check> all_checks() {
   using namespace core::conformance;
   Checks checks;
-  for (const auto more : {capability_checks, value_checks, query_checks, function_checks,
-                          write_checks, validation_checks, failure_checks})
+  for (const auto more :
+       {capability_checks, value_checks, query_checks, function_checks, write_checks,
+        validation_checks, failure_checks, foreign_table_checks, isolation_checks})
     checks.append_range(more());
   return checks;
 }

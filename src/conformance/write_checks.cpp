@@ -107,6 +107,7 @@ void commits_loads_together(Scenario& s) {
 void rolls_loads_back_together(Scenario& s) {
   prepare_two_loads(s);
   s.file("t", "1,a,again");
+  s.load("a", "t", {.write_mode = WriteMode::replace, .swap = s.claims().swaps});
   s.load("c", "t", {.write_mode = WriteMode::replace});
   require_error(code::broken_contract, [&] { s.run(); });
   require_equal(s.stored("a", columns), old_text, "the table of the first load");
@@ -133,37 +134,6 @@ void rolls_back_when_destroyed(Scenario& s) {
             "`execute` counts the rows");
   }
   require_equal(s.stored("t", columns), old_text, "the table");
-}
-
-void locks_its_sinks(Scenario& s) {
-  s.table("t", columns, old_rows);
-  s.place("missing");
-  for (const auto* table : {"t", "missing"}) {
-    const auto holder = s.connect();
-    holder->begin(std::array{s.id_of(table)});
-    require(cause_of([&] { s.connect()->begin(std::array{s.id_of(table)}); }) == Cause::lock,
-            "a second run waits for `lock_timeout`, and fails for the lock");
-  }
-}
-
-// An engine may keep the writer out, or let it in unseen.
-void reads_one_snapshot(Scenario& s) {
-  s.table("t", columns, old_rows);
-  const auto name = s.dialect().table_name(s.id_of("t"));
-  const sql::Statement count{.text = "SELECT count(*) FROM " + name,
-                             .result = {{"n", Kind::integer}}};
-  for (const auto intent : {Intent::read, Intent::write}) {
-    const auto reader = s.connect(intent);
-    reader->begin({});
-    const auto before = read_all(*reader->query(count));
-    Diagnostics().attempt([&] {
-      const auto writer = s.connect();
-      writer->begin(std::array{s.id_of("t")});
-      writer->execute({fmt("DELETE FROM {} WHERE id = {}", name, intent == Intent::read ? 1 : 2)});
-      writer->commit();
-    });
-    require(read_all(*reader->query(count)) == before, "a second read gives the rows of the first");
-  }
 }
 
 void lands_once_under_one_id(Scenario& s) {
@@ -241,8 +211,6 @@ Checks write_checks() {
       {"writes", "new columns and indexes", changes_the_table},
       {"writes", "keys that differ in case, accent or padding", tells_keys_apart},
       {"transactions", "loads commit together", commits_loads_together},
-      {"transactions", "sinks are locked", locks_its_sinks},
-      {"transactions", "reads share a snapshot", reads_one_snapshot},
       {"rollback", "loads roll back together", rolls_loads_back_together},
       {"rollback", "a rehearsal changes nothing", rehearses},
       {"rollback", "a connection that goes takes its changes along", rolls_back_when_destroyed},

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/unicode.hpp"
+#include "base/waiting.hpp"
 #include "files/cell_reader.hpp"
 #include "pactline/core/format.hpp"
 
@@ -104,6 +105,7 @@ class RowReader final : public FileReader {
 
   /// A validator sees only rows whose columns keep their rules. A check in SQL finds the others.
   void validate(const Batch& batch, std::size_t row) {
+    throw_if_stopped(input_.stop);
     for (std::size_t at = 0; at < contract_.columns.size(); ++at) {
       if (broken_requirement(contract_.columns[at].domain, batch.columns[at][row])) return;
     }

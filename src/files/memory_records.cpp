@@ -3,6 +3,7 @@
 #include <expected>
 
 #include "files/column_names.hpp"
+#include "pactline/core/array.hpp"
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 
@@ -24,6 +25,15 @@ bool may_hold(const Type& given, const Type& wanted) {
 /// The value in the type that is wanted, if it is the very same there.
 std::expected<Cell, std::string> fit(const Cell& value, const Type& given, const Type& wanted,
                                      std::string& text, std::string& scratch) {
+  if (wanted.kind == Kind::array && wanted.element_kind == Kind::floating &&
+      is_exact_number(given.element_kind)) {
+    for (const auto& element : values_of(std::get<std::string_view>(value), given.element())) {
+      if (is_null(element)) continue;
+      if (const auto same = fit(view(element), given.element(), wanted.element(), text, scratch);
+          !same)
+        return std::unexpected("has an element that " + same.error());
+    }
+  }
   if (const auto* bytes = std::get_if<std::string_view>(&value))
     return wanted.kind == Kind::binary ? value : parse(*bytes, wanted, Reading::exact, scratch);
   if (given.kind == wanted.kind && wanted.kind != Kind::decimal) return value;

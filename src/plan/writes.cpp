@@ -65,7 +65,8 @@ void claim_sink(const Reference& asset, const Span& blamed, Draft& draft) {
          fmt("{} has no schemas", database.engine_name()),
          "remove `state_schema`, or clear an inherited one with `state_schema: null`");
   }
-  if (!capabilities.transactions || (table.changes.swaps && !capabilities.swaps)) {
+  if (!capabilities.transactions ||
+      (table.changes.swaps && !(capabilities.swaps && capabilities.transactional_ddl))) {
     fail(code::missing_capability, draft.asset(asset).span,
          fmt("{} lacks the capability `{}`", database.label(),
              capabilities.transactions ? "swaps" : "transactions"),

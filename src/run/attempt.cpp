@@ -68,7 +68,6 @@ void Attempt::prepare() {
   read_ledger();
   if (writes_.empty() && deliveries_.empty() && !report_.loads.empty()) return;
   unreadable.throw_if_errors();
-  for (DatabaseId id = 0; id < plan_.databases.size(); ++id) create_schemas(id);
   inspect();
   read_cursors();
   read_sources();

@@ -141,7 +141,6 @@ class Attempt {
   [[nodiscard]] bool commits_ddl(DatabaseId id) const {
     return !workspaces_[id]->dialect().capabilities().transactional_ddl;
   }
-  void create_schemas(DatabaseId id);
   /// Returns the writes that can be published. A run that is not to commit leaves out those that
   /// would need a table changed.
   std::vector<const Write*> complete_tables(DatabaseId id);

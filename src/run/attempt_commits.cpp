@@ -68,20 +68,22 @@ void Attempt::publish_in(DatabaseId id) {
   });
 }
 
-// A staging table needs its schema, and to create one later would end the snapshot.
-void Attempt::create_schemas(DatabaseId id) {
-  if (!commits_ddl(id)) return;
-  for (const auto* write : writes_in(id))
-    on_behalf_of(*write, [&] { workspace(id).require_schema(write->state_schema); });
-  on_behalf_of(id, [&] { workspace(id).require_schema(plan_.databases[id].stage_schema); });
-}
-
 std::vector<const Write*> Attempt::complete_tables(DatabaseId id) {
   auto& there = workspace(id);
   auto writes = writes_in(id);
   if (only_rehearses()) {
     std::erase_if(writes, [&](const Write* write) {
-      return !existing_sinks_.contains(write) || !there.is_complete(write->target);
+      if (existing_sinks_.contains(write) && there.is_complete(write->target)) return false;
+      report_.diagnostics.push_back(
+          {.code = code::missing_capability,
+           .message =
+               fmt("the write to `{}` was not tried, since to create or alter it would commit",
+                   to_string(write->target.id)),
+           .hint = "its rows were checked, but only a real run shows whether the table can be made "
+                   "and takes them",
+           .severity = Severity::warning,
+           .node = write->node});
+      return true;
     });
     return writes;
   }

@@ -101,8 +101,9 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
                       : "check the asset's `table` and `schema`, or create the table");
   }
   // Where CREATE commits, a run that failed may have left the table, empty.
-  if (write.mode == WriteMode::fail &&
-      (!commits_ddl(write.fill.to) || has_rows(there, write.target.id))) {
+  const bool is_as_new = commits_ddl(write.fill.to) && !has_rows(there, write.target.id);
+  if (is_as_new) emptied_sinks_.insert(&write);
+  if (write.mode == WriteMode::fail && !is_as_new) {
     return report(code::table_exists,
                   fmt("table `{}` exists, and its `write_mode` is `fail`", name),
                   "drop it, or use another `write_mode`");

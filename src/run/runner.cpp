@@ -128,9 +128,9 @@ class Runner {
             ? failure->cause == Cause::conflict || failure->cause == Cause::connection
             : cause.code == code::cannot_connect && report_.retries > 0;
     const bool is_usual = may_pass && report_.retries < plan_.limits.retries;
-    const bool is_of_a_system =
-        cause.code != code::user_code_failed &&
-        (cause.code.failure == Failure::execution || cause.code.failure == Failure::environment);
+    const bool is_of_a_system = failure != nullptr ? failure->cause != Cause::data
+                                                   : cause.code == code::cannot_connect ||
+                                                         cause.code == code::file_not_written;
     const auto why = failure != nullptr                   ? failure->cause
                      : cause.code == code::cannot_connect ? Cause::connection
                                                           : Cause::other;

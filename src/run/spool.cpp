@@ -18,7 +18,7 @@ void put(const T& value, ByteBuffer& out) {
 template <class T>
 T take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, &bytes.front(), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

@@ -59,8 +59,10 @@ bool Workspace::is_complete(const sql::TableDefinition& table) const {
 }
 
 sql::TableDefinition Workspace::enter(const sql::TableDefinition& table) {
-  require_schema(table.id.schema);
   auto real = table;
+  // Where CREATE SCHEMA commits, it must wait until all is staged.
+  if (table.id.stage != 0 && !dialect().capabilities().transactional_ddl) real.id.schema.clear();
+  require_schema(real.id.schema);
   if (table.id.stage != 0) {
     real.id.name = fmt("_pactline_stage_{}_{}", token_, table.id.stage);
     stages_.push_back(table.id);

@@ -119,7 +119,7 @@ std::map<std::string, bool> named_features(const Dialect& dialect) {
   return {{"transactions", has.transactions},
           {"transactional_ddl", has.transactional_ddl},
           {"schemas", has.schemas},
-          {"swaps", has.swaps},
+          {"swaps", has.swaps && has.transactional_ddl},
           {"subqueries", has.subqueries},
           {"lateral_joins", has.lateral_joins},
           {"range_frames", has.range_frames},

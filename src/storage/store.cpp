@@ -33,7 +33,7 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 void fail_to_read(const std::string& name, const std::string& reason) {
   fail(code::missing_file, {}, fmt("cannot read {}: {}", name, reason),
-       "the path must name a regular file, and in a profile is relative to pactline.yaml");
+       "the path must name a regular file, and in a profile is relative to the project's folder");
 }
 
 void fail_to_write(const std::string& name, const std::string& reason) {

@@ -30,7 +30,7 @@ class Builder : public EachEngine {
   const Expr id = t[&Item::id];
   const Expr name = t["name"];
 };
-INSTANTIATE_TEST_SUITE_P(On, Builder, engines);
+INSTANTIATE_TEST_SUITE_P(On, Builder, engines());
 
 TEST_P(Builder, FiltersSortsAndLimits) {
   EXPECT_EQ(
@@ -118,6 +118,37 @@ TEST_P(Builder, TakesTheParametersOfItsTransformation) {
   });
   const auto renamed = pipeline.step("renamed", Rename{pipeline.extract<Item>("t", "t"), "'?"});
   EXPECT_EQ(pipeline.fetch(profile, renamed.result), (Items{{3, "b'?"}}));
+}
+
+TEST_P(Builder, TakesAColumnWithItsAliasAsAKey) {
+  const auto shout = upper(name).alias("name");
+  EXPECT_EQ(answer(select(count().alias("id"), shout)
+                       .from(t)
+                       .group_by(shout)
+                       .order_by(shout.nulls_last().desc())),
+            "1:B 2:A");
+  EXPECT_EQ(answer(select(count().in(std::vector<Expr>()).cast<int>().alias("id"),
+                          Expr("x").alias("name"))
+                       .from(t)),
+            "0:x");
+}
+
+TEST(Builders, RefuseWhatCouldOnlyBeASlip) {
+  const auto t = table("t");
+  const auto hiding = select(t.all()).from(t).where(t["id"] > 2).cte("T");
+  const std::map<std::string, std::function<void()>> slips{
+      {"would hide",
+       [&] {
+         std::ignore = select(count()).from(t).where(exists(select(1).from(hiding))).to_sql();
+       }},
+      {"`partition_by` is a value", [] { std::ignore = Window().partition_by("name"); }},
+      {"`group_by` is a value", [&] { std::ignore = select(count()).from(t).group_by(1); }},
+      {"`count_distinct` is a value", [] { count_distinct("name"); }},
+      {"`max` is a value", [] { max("name"); }},
+      {"`filter` cannot follow", [&] { std::ignore = (count() + sum(t["id"])).filter(true); }},
+      {"`over` cannot follow", [&] { std::ignore = (t["id"] + lag(t["id"])).over({}); }},
+      {"has a direction", [&] { t["id"].desc() + 1; }}};
+  for (const auto& [says, slip] : slips) EXPECT_THAT(failure_of(slip), HasSubstr(says));
 }
 
 TEST(Builders, AreTypeCheckedOffline) {

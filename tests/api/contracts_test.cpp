@@ -15,6 +15,8 @@ TEST(Decimals, AreExact) {
   EXPECT_EQ((3 * Money("-0.05")).to_string(), "-0.15");
   EXPECT_TRUE(Money("1.50") == (Decimal<2, 1>("1.5")));
   EXPECT_TRUE(Money("0.99") < 1);
+  EXPECT_EQ(testing::PrintToString(Money("0.99") + 1), "1.99");
+  static_assert(!std::is_constructible_v<Money, char> && !std::is_constructible_v<Money, bool>);
 }
 
 TEST(Decimals, RoundOnlyWhenAsked) {
@@ -88,7 +90,7 @@ Everything specimen() {
 }
 
 class Contracts : public EachEngine {};
-INSTANTIATE_TEST_SUITE_P(On, Contracts, engines);
+INSTANTIATE_TEST_SUITE_P(On, Contracts, engines());
 
 TEST_P(Contracts, KeepEachTypeOfMember) {
   fill<Everything>("all", {specimen()});
@@ -234,6 +236,41 @@ TEST_F(Database, ForeignKeysAttachThroughMembers) {
   pipeline.run(profile);
   ASSERT_EQ(out.rows().size(), 1);
   EXPECT_EQ(out.rows()[0].id, 1);
+}
+
+struct Repeats {
+  std::string email;
+  static void rules(Rules<Repeats>& r) { r[&Repeats::email].pattern("@").pattern("com$"); }
+};
+struct TooWide {
+  std::uint8_t id;
+  static void rules(Rules<TooWide>& r) { r[&TooWide::id].le(1000); }
+};
+
+TEST(Structs, LoseNoRule) {
+  Pipeline pipeline("rules");
+  pipeline.extract<Repeats>("a", "a");
+  pipeline.extract<TooWide>("b", "b");
+  EXPECT_THAT(core::map_to_vector(pipeline.validate().diagnostics, &Diagnostic::message),
+              ElementsAre("Repeats gives `pattern` twice", "`id` cannot hold 1000"));
+}
+
+template <class T>
+struct List {
+  std::vector<T> values;
+};
+
+TEST_F(Database, NoElementOfAnArrayChanges) {
+  EXPECT_THAT(failure_of([&] { fill<List<sys_days>>("t", {{{sys_days::max()}}}); }),
+              HasSubstr("values.type"));
+  EXPECT_THAT(failure_of([&] { fill<List<std::string>>("t", {{{"\xff"}}}); }),
+              HasSubstr("values.type"));
+  profile.assets["t"] = Memory(std::vector<List<std::int64_t>>{{{9007199254740993}}});
+  EXPECT_THAT(failure_of([&] {
+                Pipeline pipeline("floats");
+                std::ignore = pipeline.fetch(profile, pipeline.extract<List<double>>("t", "t"));
+              }),
+              HasSubstr("more digits than a float keeps"));
 }
 
 namespace other {

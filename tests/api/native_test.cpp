@@ -23,7 +23,7 @@ class Native : public EachEngine {
   const Items old{{7, "old"}};
   Pipeline pipeline{"native"};
 };
-INSTANTIATE_TEST_SUITE_P(On, Native, engines);
+INSTANTIATE_TEST_SUITE_P(On, Native, engines());
 
 TEST_P(Native, GivesWayToSql) {
   pipeline.implement<Rename>()
@@ -121,6 +121,28 @@ TEST_P(Native, ReadsABatchAtATime) {
   pipeline.run(profile);
   EXPECT_LE(largest, 2048);
   EXPECT_EQ(stored("out"), many);
+}
+
+TEST_P(Native, LosesNoRowBetweenWaysOfReading) {
+  pipeline.implement<Rename>().native(
+      [](Reader<Item>& items, const auto& /*suffix*/, Writer<Item>& result) {
+        result.write(*items.begin());
+        ++items.begin();
+        ArrowArrayStream rest{};
+        items.to_arrow(&rest);
+        result.write_arrow(&rest);
+        EXPECT_TRUE(items.next_batch().empty());
+      });
+  pipeline.run(profile);
+  EXPECT_EQ(stored("out"), (Items{{1, "a"}, {2, "b"}}));
+}
+
+TEST_P(Native, TakesTheLaterOfTwoQueries) {
+  pipeline.implement<Rename>()
+      .sql(&Rename::result, "select * from items")
+      .sql("select * from items where id = 2");
+  pipeline.run(profile);
+  EXPECT_EQ(stored("out"), (Items{{2, "b"}}));
 }
 
 TEST_F(Database, AFunctionStandsInForSqlThatTheEngineLacks) {

@@ -22,7 +22,7 @@ class Runs : public EachEngine {
   const Items old{{7, "old"}};
   Pipeline pipeline{"runs"};
 };
-INSTANTIATE_TEST_SUITE_P(On, Runs, engines);
+INSTANTIATE_TEST_SUITE_P(On, Runs, engines());
 
 TEST_P(Runs, TellOfTheirEvents) {
   std::vector<std::size_t> kinds;
@@ -179,6 +179,12 @@ TEST_F(WriteErrors, AreNotBrokenContracts) {
   EXPECT_TRUE(usual.empty());
 }
 
+TEST_F(WriteErrors, AreNotMissingSources) {
+  profile.assets["in"] = File{.path = "absent.csv"};
+  EXPECT_THROW(run_deciding(Decision::fail), RunError);
+  EXPECT_TRUE(usual.empty());
+}
+
 TEST_F(WriteErrors, DoNotComeFromAnEngineOfAnotherSdk) {
   profile.engines = {std::make_shared<Flaky>(0, Cause::other, core::sdk_version + 1)};
   EXPECT_EQ(pipeline.validate(profile).diagnostics.at(0).code.id, "PMEXEC205");
@@ -248,7 +254,7 @@ TEST_F(Database, AParameterCanBeSetLater) {
   EXPECT_EQ(pipeline.fetch(profile, renamed.result), (Items{{1, "a?"}}));
 }
 
-struct Name {
+struct Customer {
   std::int64_t customer_id;
   std::string full_name;
 };
@@ -259,15 +265,17 @@ TEST_F(Database, AProjectFileCanBeLoadedAndExtended) {
                         std::filesystem::copy_options::recursive);
   std::filesystem::remove_all(project / "database");
   auto pipeline = Pipeline::from_folder(project);
-  const Memory<Name> names;
+  const Memory<Customer> names;
   auto sqlite = pipeline.profile("sqlite");
   sqlite.assets["names"] = names;
   pipeline.load(
       "names", "names",
-      pipeline.sql<Name>("first",
-                         "select customer_id, full_name from normalized where customer_id = 1"));
+      pipeline.sql<Customer>(
+          "first", "select customer_id, full_name from normalized where customer_id = 1"));
   EXPECT_EQ(pipeline.run(sqlite).loads.size(), 2);
   EXPECT_EQ(names.rows().at(0).full_name, "Ada Lovelace");
+  sqlite.assets["customers_tabel"] = names;
+  EXPECT_EQ(pipeline.validate(sqlite).diagnostics.at(0).hint, "did you mean `customers_table`?");
   EXPECT_TRUE(exists(project / "database/customers.db"));
   EXPECT_THAT(failure_of([&] { Pipeline::from_folder(folder.path()); }),
               HasSubstr("pactline.yaml"));

@@ -20,7 +20,9 @@ struct Item {
 
   static void rules(Rules<Item>& r) { r.key(&Item::id)[&Item::id].gt(0); }
   bool operator==(const Item&) const = default;
-  friend void PrintTo(const Item& item, std::ostream* out) { *out << item.id << ':' << item.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Item& item) {
+    return out << item.id << ':' << item.name;
+  }
 };
 
 using Items = std::vector<Item>;
@@ -104,6 +106,6 @@ class EachEngine : public testing::WithParamInterface<const char*>, public Datab
   EachEngine() : Database(GetParam()) {}
 };
 
-inline const auto engines = testing::Values("sqlite", "duckdb", "postgresql");
+inline auto engines() { return testing::Values("sqlite", "duckdb", "postgresql"); }
 
 }  // namespace pactline::tests

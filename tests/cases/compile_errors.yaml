@@ -118,6 +118,12 @@ cases:
     right: static
     wrong: ""
     says: write `static void rules
+  rules that are private:
+    code: 'p.extract<Hidden>("e", "a");'
+    global: 'struct Hidden { int id; @: static void rules(Rules<Hidden>&) {} };'
+    right: public
+    wrong: private
+    says: and make it public
   a bare member of a transformation:
     code: 'p.implement<Bare>();'
     global: 'struct Bare { Input<Order> orders; @ least = 1; Output<Order> result{}; };'

@@ -26,7 +26,12 @@ def test_the_api():
 
 def test_each_engine_conforms_in_every_category(db):
     categories = run("pactline-conformance", "--help").split("Categories:")[1].replace(",", " ")
-    output = run("pactline-conformance", PACTLINE_CONFORMANCE_URL=db.url)
+    loose = "TEXT COLLATE NOCASE"
+    if db.engine == "postgresql":
+        db.run(
+            "create collation nocase (provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
+        )
+    output = run("pactline-conformance", "--loose-text", loose, PACTLINE_CONFORMANCE_URL=db.url)
     passed = {line.split()[1].rstrip(":") for line in output.splitlines() if line.startswith("ok")}
     assert passed == set(categories.split())
     assert db.tables() == []

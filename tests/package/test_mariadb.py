@@ -56,7 +56,15 @@ def project(package, tmp_path):
 
 
 def test_it_conforms(package, db, library):
-    run(package / "bin/pactline-conformance", "--library", library, db.url, env={})
+    run(
+        package / "bin/pactline-conformance",
+        "--library",
+        library,
+        "--loose-text",
+        "VARCHAR(9) COLLATE utf8mb4_general_ci",
+        db.url,
+        env={},
+    )
 
 
 def test_the_reference_pipeline_runs_inside_it(project, db):
@@ -120,6 +128,88 @@ def test_a_quarantine_that_needs_an_unclaimed_cast_is_refused(project, db):
         resources={"db": db.resource},
     )
     assert "which this quarantine needs" in project.call("plan", exits=12).messages()
+
+
+def test_a_column_that_changes_itself_is_no_sink(project, db):
+    db.run(
+        "create table target (id bigint primary key, at timestamp(6) on update now(6)) engine = InnoDB"
+    )
+    project.csv_to_table(db.resource, {"columns": {"id": "integer", "at": "timestamptz"}})
+    assert "`at`" in project.run("id,at\n1,2020-01-01T00:00:00Z\n", exits=17).messages()
+
+
+def test_no_delete_cascades_to_a_table_that_the_user_cannot_see(project, db):
+    db.run(f"""
+        create table `tär-get` (id bigint primary key, name text) engine = InnoDB;
+        insert into `tär-get` values (1, 'a');
+        create database hidden; create table hidden.child (
+          id bigint, foreign key (id) references {db.name}.`tär-get` (id) on delete cascade) engine = InnoDB;
+        insert into hidden.child values (1);
+        create user etl; grant all on {db.name}.* to etl; grant process on *.* to etl""")
+    project.csv_to_table(db.resource | {"user": "etl"})
+    text = (project.folder / "pactline.yaml").read_text()
+    project.write("pactline.yaml", text.replace("table: target", "table: tär-get"))
+    assert "cannot see" in project.run("id,name\n2,b\n", exits=None).messages()
+    assert db.run("select * from hidden.child") == [["1"]]
+
+
+def test_a_rehearsal_creates_nothing_and_says_what_it_left_out(project, db):
+    project.csv_to_table(db.resource, schema="rehearsed")
+    project.write("in.csv", "id,name\n1,a\n")
+    assert "was not tried" in project.call("run", "--dry-run").messages()
+    project.call("doctor")
+    assert db.run("show databases like 'rehearsed'") == []
+    project.run()
+    assert db.run("select * from rehearsed.target") == [["1", "a"]]
+
+
+def test_two_users_of_one_database_do_not_wait_for_each_other(project, db):
+    db.run("create user second; grant all on *.* to second")
+    project.define(
+        contracts={"Row": ITEM},
+        pipeline={
+            "raw": {"extract": "in", "contract": "Row"},
+            "a": {"load": "a", "from": "raw"},
+            "b": {"load": "b", "from": "raw"},
+        },
+        assets={"in": {"path": "in.csv"}, "a": sink("a"), "b": sink("b", "other")},
+        resources={"db": db.resource, "other": db.resource | {"user": "second"}},
+        settings={"lock_timeout": "2s"},
+    )
+    for name in "xy":
+        project.run(f"id,name\n1,{name}\n")
+    assert db.run("select a.name, b.name from a, b") == [["y", "y"]]
+
+
+def test_an_empty_table_keeps_no_cursor_of_another_pipeline(project, db):
+    db.run("create table t (id int, name text); insert into t values (1, 'a'), (2, 'b')")
+
+    def load(name, **source):
+        project.define(
+            name=name,
+            contracts={"Row": ITEM},
+            pipeline={
+                "t": {"extract": "t", "contract": "Row"},
+                "out": {"load": "out", "from": "t"},
+            },
+            assets={"t": table("t", **source), "out": sink("target", mode="merge")},
+            resources={"db": db.resource},
+        )
+        project.run()
+
+    load("incremental", cursor="id")
+    db.run("delete from target")
+    load("other", where="id = 2")
+    load("incremental", cursor="id")
+    assert db.run("select id from target order by 1") == [["1"], ["2"]]
+
+
+def test_text_with_a_nul_breaks_the_contract(project, db):
+    db.run(
+        "create table t (id int, name text); insert into t values (1, concat('a', char(0))), (2, 'b')"
+    )
+    project.steps_over(db.resource, {"t": ITEM}, {})
+    assert project.call("show", "t", exits=17).broken_rules() == {"name.type": 1}
 
 
 def test_doctor_shows_its_versions(project, db):

@@ -28,7 +28,9 @@ std::int64_t as_ticks(const Cell& cell, Int128 tick, std::int64_t least, std::in
 
 // What no value of the kind can stand for comes as text, which then breaks its contract.
 Cell time_cell(Int128 nanoseconds, Kind kind, std::string& scratch);
+Cell day_cell(std::int64_t day, std::string& scratch);
 Cell date_cell(Date date, std::string& scratch);
+Cell array_cell(const core::Elements& elements, Kind element, std::string& scratch);
 
 template <class T>
 constexpr bool never = false;
@@ -40,10 +42,6 @@ struct Codec {
   static_assert(never<T>, "a column cannot have this type: docs/cpp.md lists those that it can");
 };
 
-template <class T>
-concept Character = std::same_as<T, char> || std::same_as<T, wchar_t> || std::same_as<T, char8_t> ||
-                    std::same_as<T, char16_t> || std::same_as<T, char32_t>;
-
 template <>
 struct Codec<bool> {
   static constexpr Type type = Kind::boolean;
@@ -51,13 +49,12 @@ struct Codec<bool> {
   static bool decode(const Cell& cell) { return as_boolean(cell); }
 };
 
-template <std::integral T>
-  requires(!Character<T>)
+template <Whole T>
 struct Codec<T> {
   static_assert(std::numeric_limits<T>::digits < 64,
                 "an integer column is signed and has 64 bits: use std::int64_t, or Decimal<20, 0>");
   static constexpr Type type = Kind::integer;
-  static constexpr std::int64_t least = std::numeric_limits<T>::min();
+  static constexpr std::int64_t least = +std::numeric_limits<T>::min();
   static constexpr std::int64_t most = std::numeric_limits<T>::max();
   static Cell encode(T value, std::string& /*scratch*/) { return static_cast<std::int64_t>(value); }
   static T decode(const Cell& cell) { return static_cast<T>(as_integer(cell, least, most)); }
@@ -185,8 +182,8 @@ template <CivilClock Clock>
 struct Codec<std::chrono::time_point<Clock, std::chrono::days>> {
   using Value = std::chrono::time_point<Clock, std::chrono::days>;
   static constexpr Type type = Kind::date;
-  static Cell encode(Value value, std::string& /*scratch*/) {
-    return static_cast<std::int64_t>(value.time_since_epoch().count());
+  static Cell encode(Value value, std::string& scratch) {
+    return day_cell(value.time_since_epoch().count(), scratch);
   }
   static Value decode(const Cell& cell) {
     return Value(std::chrono::sys_days(Codec<Date>::decode(cell)).time_since_epoch());
@@ -219,7 +216,7 @@ struct Codec<std::vector<T>> {
     core::Elements elements;
     for (const T& value : values)
       elements.push_back(core::as_element(Codec<T>::encode(value, scratch), element.kind));
-    return std::string_view(scratch = core::array_of(elements, element.kind));
+    return array_cell(elements, element.kind, scratch);
   }
 
   static std::vector<T> decode(const Cell& cell) {

@@ -43,7 +43,9 @@ struct RowType {
   void append(const void* row, core::Batch& batch) const;
   /// Throws a ValueError that names the column.
   void read(const core::Batch& batch, std::size_t at, void* row) const;
-  /// The same for a whole batch, whose rows go nowhere.
+  /// Gives the text of that in place of throwing it.
+  std::optional<std::string> try_read(const core::Batch& batch, std::size_t at, void* row) const;
+  /// The same as `read` for a whole batch, whose rows go nowhere.
   void verify(const core::Batch& batch) const;
 
   std::span<const Column> columns;

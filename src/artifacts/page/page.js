@@ -109,6 +109,7 @@ const linkWords = {
   window: "in a window",
   group_by: "grouping",
   raw_sql: "raw SQL",
+  native: "native function",
 };
 
 function clearLights() {

@@ -6,6 +6,7 @@
 
 #include "engines/sqlite/functions.hpp"
 #include "engines/sqlite/values.hpp"
+#include "pactline/core/format.hpp"
 
 namespace pactline::core::sqlite {
 
@@ -60,6 +61,12 @@ Session::Session(const Address& address, const Terms& terms) : terms_(terms) {
   if (result != SQLITE_OK)
     fail_to_connect(address, sqlite3_errmsg(database),
                     "check the path, and that it is a SQLite file");
+  // A program that links a SQLite of its own gives Pactline that one.
+  if (sqlite3_libversion_number() < 3'044'000) {
+    fail_to_connect(
+        address, fmt("this process has SQLite {}, and Pactline needs 3.44", sqlite3_libversion()),
+        "link the program to the libsqlite3 that comes with Pactline");
+  }
   if (rows("PRAGMA encoding", {})[0][0] != "UTF-8") {
     fail_to_connect(address, "its text is UTF-16, which sorts in another order",
                     "dump it, and restore it into a new file");
