@@ -9,7 +9,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
+  -ffunction-sections -fdata-sections)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
@@ -17,6 +18,10 @@ add_subdirectory(src)
 include(cmake/Install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   add_subdirectory(tests/api)
   add_subdirectory(tests/tools)
   add_subdirectory(tests/unit)

@@ -1,5 +1,6 @@
-"""Writes the archive of `./dev package`: what CMake installs, and all else that it needs to run."""
+"""Bundles what CMake installs with all else that it needs to run, as an archive or in a wheel."""
 
+import argparse
 import json
 import os
 import platform
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,11 +67,13 @@ def forget_toolchain(binary: Path) -> None:
     binary.write_bytes(re.sub(re.escape(bytes(PREFIX)) + b"[^\0]*", rewrite, binary.read_bytes()))
 
 
-def look_only_in_archive(binary: Path, top: Path) -> None:
-    folders = [os.path.relpath(top / f, binary.parent) for f in ["lib", BUNDLED, CXX_RUNTIME]]
+def detach(binary: Path, top: Path, folders: Sequence[str] = ("lib", BUNDLED, CXX_RUNTIME)) -> None:
+    """It then looks for its libraries in those folders of `top`."""
+    output_of(f"{platform.machine()}-conda-linux-gnu-strip", "--strip-unneeded", binary)
+    paths = [f"$ORIGIN/{os.path.relpath(top / folder, binary.parent)}" for folder in folders]
     # Unlike RUNPATH, RPATH wins over LD_LIBRARY_PATH, which may lead to other versions.
-    search_path = ":".join(f"$ORIGIN/{folder}" for folder in folders)
-    output_of("patchelf", "--force-rpath", "--set-rpath", search_path, binary)
+    output_of("patchelf", "--force-rpath", "--set-rpath", ":".join(paths), binary)
+    forget_toolchain(binary)
 
 
 def bundle(libraries: list[Path], top: Path) -> None:
@@ -79,9 +83,7 @@ def bundle(libraries: list[Path], top: Path) -> None:
         shutil.copy(library, top / (CXX_RUNTIME if is_runtime else BUNDLED))
     for binary in [*top.glob("bin/*"), *top.glob("lib/**/*.so*")]:
         if not binary.is_symlink():
-            output_of(f"{platform.machine()}-conda-linux-gnu-strip", "--strip-unneeded", binary)
-            look_only_in_archive(binary, top)
-            forget_toolchain(binary)
+            detach(binary, top)
 
 
 def packages_of(libraries: list[Path]) -> list[Package]:
@@ -110,23 +112,49 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
 
 
-def main(build: Path) -> None:
-    program = build / "bin/pactline"
-    name = f"pactline-{output_of(program, '--version').split()[1]}-linux-{platform.machine()}"
-    libraries = needed_libraries(program)
+def add_libraries(build: Path, top: Path) -> None:
+    libraries = needed_libraries(build / "bin/pactline")
     from_debian = [Package(name, "(Debian 12)", licence) for name, licence in FROM_DEBIAN.items()]
+    bundle(libraries, top)
+    copy_licences(packages_of(libraries) + from_debian, top / "licences")
+
+
+def write_archive(build: Path) -> None:
+    version = output_of(build / "bin/pactline", "--version").split()[1]
+    name = f"pactline-{version}-linux-{platform.machine()}"
     DIST.mkdir(exist_ok=True)
-    os.umask(0o022)
     with tempfile.TemporaryDirectory(dir=DIST) as scratch:
         top = Path(scratch, name)
         output_of("cmake", "--install", build, "--prefix", top)
-        bundle(libraries, top)
-        copy_licences(packages_of(libraries) + from_debian, top / "licences")
+        add_libraries(build, top)
         unfinished = Path(scratch, f"{name}.tar.gz")
         with tarfile.open(unfinished, "w:gz", compresslevel=6) as archive:
             archive.add(top, name, filter=anonymous)
         print(unfinished.replace(DIST / unfinished.name))
 
 
+def fill_wheel(build: Path, package: Path) -> None:
+    """`package` has the extension modules. A wheel has no links, so each library has one name."""
+    top = package / "_core"
+    for folder, pattern in [("bin", "pactline"), ("lib", "libpactline.so.*")]:
+        (top / folder).mkdir(parents=True)
+        shutil.copy(next(build.glob(f"{folder}/{pattern}")), top / folder)
+    add_libraries(build, top)
+    for module in package.glob("_native.*.so"):
+        detach(module, top, [BUNDLED])
+    (notice,) = PREFIX.glob("lib/python3.13/site-packages/nanobind-*.dist-info/licenses")
+    shutil.copytree(notice, top / "licences/nanobind")
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument(
+        "--wheel", type=Path, help="the package's folder in a wheel that is being made"
+    )
+    arguments = parser.parse_args()
+    os.umask(0o022)
+    if arguments.wheel:
+        fill_wheel(arguments.build, arguments.wheel)
+    else:
+        write_archive(arguments.build)

@@ -68,6 +68,13 @@ install_mariadb() {
     libaio1 libedit2 libmariadb3 libncurses6 libnuma1 libssl3 liburing2
 }
 
+# The stable ABI of nanobind starts at Python 3.12, so 3.11 gets a module of its own.
+install_old_python_headers() {
+  unpack_from_debian debian libpython3.11-dev
+  cp -r debian/usr/include/python3.11 "$1/include/"
+  cp debian/usr/include/*-linux-gnu/python3.11/pyconfig.h "$1/include/python3.11/"
+}
+
 # They are only in the package cache, which may be gone by the time of `./dev package`.
 keep_licences() {
   "$1/bin/python" - "$1" <<'PYTHON'
@@ -93,6 +100,7 @@ install_tools() (
   install_duckdb_header "$1"
   install_sql_parser "$1"
   install_mariadb "$1"
+  install_old_python_headers "$1"
   keep_licences "$1"
   touch "$1/.complete"
 ) >&2

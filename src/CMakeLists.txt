@@ -33,9 +33,11 @@ add_layer(artifacts FOLDERS page USES run
   LIBRARIES nlohmann_json::nlohmann_json re2::re2 yaml-cpp::yaml-cpp)
 add_layer(display USES model)
 add_layer(api USES artifacts display engines project)
-add_layer(cli USES api infer LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_layer(host USES api LIBRARIES nlohmann_json::nlohmann_json)
+add_layer(cli USES host infer LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json re2::re2)
 target_include_directories(pactline_api SYSTEM PUBLIC "${PFR_INCLUDE_DIR}")
 
+embed(pactline_artifacts airflow_dag "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/airflow_dag.py")
 embed(pactline_artifacts page_style "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.css")
 embed(pactline_artifacts page_script "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.js")
 embed(pactline_artifacts project_schema "${PROJECT_SOURCE_DIR}/schema/pactline.schema.json")

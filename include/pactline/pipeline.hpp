@@ -139,6 +139,10 @@ class Pipeline {
   [[nodiscard]] Preview preview(const Profile& profile, const std::vector<std::string>& nodes,
                                 std::int64_t limit = 0) const;
 
+  /// The names of the nodes, in parts that can run apart with no promise broken. Nodes are in one
+  /// part if one reads the other, or if both use a database that the pipeline writes.
+  [[nodiscard]] std::vector<std::vector<std::string>> parts(const Profile& profile) const;
+
   // These connect.
 
   /// Plans and runs. Throws Error if there is no plan, and RunError unless the run succeeds.
@@ -174,6 +178,7 @@ class Pipeline {
 
   /// Internal.
   struct Notes;
+  explicit Pipeline(Notes notes);
 
  private:
   void add_node(std::string_view name, std::string_view kind, std::string_view value,

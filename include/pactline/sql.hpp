@@ -30,6 +30,8 @@ class Expr {
   Expr(std::string_view text);
   /// A query of one column and at most one row.
   Expr(const Query& query);
+  /// A literal from its text, as `show` prints it. Nothing stands for null.
+  Expr(const std::optional<std::string>& value, const core::Type& type);
   explicit Expr(std::shared_ptr<const Text> text) : text_(std::move(text)) {}
   Expr(const Expr& other);
   Expr& operator=(const Expr& other);
@@ -94,8 +96,6 @@ class Expr {
   Expr operator-() const;
 
  private:
-  Expr(const std::optional<std::string>& value, const core::Type& type);
-
   std::shared_ptr<const Text> text_;
 };
 
@@ -298,7 +298,7 @@ inline Case when(const Expr& condition, const Expr& result) {
 }
 
 /// `call`, for a list.
-Expr call_with(std::string_view function, std::initializer_list<Expr> arguments);
+Expr call_with(std::string_view function, const std::vector<Expr>& arguments);
 
 /// Any function of docs/functions.md.
 template <class... Arguments>

@@ -6,11 +6,12 @@
 #include "api/arrow.hpp"
 #include "pactline/core/array.hpp"
 #include "pactline/core/text.hpp"
+#include "pactline/detail/codec.hpp"
 
 namespace pactline::core {
 namespace {
 
-std::string format_of(const Type& type) {
+std::string format_of(const Type& type, const ArrowStyle& style) {
   switch (type.kind) {
     case Kind::integer: return "l";
     case Kind::decimal:
@@ -22,7 +23,7 @@ std::string format_of(const Type& type) {
     case Kind::timestamp: return "tsu:";
     case Kind::timestamptz: return "tsu:UTC";
     case Kind::binary: return "z";
-    case Kind::interval: return "tin";
+    case Kind::interval: return style.has_durations ? "tDu" : "tin";
     case Kind::array: return "+l";
     case Kind::unknown: return "n";
     case Kind::string:
@@ -58,12 +59,12 @@ struct Owned {
 };
 
 ArrowSchema make_schema(const std::string& format, const std::string& name, bool nullable,
-                        const Fields& children) {
+                        const Fields& children, const ArrowStyle& style) {
   auto owned = std::make_unique<Owned<ArrowSchema>>();
   for (const auto& [child, type, child_nullable] : children) {
     Fields elements;
     if (type.kind == Kind::array) elements.push_back({"item", type.element()});
-    owned->adopt(make_schema(format_of(type), child, child_nullable, elements));
+    owned->adopt(make_schema(format_of(type, style), child, child_nullable, elements, style));
   }
   return {.format = owned->bytes.emplace_back(format).c_str(),
           .name = owned->bytes.emplace_back(name).c_str(),
@@ -100,6 +101,14 @@ void put_interval(const Interval& interval, std::string& out) {
   put(nanos, out);
 }
 
+void put_duration(const Interval& interval, std::string& out) {
+  if (interval.months != 0)
+    throw ValueError("an interval has months, which a duration cannot hold");
+  put(detail::as_ticks(interval, 1000, std::numeric_limits<std::int64_t>::min(),
+                       std::numeric_limits<std::int64_t>::max()),
+      out);
+}
+
 ArrowArray finish(std::unique_ptr<Owned<ArrowArray>> owned, std::size_t length,
                   std::int64_t nulls) {
   for (const auto& buffer : owned->bytes) owned->buffers.push_back(buffer.data());
@@ -114,10 +123,10 @@ ArrowArray finish(std::unique_ptr<Owned<ArrowArray>> owned, std::size_t length,
           .private_data = owned.release()};
 }
 
-ArrowArray make_array(const ColumnValues& column) {
+ArrowArray make_array(const ColumnValues& column, const ArrowStyle& style) {
   constexpr std::size_t aligned = 64;  // A string this long is on the heap.
   auto owned = std::make_unique<Owned<ArrowArray>>();
-  const auto format = format_of(column.type());
+  const auto format = format_of(column.type(), style);
   if (format == "n")
     return finish(std::move(owned), column.size(), static_cast<std::int64_t>(column.size()));
   const bool has_bytes = format == "u" || format == "z";
@@ -137,11 +146,11 @@ ArrowArray make_array(const ColumnValues& column) {
       case Kind::floating: put(or_zero<double>(cell), values); break;
       case Kind::decimal: put(or_zero<Decimal>(cell).units, values); break;
       case Kind::date: put(static_cast<std::int32_t>(or_zero<std::int64_t>(cell)), values); break;
-      case Kind::interval: put_interval(or_zero<Interval>(cell), values); break;
+      case Kind::interval:
+        (style.has_durations ? put_duration : put_interval)(or_zero<Interval>(cell), values);
+        break;
       case Kind::array:
-        for (const auto& element :
-             values_of(is_null(cell) ? "[]" : std::get<std::string_view>(cell), elements.type()))
-          elements.append(view(element));
+        if (!is_null(cell)) style.add_elements(std::get<std::string_view>(cell), elements);
         put(static_cast<std::int32_t>(elements.size()), values);
         break;
       default:
@@ -151,19 +160,20 @@ ArrowArray make_array(const ColumnValues& column) {
                   : put(or_zero<std::int64_t>(cell), values);
     }
   }
-  if (format == "+l") owned->adopt(make_array(elements));
+  if (format == "+l") owned->adopt(make_array(elements, style));
   return finish(std::move(owned), column.size(), nulls);
 }
 
-ArrowArray make_array(const Batch& batch) {
+ArrowArray make_array(const Batch& batch, const ArrowStyle& style) {
   auto owned = std::make_unique<Owned<ArrowArray>>();
   owned->bytes.emplace_back();
-  for (const auto& column : batch.columns) owned->adopt(make_array(column));
+  for (const auto& column : batch.columns) owned->adopt(make_array(column, style));
   return finish(std::move(owned), batch.size(), 0);
 }
 
 struct Exported {
   std::shared_ptr<RowStream> rows;
+  ArrowStyle style;
   std::string error;
 
   static Exported& of(ArrowArrayStream* stream) {
@@ -184,18 +194,26 @@ struct Exported {
 }  // namespace
 
 void export_arrow(std::shared_ptr<RowStream> rows, ArrowArrayStream* out) {
+  export_arrow(std::move(rows), out, {[](std::string_view array, ColumnValues& elements) {
+                 for (const auto& value : values_of(array, elements.type()))
+                   elements.append(view(value));
+               }});
+}
+
+void export_arrow(std::shared_ptr<RowStream> rows, ArrowArrayStream* out, const ArrowStyle& style) {
   *out = {
       .get_schema =
           [](ArrowArrayStream* stream, ArrowSchema* schema) {
             auto& own = Exported::of(stream);
-            return own.guard([&] { *schema = make_schema("+s", "", false, own.rows->fields()); });
+            return own.guard(
+                [&] { *schema = make_schema("+s", "", false, own.rows->fields(), own.style); });
           },
       .get_next =
           [](ArrowArrayStream* stream, ArrowArray* array) {
             auto& own = Exported::of(stream);
             return own.guard([&] {
               const auto batch = own.rows->next();
-              *array = batch ? make_array(*batch) : ArrowArray{};
+              *array = batch ? make_array(*batch, own.style) : ArrowArray{};
             });
           },
       .get_last_error = [](ArrowArrayStream* stream) { return Exported::of(stream).error.c_str(); },
@@ -204,7 +222,7 @@ void export_arrow(std::shared_ptr<RowStream> rows, ArrowArrayStream* out) {
             delete &Exported::of(stream);
             stream->release = nullptr;
           },
-      .private_data = new Exported{std::move(rows)}};
+      .private_data = new Exported{std::move(rows), style}};
 }
 
 }  // namespace pactline::core

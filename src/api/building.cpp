@@ -37,6 +37,8 @@ Pipeline::Pipeline(std::string_view name, std::string_view description)
   notes_->loaded.project.description = description;
 }
 
+Pipeline::Pipeline(Notes notes) : notes_(std::make_unique<Notes>(std::move(notes))) {}
+
 Pipeline Pipeline::from_folder(const std::string& folder) {
   Pipeline pipeline("");
   core::Diagnostics findings;

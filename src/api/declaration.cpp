@@ -89,9 +89,15 @@ void Declaration::add_check(std::string_view name, std::string_view condition, W
       {std::string(name), core::span_of(where), Settings::sql(condition, where)});
 }
 
-void Declaration::add_validator(std::string_view name, decltype(core::RowValidator::judge) judge,
-                                Where where) {
-  definition_->validators.push_back({std::string(name), core::span_of(where), std::move(judge)});
+void Declaration::add_validator(std::string_view name, RowJudge judge, Where where) {
+  const auto judge_each = [judge = std::move(judge)](const core::Batch& batch,
+                                                     const std::stop_token& stop) {
+    std::vector<Text> problems(batch.size());
+    for (std::size_t row = 0; row < batch.size() && !stop.stop_requested(); ++row)
+      problems[row] = judge(batch, row);
+    return problems;
+  };
+  definition_->validators.push_back({std::string(name), core::span_of(where), judge_each});
 }
 
 void set_sql(Implemented& target, std::string_view dialect, std::string_view output,

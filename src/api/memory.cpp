@@ -3,29 +3,15 @@
 #include <mutex>
 
 #include "api/arrow.hpp"
+#include "api/batch_stream.hpp"
 #include "pactline/native.hpp"
 
 namespace pactline {
 namespace {
 
 using core::Batch;
-using Batches = std::vector<Batch>;
-
-class BatchStream final : public core::RowStream {
- public:
-  BatchStream(core::Fields fields, std::shared_ptr<const Batches> batches)
-      : fields_(std::move(fields)), batches_(std::move(batches)) {}
-
-  [[nodiscard]] const core::Fields& fields() const override { return fields_; }
-  std::optional<Batch> next() override {
-    return done_ < batches_->size() ? std::optional((*batches_)[done_++]) : std::nullopt;
-  }
-
- private:
-  core::Fields fields_;
-  std::shared_ptr<const Batches> batches_;
-  std::size_t done_ = 0;
-};
+using core::Batches;
+using core::BatchStream;
 
 /// Its rows are never changed, only replaced, so a reader keeps those that it began with.
 class TypedTable final : public core::MemoryTable {
@@ -37,8 +23,11 @@ class TypedTable final : public core::MemoryTable {
     const std::scoped_lock lock(mutex_);
     return std::make_unique<BatchStream>(type_.fields(), rows_);
   }
-  [[nodiscard]] core::Fields sink_fields() const override { return type_.fields(); }
-  [[nodiscard]] std::unique_ptr<core::PendingRows> stage() override {
+  [[nodiscard]] bool is_writable() const override { return true; }
+  [[nodiscard]] core::Fields sink_fields(const core::Fields& /*offered*/) const override {
+    return type_.fields();
+  }
+  [[nodiscard]] std::unique_ptr<core::PendingRows> stage(const core::Fields& /*taken*/) override {
     return std::make_unique<Pending>(*this);
   }
 

@@ -1,6 +1,7 @@
 #include "api/errors.hpp"
 #include "api/planned.hpp"
 #include "pactline/core/format.hpp"
+#include "plan/parts.hpp"
 #include "plan/planner.hpp"
 #include "run/testing.hpp"
 
@@ -78,6 +79,13 @@ Preview Pipeline::preview(const Profile& profile, const std::vector<std::string>
     return plan_preview(prepared.pipeline, prepared.required_profile(), prepared.engines, nodes,
                         limit);
   }));
+}
+
+std::vector<std::vector<std::string>> Pipeline::parts(const Profile& profile) const {
+  const auto planned = make_plan(*notes_, profile, [](const Prepared& prepared) {
+    return plan_run(prepared.pipeline, prepared.required_profile(), prepared.engines);
+  });
+  return connected_parts(planned->prepared.pipeline, planned->plan);
 }
 
 RunReport Pipeline::run(const Profile& profile, const RunOptions& options) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/errors.hpp"
+#include "pactline/core/diagnostic.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/core/text.hpp"
 
@@ -51,7 +51,7 @@ using Form = Expr::Text::Form;
 using Cte = Expr::Text::Cte;
 
 [[noreturn]] void refuse(const std::string& message, const std::string& hint) {
-  core::throw_rendered({{core::code::sql_syntax, message, hint}});
+  core::fail(core::code::sql_syntax, {}, message, hint);
 }
 
 template <class Change>
@@ -457,13 +457,13 @@ Expr Case::otherwise(const Expr& result) const {
 }
 
 // A few are keywords, which quotes would make into other functions.
-Expr call_with(std::string_view function, std::initializer_list<Expr> arguments) {
+Expr call_with(std::string_view function, const std::vector<Expr>& arguments) {
   if (!is_word(function))
     refuse(fmt("`{}` cannot be the name of a function", core::printable(function)),
            "docs/functions.md lists them");
   static const core::Names over_rows{"count", "sum",  "avg",         "min",       "max",
                                      "lag",   "lead", "first_value", "last_value"};
-  if (core::has_name(over_rows, function) && arguments.size() > 0 &&
+  if (core::has_name(over_rows, function) && !arguments.empty() &&
       arguments.begin()->text().literal == core::Kind::string)
     not_a_literal(*arguments.begin(), function);
   return ((Composer() << function << "(").list(arguments) << ")").call();

@@ -44,7 +44,11 @@ std::set<std::string> selected_names(const Pipeline& pipeline, const Names& sele
   std::set<std::string> found;
   for (const auto& selector : selectors) {
     std::string up, height, name, down, depth;  // NOLINT(readability-isolate-declaration)
-    RE2::FullMatch(selector, shape, &up, &height, &name, &down, &depth);
+    if (has_name(names, selector)) {
+      name = selector;
+    } else {
+      RE2::FullMatch(selector, shape, &up, &height, &name, &down, &depth);
+    }
     const auto node =
         std::ranges::find_if(names, [&](const auto& known) { return same_name(known, name); });
     if (node == names.end())

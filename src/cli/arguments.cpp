@@ -16,6 +16,7 @@ constexpr auto main_footer = R"(Examples:
   pactline init --from sales.csv    Build a project around your own file
   pactline show normalized          Look at a node's rows, and publish nothing
   pactline run --profile production --param included_status=paid
+  pactline run shop.py:Orders       Run a pipeline that is written in Python
 
 Exit codes:
   0 success   1 internal error   2 wrong usage   10 invalid project   12 no plan
@@ -82,8 +83,17 @@ class Parser {
         Verb::plan, "plan", "Show where each node runs, what moves, and how rules are checked",
         {"plan", "plan --profile production"});
 
-    auto* compile = add_project_verb(Verb::compile, "compile", "Print the SQL of a run, offline",
-                                     {"compile", "compile --existing > run.sql"});
+    auto* compile = add_project_verb(Verb::compile, "compile",
+                                     "Print the SQL of a run, or an Airflow DAG, offline",
+                                     {"compile", "compile --existing > run.sql",
+                                      "compile --target airflow --schedule @daily > dags/shop.py"});
+    compile->add_option("--target", arguments_.target, "sql (the default) or airflow")
+        ->check(one_of({"sql", "airflow"}))
+        ->option_text("TARGET");
+    compile
+        ->add_option("--schedule", arguments_.schedule,
+                     "The DAG's: a cron line, or a preset such as @daily")
+        ->option_text("WHEN");
     compile->add_flag("--existing", arguments_.existing,
                       "Take the sinks to exist already, as on a second run");
     compile->add_flag("--show-parameters", arguments_.show_parameters,
@@ -121,6 +131,9 @@ class Parser {
               "-s,--select", selections_,
               "Only these nodes: NODE, +NODE with its ancestors, or NODE+ with its descendants")
           ->option_text("NODE...");
+      command->add_option("--part", arguments_.part, "Only the connected part that has this node")
+          ->excludes("--select")
+          ->option_text("NODE");
     }
     add_project_verb(Verb::doctor, "doctor",
                      "Check connections, tables and permissions, and list what each engine can do",
@@ -182,6 +195,7 @@ class Parser {
         if (!word.empty() || strip(selection).empty()) arguments_.selectors.emplace_back(word);
       }
     }
+    if (arguments_.verb == Verb::compile) check_target();
     if (arguments_.limit < 0) refuse("--limit cannot be negative");
     if (arguments_.specimen.name.empty() && !arguments_.specimen.options.empty())
       refuse("the options of a file need --from");
@@ -254,6 +268,17 @@ class Parser {
     if (!generation.report.empty() && generation.kind != Generation::Kind::docs)
       refuse("only docs take --report");
     if (generation.output.empty()) refuse("--output is empty");
+  }
+
+  void check_target() const {
+    const bool is_for_sql = !selections_.empty() || !arguments_.part.empty() ||
+                            arguments_.existing || arguments_.show_parameters;
+    if (arguments_.target == "sql" && !arguments_.schedule.empty())
+      refuse("--schedule needs `--target airflow`");
+    if (arguments_.target == "sql") return;
+    if (is_for_sql) refuse("a DAG is for the whole pipeline, and holds no SQL");
+    if (!parameters_.empty())
+      refuse("a DAG holds no parameter's value: give it a default, or put it in a run's `conf`");
   }
 
   void add_diff() {

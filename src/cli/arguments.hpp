@@ -53,6 +53,9 @@ struct Arguments {
   std::vector<std::pair<std::string, std::string>> parameters;
   Names names;  // Of nodes, of tests, of what `diff` compares, or of a shell.
   Names selectors;
+  std::string part;  // A node.
+  std::string target = "sql";
+  std::string schedule;
   Specimen specimen;
   pactline::RunOptions run;
   Generation generation;

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 
+#include "artifacts/airflow.hpp"
 #include "cli/arguments.hpp"
 #include "cli/compare.hpp"
 #include "cli/completion.hpp"
 #include "cli/init.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "cli/python.hpp"
 #include "cli/signals.hpp"
 #include "cli/specimen.hpp"
 #include "display/terminal.hpp"
 #include "engines/builtin.hpp"
+#include "host/host.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/pactline.hpp"
 
@@ -22,11 +25,13 @@ namespace fs = std::filesystem;
 
 class Command {
  public:
-  Command(Arguments arguments, Engines stand_ins, Output& output, Diagnostics& diagnostics)
+  Command(Arguments arguments, Engines stand_ins, Host* host, Output& output,
+          Diagnostics& diagnostics)
       : arguments_(std::move(arguments)),
         output_(output),
         diagnostics_(diagnostics),
-        stand_ins_(std::move(stand_ins)) {}
+        stand_ins_(std::move(stand_ins)),
+        host_(host) {}
 
   void execute() {
     switch (arguments_.verb) {
@@ -35,9 +40,7 @@ class Command {
       case Verb::infer: infer(); break;
       case Verb::validate: validate(); break;
       case Verb::plan: output_.plan(plan().summary()); break;
-      case Verb::compile:
-        output_.script(plan().compile(arguments_.existing), arguments_.show_parameters);
-        break;
+      case Verb::compile: compile(); break;
       case Verb::explain: explain(); break;
       case Verb::test: test(); break;
       case Verb::show: show(); break;
@@ -54,14 +57,15 @@ class Command {
  private:
   const pactline::Pipeline& pipeline() {
     if (!pipeline_) {
-      pipeline_ = pactline::Pipeline::from_folder(arguments_.folder);
+      pipeline_ = host_ != nullptr ? host_->load(arguments_.profiles.front(), arguments_.parameters)
+                                   : pactline::Pipeline::from_folder(arguments_.folder);
       for (const auto& [name, value] : arguments_.parameters) pipeline_->set_parameter(name, value);
     }
     return *pipeline_;
   }
 
   pactline::Profile profile(const std::string& name) {
-    auto chosen = pipeline().profile(name);
+    auto chosen = host_ != nullptr ? host_->profile(pipeline()) : pipeline().profile(name);
     chosen.engines = stand_ins_.named;
     chosen.local_engine = stand_ins_.local;
     return chosen;
@@ -69,8 +73,20 @@ class Command {
 
   pactline::Profile profile() { return profile(arguments_.profiles.front()); }
 
+  Names selectors() {
+    const auto& node = arguments_.part;
+    if (node.empty()) return arguments_.selectors;
+    Names known;
+    for (const auto& part : pipeline().parts(profile())) {
+      if (has_name(part, node)) return part;
+      known.append_range(part);
+    }
+    fail(code::unknown_name, {}, fmt("--part names no node `{}`", node),
+         suggest(node, known, "nodes"));
+  }
+
   pactline::Plan plan() {
-    auto planned = pipeline().plan(profile(), arguments_.selectors);
+    auto planned = pipeline().plan(profile(), selectors());
     keep(planned.warnings());
     return planned;
   }
@@ -101,6 +117,18 @@ class Command {
     if (validation.is_valid()) output_.valid(pipeline().name(), validation.profile);
   }
 
+  void compile() {
+    const auto planned = plan();
+    if (arguments_.target == "sql")
+      return output_.script(planned.compile(arguments_.existing), arguments_.show_parameters);
+    Names project{"-C", fs::canonical(arguments_.folder)};
+    if (host_ != nullptr) project.push_back(host_->target());
+    const auto& named = arguments_.profiles.front();
+    project.push_back("--profile=" + (named.empty() ? planned.summary().profile : named));
+    output_.dag(airflow_source(
+        {pipeline().name(), arguments_.schedule, project, pipeline().parts(profile())}));
+  }
+
   void explain() {
     if (const auto& names = arguments_.names; names.size() == 1 && looks_like_code(names.front())) {
       if (const auto entry = explain_code(names.front())) return output_.code_entry(*entry);
@@ -120,6 +148,8 @@ class Command {
 
   void show() {
     const auto planned = preview(arguments_.limit);
+    if (host_ != nullptr && host_->is_library())
+      return keep(host_->give(planned, arguments_.run).diagnostics);
     output_.columns(planned.columns());
     ProgressBar progress(arguments_.verbose);
     const auto print = [&](const Batch& rows) {
@@ -185,6 +215,7 @@ class Command {
   pactline::RunOptions watched_by(ProgressBar& progress) const {
     auto options = arguments_.run;
     options.on_event = [&progress](const Event& event) { progress.show(event); };
+    if (host_ != nullptr) host_->watch(options);
     return options;
   }
 
@@ -196,6 +227,7 @@ class Command {
   Output& output_;
   Diagnostics& diagnostics_;
   Engines stand_ins_;
+  Host* host_;  // Null unless the pipeline is Python's.
   std::optional<pactline::Pipeline> pipeline_;
 };
 
@@ -208,31 +240,27 @@ void report_abandoned(const std::string& run_id, Output& output) {
                       run_id)}});
 }
 
-}  // namespace
-
-int run_command(std::span<char*> words, const Engines& stand_ins) {
-  if (words.size() > 1 && words[1] == completion_verb) {
-    for (const auto& word : complete(Names(words.begin() + 2, words.end())))
-      Stream(stdout).line(word);
-    return 0;
-  }
+int execute(std::span<char*> words, const Engines& stand_ins, Host* host) {
   const auto format = wanted_format(words);
-  auto output = format == Format::human ? human_output() : json_output();
+  const bool is_library = host != nullptr && host->is_library();
+  auto output = format == Format::human ? human_output() : json_output(is_library);
   Diagnostics diagnostics;
   bool only_help = false;
   int signal_code = 0;
   diagnostics.attempt([&] {
     try {
+      if (host == nullptr) hand_over_to_python(words);
       auto arguments = parse_arguments(words);
       only_help = arguments.verb == Verb::none;
       if (format == Format::sarif) output = sarif_output(arguments.folder);
       std::optional<SignalWatcher> signals;
-      if (auto& run = arguments.run; arguments.verb == Verb::run) {
+      if (auto& run = arguments.run;
+          arguments.verb == Verb::run || (is_library && arguments.verb == Verb::show)) {
         run.is_new_id = run.run_id.empty();
         if (run.is_new_id) run.run_id = pactline::new_run_id();
         run.stop = signals.emplace([&] { report_abandoned(run.run_id, *output); }).token();
       }
-      Command(arguments, stand_ins, *output, diagnostics).execute();
+      Command(arguments, stand_ins, host, *output, diagnostics).execute();
       if (signals) signal_code = signals->exit_code();
     } catch (const Error&) {
       throw;
@@ -245,6 +273,21 @@ int run_command(std::span<char*> words, const Engines& stand_ins) {
   if (error == nullptr) return 0;
   return error->code.failure == Failure::cancelled ? signal_code
                                                    : static_cast<int>(error->code.failure);
+}
+
+}  // namespace
+
+int run_command(std::span<char*> words, const Engines& stand_ins) {
+  const std::string_view verb = words.size() > 1 ? words[1] : "";
+  if (verb == completion_verb) {
+    for (const auto& word : complete(Names(words.begin() + 2, words.end())))
+      Stream(stdout).line(word);
+    return 0;
+  }
+  if (words.size() < 3 || (verb != "__library" && verb != "__command"))
+    return execute(words, stand_ins, nullptr);
+  Host host(std::stoi(words[2]), verb == "__library");
+  return execute(words.subspan(2), stand_ins, &host);
 }
 
 }  // namespace pactline::core::cli

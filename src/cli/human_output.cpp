@@ -34,6 +34,8 @@ class HumanOutput final : public Output {
     print_script(script, with_values, out_);
   }
 
+  void dag(const std::string& source) override { out_.write(source); }
+
   void explanations(const std::vector<Explanation>& found) override {
     for (const auto& entry : found) {
       if (&entry != found.data()) out_.line();

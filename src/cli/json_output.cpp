@@ -27,7 +27,9 @@ Document to_json(const Diagnostic& diagnostic) {
                   {"severity", to_string(diagnostic.severity)},
                   {"message", diagnostic.message},
                   {"hint", diagnostic.hint}};
-  if (diagnostic.span.file) {
+  if (const auto& file = diagnostic.span.file; file && file->given_at > 0) {
+    object.update({{"file", file->name}, {"line", file->given_at}});
+  } else if (file) {
     const auto position = position_of(diagnostic.span);
     const auto [text, underline] = excerpt_of(diagnostic.span);
     object.update({{"file", diagnostic.span.file->name},
@@ -91,6 +93,8 @@ Document to_json(const PlanSummary::Transaction& transaction) {
 
 class JsonOutput : public Output {
  public:
+  explicit JsonOutput(bool with_text = false) : with_text_(with_text) {}
+
   void created(const std::filesystem::path& folder, const Names& files) override {
     put("folder", folder.lexically_normal().string());
     put("files", files);
@@ -113,6 +117,7 @@ class JsonOutput : public Output {
   }
 
   void plan(const PlanSummary& plan) override {
+    if (with_text_) put("text", render(plan));
     put("name", plan.pipeline);
     put("profile", plan.profile);
     put("regions", map_to_vector(plan.regions, [](const PlanSummary::Region& region) {
@@ -124,7 +129,7 @@ class JsonOutput : public Output {
           return Document{{"node", t.node}, {"from", t.from}, {"to", t.to}};
         }));
     put("fallbacks", map_to_vector(plan.fallbacks, [](const PlanSummary::Fallback& f) {
-          return Document{{"node", f.node}, {"reason", f.reason}};
+          return Document{{"node", f.node}, {"reason", f.reason}, {"native", f.is_native}};
         }));
     put("cursors", map_to_vector(plan.cursors, [](const PlanSummary::Cursor& cursor) {
           return Document{{"node", cursor.node},
@@ -144,6 +149,7 @@ class JsonOutput : public Output {
   }
 
   void script(const Script& script, bool with_values) override {
+    if (with_text_) put("text", render(script, with_values));
     put("statements", map_to_vector(script.entries, [&](const Script::Entry& entry) {
           const auto parameters =
               map_to_vector(entry.statement.parameters, [&](const sql::BoundParameter& parameter) {
@@ -159,6 +165,8 @@ class JsonOutput : public Output {
                           {"parameters", parameters}};
         }));
   }
+
+  void dag(const std::string& source) override { put("dag", source); }
 
   void explanations(const std::vector<Explanation>& found) override {
     put("plans", map_to_vector(found, [&](const Explanation& entry) {
@@ -211,6 +219,7 @@ class JsonOutput : public Output {
   }
 
   void report(const RunReport& report) override {
+    if (with_text_) put("text", render(report));
     if (!report.pipeline.empty()) put("name", report.pipeline);
     put("status", to_string(report.status));
     put("run_id", report.run_id);
@@ -281,6 +290,7 @@ class JsonOutput : public Output {
     auto list = Document::array();
     for (const auto& diagnostic : diagnostics) {
       list.push_back(to_json(diagnostic));
+      if (with_text_) list.back()["text"] = render(diagnostic);
       for (const auto& sample : diagnostic.samples) list.push_back(to_json(sample, diagnostic));
     }
     put("diagnostics", list);
@@ -296,6 +306,7 @@ class JsonOutput : public Output {
     out_.write(fmt("{}\"{}\":{}", std::exchange(key_separator_, ","), key, to_json_text(value)));
   }
 
+  bool with_text_;
   Stream out_{stdout};
   const char* key_separator_ = "{";
   const char* row_separator_ = nullptr;  // Null unless a list of rows is open.
@@ -320,6 +331,8 @@ std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder) {
   return std::make_unique<SarifOutput>(folder);
 }
 
-std::unique_ptr<Output> json_output() { return std::make_unique<JsonOutput>(); }
+std::unique_ptr<Output> json_output(bool with_text) {
+  return std::make_unique<JsonOutput>(with_text);
+}
 
 }  // namespace pactline::core::cli

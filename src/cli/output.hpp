@@ -24,6 +24,7 @@ class Output {
   virtual void valid(const std::string& pipeline, const std::string& profile) = 0;
   virtual void plan(const PlanSummary& plan) = 0;
   virtual void script(const Script& script, bool with_values) = 0;
+  virtual void dag(const std::string& source) = 0;
   virtual void explanations(const std::vector<Explanation>& found) = 0;
   virtual void health(const Health& health) = 0;
   virtual void tests(const std::vector<TestReport::Result>& results) = 0;
@@ -40,7 +41,8 @@ class Output {
 };
 
 std::unique_ptr<Output> human_output();
-std::unique_ptr<Output> json_output();
+/// `with_text` adds what a person would read, to the results and to each diagnostic.
+std::unique_ptr<Output> json_output(bool with_text = false);
 /// Only the diagnostics, whose paths start at the project's folder.
 std::unique_ptr<Output> sarif_output(const std::filesystem::path& folder);
 

@@ -86,9 +86,12 @@ void Engines::add(EnginePtr engine) {
 
 const Engine& Engines::for_resource(const Resource& resource) const {
   const auto scheme = scheme_of(resource.url.reveal());
-  const auto choices = resource.library
-                           ? std::vector{&load_engine(*resource.library)}
-                           : map_to_vector(named, [](const auto& engine) { return engine.get(); });
+  auto choices = resource.library
+                     ? std::vector{&load_engine(*resource.library)}
+                     : map_to_vector(named, [](const auto& engine) { return engine.get(); });
+  const auto plugin = installed.find(resource.dialect ? resource.dialect->name : scheme);
+  if (!resource.library && plugin != installed.end())
+    choices.push_back(&load_engine({plugin->second, resource.span}));
   const auto find = [&](const std::string& name, const Span& span) {
     const auto found = std::ranges::find_if(
         choices, [&](const Engine* e) { return std::ranges::contains(e->schemes(), name); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Engines {
   std::vector<EnginePtr> named;  // The first with a scheme has it.
   /// Reads files and joins across systems. It connects to an empty Address.
   EnginePtr local;
+  /// The libraries of further engines, by scheme. One is loaded only for a resource that needs it.
+  std::map<std::string, std::string> installed;
 
   /// It wins over those that are there. Throws if it was built for another SDK.
   void add(EnginePtr engine);

@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "base/unicode.hpp"
-#include "base/waiting.hpp"
 #include "files/cell_reader.hpp"
+#include "files/validators.hpp"
 #include "pactline/core/format.hpp"
 
 namespace pactline::core {
@@ -45,6 +45,17 @@ class RowReader final : public FileReader {
   }
 
   std::optional<Batch> next() override {
+    while (auto batch = read_batch()) {
+      if (!contract_.validators.empty()) batch = validated(*batch);
+      if (batch->size() > 0) return batch;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] double progress() const override { return progress_; }
+
+ private:
+  std::optional<Batch> read_batch() {
     Batch batch(fields_);
     while (records_ && !batch.is_full()) {
       if (!records_->next(record_)) {
@@ -58,9 +69,6 @@ class RowReader final : public FileReader {
     return batch.size() > 0 ? std::optional(std::move(batch)) : std::nullopt;
   }
 
-  [[nodiscard]] double progress() const override { return progress_; }
-
- private:
   void open_file() {
     if (store_) input_.file = store_->fetch(names_[file_]);
     records_ = open_records(input_, contract_);
@@ -86,12 +94,11 @@ class RowReader final : public FileReader {
     for (std::size_t at = 0; at < record_.cells.size(); ++at, ++column) {
       if (fault || !append_cell(at, *column)) column->append(Null{});
     }
-    if (broken_.empty() && !contract_.validators.empty()) validate(batch, size);
     if (!broken_.empty() && (!layout_.keeps_unreadable || (fault && fault->spoils_others))) {
       for (auto& filled : batch.columns) filled.truncate(size);
       return false;
     }
-    column++->append(static_cast<std::int64_t>(file_) * FileLayout::lines_per_file + record_.line);
+    column++->append(position());
     if (layout_.keeps_unreadable)
       column++->append(broken_.empty() ? Cell{} : scratch_ = join(broken_, ", "));
     for (std::size_t at = 0; layout_.keeps_unreadable && at < record_.cells.size(); ++at) {
@@ -103,32 +110,34 @@ class RowReader final : public FileReader {
     return true;
   }
 
-  /// A validator sees only rows whose columns keep their rules. A check in SQL finds the others.
-  void validate(const Batch& batch, std::size_t row) {
-    throw_if_stopped(input_.stop);
-    for (std::size_t at = 0; at < contract_.columns.size(); ++at) {
-      if (broken_requirement(contract_.columns[at].domain, batch.columns[at][row])) return;
-    }
-    for (const auto& [name, span, judge] : contract_.validators) {
-      std::optional<std::string> problem;
-      try {
-        problem = judge(batch, row);
-      } catch (...) {
-        fail_for_user_code(fmt("validator `{}`", name), span);
+  /// The rows that fail a validator are marked, or else left out.
+  Batch validated(const Batch& batch) {
+    const auto position_at = contract_.columns.size();
+    const auto rules_at = position_at + 1;
+    const auto is_read = [&](std::size_t row) {
+      return !layout_.keeps_unreadable || batch.columns[rules_at].is_null(row);
+    };
+    const auto failures = run_validators(contract_, batch, is_read, input_.stop);
+    Batch kept(fields_);
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      broken_.clear();
+      const auto position = batch.columns[position_at].integer(row);
+      for (const auto& [rule, problem] : failures[row])
+        reject_at(position, rule, identity_of(contract_, batch, row), problem);
+      if (!broken_.empty() && !layout_.keeps_unreadable) {
+        ++unreadable_.rows;
+        continue;
       }
-      if (problem) reject(name, identity_of(batch, row), *problem);
+      for (std::size_t at = 0; at < fields_.size(); ++at) {
+        kept.columns[at].append(at == rules_at && !broken_.empty() ? scratch_ = join(broken_, ", ")
+                                                                   : batch.columns[at][row]);
+      }
     }
+    return kept;
   }
 
-  /// Its key, or else its first column.
-  [[nodiscard]] std::string identity_of(const Batch& batch, std::size_t row) const {
-    const auto shown = [&](const std::string& name) {
-      const auto& column = batch.columns[find_named(fields_, name) - fields_.data()];
-      return fmt("{} = {}", name, quote_value(column[row], column.type().kind));
-    };
-    return join(
-        map_to_vector(contract_.key.empty() ? Names{fields_.front().name} : contract_.key, shown),
-        ", ");
+  [[nodiscard]] std::int64_t position() const {
+    return static_cast<std::int64_t>(file_) * FileLayout::lines_per_file + record_.line;
   }
 
   bool append_cell(std::size_t at, ColumnValues& column) {
@@ -160,12 +169,18 @@ class RowReader final : public FileReader {
   }
 
   void reject(const std::string& rule, std::string values, std::string problem) {
+    reject_at(position(), rule, std::move(values), std::move(problem));
+  }
+
+  void reject_at(std::int64_t place, const std::string& rule, std::string values,
+                 std::string problem) {
     broken_.push_back(rule);
     if (!unreadable_.count(rule)) return;
-    unreadable_.samples.push_back(
-        layout_.has_lines
-            ? Sample{names_[file_], record_.line, "", std::move(values), std::move(problem), rule}
-            : Sample{"", 0, values, values, std::move(problem), rule});
+    unreadable_.samples.push_back(layout_.has_lines
+                                      ? Sample{names_[place / FileLayout::lines_per_file],
+                                               place % FileLayout::lines_per_file, "",
+                                               std::move(values), std::move(problem), rule}
+                                      : Sample{"", 0, values, values, std::move(problem), rule});
   }
 
   FileInput input_;

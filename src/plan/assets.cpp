@@ -32,7 +32,7 @@ void check_file_mode(const Asset& asset, const FileAsset& file, Role role) {
 
 void check_file_sink(const Asset& asset, const FileAsset& file, Role role) {
   if (file.memory) {
-    if (!file.memory->sink_fields().empty()) return;
+    if (file.memory->is_writable()) return;
     fail(code::cannot_write, asset.span, fmt("asset `{}` can only be read", asset.name),
          "load into a Memory");
   }
@@ -135,6 +135,7 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
                   Diagnostics& diagnostics) {
   auto dialects =
       map_to_vector(engines.named, [](const auto& engine) { return engine->dialect().name(); });
+  for (const auto& plugin : engines.installed) dialects.push_back(plugin.first);
   for (const auto& resource : profile.resources) {
     if (!resource.unset.empty()) continue;
     diagnostics.attempt([&] {

@@ -28,7 +28,7 @@ void require_fitting_memory(const FileWrite& write, const Draft& draft) {
                                  "optional `_line` and `_run_id`"
                                : "use a Memory of the load's contract");
   };
-  const auto fields = write.file.memory->sink_fields();
+  const auto fields = write.file.memory->sink_fields(write.check.contract.spec.fields());
   const auto& row = write.check.contract.row;
   for (const auto& field : fields) {
     const auto* column = find_named(row, field.name);

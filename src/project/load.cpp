@@ -47,9 +47,13 @@ class Loader {
       : root_(std::move(root)), diagnostics_(diagnostics) {}
 
   LoadedProject load(const std::optional<std::string>& profile) {
-    const Folder folder{root_, {}};
-    const auto document = yaml::parse(folder.read(project_file_name, {}), diagnostics_);
+    const auto document = yaml::parse(Folder{root_, {}}.read(project_file_name, {}), diagnostics_);
     seen_.insert(fs::canonical(root_ / project_file_name));
+    return read(document, profile);
+  }
+
+  LoadedProject read(const yaml::NodePtr& document, const std::optional<std::string>& profile) {
+    const Folder folder{root_, {}};
     yaml::Section section(
         *document, "the project", document->span,
         {{"name", "description", "include", "parameters", "contracts", "transformations",
@@ -179,6 +183,11 @@ std::vector<Contract> load_odcs(const fs::path& folder, const std::string& path,
   auto contracts = Importer(none, diagnostics).read_contracts({path}, {folder, {}});
   link_relationships(contracts);
   return contracts;
+}
+
+LoadedProject read_project(const yaml::NodePtr& document, const fs::path& folder,
+                           Diagnostics& diagnostics) {
+  return Loader(folder, diagnostics).read(document, std::nullopt);
 }
 
 LoadedProject load_project(const fs::path& folder, const std::optional<std::string>& profile,

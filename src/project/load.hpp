@@ -24,6 +24,10 @@ struct LoadedProject {
 LoadedProject load_project(const std::filesystem::path& folder,
                            const std::optional<std::string>& profile, Diagnostics& diagnostics);
 
+/// The same for a document that a program has made, with no profile read.
+LoadedProject read_project(const yaml::NodePtr& document, const std::filesystem::path& folder,
+                           Diagnostics& diagnostics);
+
 /// The tables of an ODCS file, or with `#table` that one. `path` starts at `folder`.
 std::vector<Contract> load_odcs(const std::filesystem::path& folder, const std::string& path,
                                 Diagnostics& diagnostics);

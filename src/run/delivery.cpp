@@ -53,10 +53,11 @@ void Delivery::prepare(Workspace& local) {
 void Delivery::prepare_memory(Workspace& local) {
   const auto rows =
       write_.is_quarantine() ? by_file_and_line(write_.check.rows) : write_.check.rows;
-  const auto columns = map_to_vector(write_.file.memory->sink_fields(), [&](const Field& field) {
+  const auto fields = write_.file.memory->sink_fields(write_.check.contract.spec.fields());
+  const auto columns = map_to_vector(fields, [&](const Field& field) {
     return ir::NamedExpr{field.name, ir::cast(ir::column_named(rows, field.name), field.type)};
   });
-  pending_ = write_.file.memory->stage();
+  pending_ = write_.file.memory->stage(fields);
   const auto reader = local.read(ir::project(rows, columns));
   try {
     while (const auto batch = reader->next()) pending_->add(*batch);

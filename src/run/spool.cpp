@@ -1,62 +1,12 @@
 #include "run/spool.hpp"
 
-#include <cstring>
-
-#include "base/overloaded.hpp"
 #include "pactline/core/diagnostic.hpp"
+#include "types/packing.hpp"
 
 namespace pactline::core {
 namespace {
 
 constexpr std::int64_t most_held = 4 << 20;
-
-template <class T>
-void put(const T& value, ByteBuffer& out) {
-  std::memcpy(out.extend(sizeof value), &value, sizeof value);
-}
-
-template <class T>
-T take(std::string_view& bytes) {
-  T value;
-  std::memcpy(&value, &bytes.front(), sizeof value);
-  bytes.remove_prefix(sizeof value);
-  return value;
-}
-
-void encode(const ColumnValues& column, ByteBuffer& out) {
-  put(column.type(), out);
-  put(column.size(), out);
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    const auto cell = column[row];
-    put(static_cast<std::uint8_t>(cell.index()), out);
-    match(
-        cell,
-        [&](std::string_view bytes) {
-          put(bytes.size(), out);
-          out.append(bytes);
-        },
-        [&](const auto& value) { put(value, out); });
-  }
-}
-
-template <std::size_t Index = 0>
-Cell take_cell(std::size_t alternative, std::string_view& bytes) {
-  using Alternative = std::variant_alternative_t<Index, Cell>;
-  if constexpr (std::is_same_v<Alternative, std::string_view>) {  // It is the last.
-    const auto size = take<std::size_t>(bytes);
-    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
-  } else {
-    return alternative == Index ? take<Alternative>(bytes)
-                                : take_cell<Index + 1>(alternative, bytes);
-  }
-}
-
-ColumnValues decode(std::string_view& bytes) {
-  ColumnValues column(take<Type>(bytes));
-  for (auto rows = take<std::size_t>(bytes); rows > 0; --rows)
-    column.append(take_cell(take<std::uint8_t>(bytes), bytes));
-  return column;
-}
 
 [[noreturn]] void fail_on_disk() {
   fail(code::file_not_written, {}, "cannot keep rows in a temporary file",
@@ -86,7 +36,8 @@ class Spool::Reader final : public RowStream {
     std::string bytes(size, '\0');
     if (!file_.read(bytes.data(), static_cast<std::streamsize>(size))) fail_on_disk();
     Batch batch({});
-    for (std::string_view rest = bytes; !rest.empty();) batch.columns.push_back(decode(rest));
+    for (std::string_view rest = bytes; !rest.empty();)
+      batch.columns.push_back(unpack_column(rest));
     return batch;
   }
 
@@ -104,7 +55,7 @@ void Spool::add(Batch batch) {
     file_.open(path(), std::ios::binary);
   }
   ByteBuffer bytes;
-  for (const auto& column : batch.columns) encode(column, bytes);
+  for (const auto& column : batch.columns) pack_column(column, bytes);
   const auto size = bytes.size();
   file_.write(reinterpret_cast<const char*>(&size), sizeof size);
   if (!file_.write(bytes.data(), static_cast<std::streamsize>(size)).flush()) fail_on_disk();

@@ -12,8 +12,8 @@ def package(tmp_path_factory):
         [ROOT / "dev", "package"], check=True, stdout=subprocess.PIPE, text=True
     )
     folder = tmp_path_factory.mktemp("un packed")
-    with tarfile.open(written.stdout.strip()) as archive:
+    with tarfile.open(written.stdout.splitlines()[0]) as archive:
         archive.extractall(folder, filter="data")
     (top,) = folder.iterdir()
-    assert written.stdout.strip() == f"{ROOT}/dist/{top.name}.tar.gz"
+    assert written.stdout.splitlines()[0] == f"{ROOT}/dist/{top.name}.tar.gz"
     return top

@@ -49,8 +49,9 @@ using NativeFunction = std::function<void(const NativeCall&)>;
 struct RowValidator {
   std::string name;
   Span span;
-  /// What is wrong with a row, if anything. The batch starts with the contract's columns.
-  std::function<std::optional<std::string>(const Batch&, std::size_t row)> judge;
+  /// What is wrong with each row, if anything. The batch has the contract's columns.
+  std::function<std::vector<std::optional<std::string>>(const Batch&, const std::stop_token&)>
+      judge;
 };
 
 /// Rows on their way into a table in memory.
@@ -77,10 +78,14 @@ class MemoryTable {
 
   /// All of its rows, from the first. A run that starts over asks again.
   [[nodiscard]] virtual std::unique_ptr<RowStream> read() const = 0;
-  /// The columns that `stage` takes. Empty if it cannot be written.
-  [[nodiscard]] virtual Fields sink_fields() const { return {}; }
+  /// Whether it can be a sink. Only then are the other two asked.
+  [[nodiscard]] virtual bool is_writable() const { return false; }
+  /// The columns that it takes, of a load that has these.
+  [[nodiscard]] virtual Fields sink_fields(const Fields& offered) const { return offered; }
   /// New rows, which nobody sees until they are published.
-  [[nodiscard]] virtual std::unique_ptr<PendingRows> stage() { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<PendingRows> stage(const Fields& /*taken*/) {
+    return nullptr;
+  }
 };
 
 }  // namespace pactline::core

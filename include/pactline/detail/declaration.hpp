@@ -14,6 +14,7 @@ namespace pactline::detail {
 
 using Where = std::source_location;
 using Text = std::optional<std::string>;  // Nothing stands for null.
+using RowJudge = std::function<Text(const core::Batch&, std::size_t row)>;
 
 /// A contract or a transformation without its C++ type. Keys and values are those of pactline.yaml,
 /// and are judged with the pipeline. Copies share one definition.
@@ -39,7 +40,7 @@ class Declaration {
   void set(std::string_view key, std::string_view value, Where where);
   void set_key(std::span<const std::size_t> members, Where where);
   void add_check(std::string_view name, std::string_view condition, Where where);
-  void add_validator(std::string_view name, decltype(core::RowValidator::judge) judge, Where where);
+  void add_validator(std::string_view name, RowJudge judge, Where where);
 
   [[nodiscard]] const Definition& definition() const { return *definition_; }
 

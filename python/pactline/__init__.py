@@ -1,0 +1,57 @@
+"""Data pipelines under contracts. docs/python.md is the guide."""
+
+from ._native import version as __version__
+from .contracts import ContractConfig, DataContractModel
+from .events import (
+    Event,
+    InvalidRow,
+    Retrying,
+    RowsMoved,
+    RunEnded,
+    RunStarted,
+    StatementEnded,
+    TaskStarted,
+    WriteError,
+)
+from .nodes import Extract, ForeignKey, Load, SqlStep, Step, StepOutput
+from .pipelines import Compiled, Pipeline, Plan
+from .profiles import Credentials, Memory, Profile
+from .results import Diagnostic, PactlineError, RunReport, Validation
+from .tables import Table
+from .transformations import Input, Output, Parameter, Transformation
+
+__all__ = [
+    "Compiled",
+    "ContractConfig",
+    "Credentials",
+    "DataContractModel",
+    "Diagnostic",
+    "Event",
+    "Extract",
+    "ForeignKey",
+    "Input",
+    "InvalidRow",
+    "Load",
+    "Memory",
+    "Output",
+    "PactlineError",
+    "Parameter",
+    "Pipeline",
+    "Plan",
+    "Profile",
+    "Retrying",
+    "RowsMoved",
+    "RunEnded",
+    "RunReport",
+    "RunStarted",
+    "SqlStep",
+    "StatementEnded",
+    "Step",
+    "StepOutput",
+    "Table",
+    "TaskStarted",
+    "Transformation",
+    "Validation",
+    "WriteError",
+    "__version__",
+]

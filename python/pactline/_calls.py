@@ -1,0 +1,212 @@
+"""What the core asks of Python: the project, its functions, its tables and its callbacks."""
+
+import dataclasses
+import inspect
+import os
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from . import _native, events
+from ._channel import Channel
+from ._places import Mistake, is_the_users
+from ._profile import LoweredProfile
+from ._project import Function, Graph, Project, Text, typed_value
+from ._queries import by_output
+from .nodes import Extract, Load
+from .profiles import Credentials, Memory, Profile
+from .tables import Table, packed
+
+Answer = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Request:
+    graph: Graph
+    profile: Profile | None = None
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    callbacks: Mapping[str, Callable[[Any], object]] = field(default_factory=dict)
+    target: str = ""
+    """Names the pipeline on a command line."""
+    creates_tables: bool = True
+    document: dict[str, object] | None = None
+    """In place of the graph's."""
+
+
+Loader = Callable[[str], Request]
+"""For the command line. It gets the profile's name, once the core has read that."""
+
+
+class Calls:
+    """Each `answer_` method takes the keys of one kind of message."""
+
+    request: Request
+
+    def __init__(self, source: Request | Loader) -> None:
+        self.source = source
+        self.cause: BaseException | None = None
+        """The first exception of the user's own code."""
+        self.published: dict[str, Table] = {}
+        """By load."""
+        self.fetched = _native.Rows()
+
+    def answer(self, channel: Channel) -> None:
+        message, self.tables = channel.receive()
+        self.channel = channel
+        try:
+            channel.send_answer(getattr(self, f"answer_{message.pop('call')}")(**message) or {})
+        except Exception as error:
+            self.cause = self.cause or error
+            text = f"{type(error).__name__}: {error}"
+            channel.send_answer({"error": text.encode(errors="backslashreplace").decode()})
+
+    def print_cause(self) -> None:
+        """Without the frames that led to the user's code."""
+        if self.cause:
+            frames = self.cause.__traceback__
+            while frames and not is_the_users(frames.tb_frame):
+                frames = frames.tb_next
+            if frames or isinstance(self.cause, SyntaxError):
+                traceback.print_exception(type(self.cause), self.cause, frames)
+
+    def answer_project(self, profile: str, parameters: list[list[str]]) -> Answer:
+        try:
+            self.request = self.source if isinstance(self.source, Request) else self.source(profile)
+            overrides = {
+                **self.request.parameters,
+                **{name: Text(text) for name, text in parameters},
+            }
+            return self.describe(self.request, overrides)
+        except Mistake as mistake:
+            return self.refuse([mistake])
+        except Exception as error:
+            self.cause = error
+            return self.refuse(
+                [
+                    Mistake(
+                        f"the pipeline cannot be read: {type(error).__name__}: {error}",
+                        "see the traceback",
+                    )
+                ]
+            )
+
+    def describe(self, request: Request, overrides: Mapping[str, object]) -> Answer:
+        profile = request.profile
+        project = self.project = Project(
+            request.graph, profile.dataframe_engine if profile else None, overrides
+        )
+        with project.noting_mistakes(request.graph.at):
+            self.profile = LoweredProfile(profile or Profile(), request.creates_tables)
+        if project.mistakes:
+            return self.refuse(project.mistakes)
+        self.folder = os.path.abspath(profile.folder if profile else ".")
+        profiles = {profile.name: self.profile.keys} if profile else {}
+        return {
+            "mistakes": [],
+            "document": {**(request.document or project.keys()), "profiles": profiles},
+            "at": request.graph.at,
+            "folder": self.folder,
+            "functions": list(project.functions),
+            "without_sql": project.without_sql,
+            "validators": [c.name for c in project.contracts.values() if c.needs_python],
+            "providers": list(self.profile.providers),
+            "memory": {
+                name: isinstance(rows, Memory) for name, rows in self.profile.memory.items()
+            },
+            "callbacks": list(request.callbacks),
+            "target": request.target,
+        }
+
+    def refuse(self, mistakes: list[Mistake]) -> Answer:
+        self.cause = next((m.__cause__ for m in mistakes if m.__cause__), self.cause)
+        return {"mistakes": [{"message": str(m), "hint": m.hint, "at": m.at} for m in mistakes]}
+
+    def answer_function(self, name: str) -> None:
+        function = self.project.functions[name]
+        ports, contracts = function.transformation._ports, self.project.contracts
+        arguments: dict[str, Callable[[], object]] = {
+            port: partial(as_argument, Table(rows, contracts[model]), port, function)
+            for (port, model), rows in zip(ports.inputs.items(), self.tables, strict=False)
+        }
+        if ports.parameters:
+            (values,) = Table(self.tables[-1]).to_dicts()
+            types = dict(zip(self.tables[-1].names, self.tables[-1].types, strict=True))
+            for key, annotation in ports.parameters.items():
+                value = Text(values[key]) if types[key] == "json" and values[key] else values[key]
+                arguments[key] = partial(typed_value, key, annotation, value)
+        results = by_output(function.implementation.call(arguments), list(ports.outputs))
+        for rows, model in zip(results, ports.outputs.values(), strict=True):
+            self.channel.send_table(packed(rows, contracts[model].columns))
+
+    def answer_validate(self, name: str) -> Answer:
+        contract = next(c for c in self.project.contracts.values() if c.name == name)
+        return {"problems": [contract.judge(row) for row in Table(self.tables[0]).to_dicts()]}
+
+    def answer_read(self, name: str) -> None:
+        columns = {
+            column.name: column
+            for node_name, node in self.request.graph.nodes.items()
+            if isinstance(node, Extract) and same_name(node.asset, name)
+            for column in self.project.contracts[self.request.graph.models[node_name]].columns
+        }
+        rows = self.profile.memory[name]
+        self.channel.send_table(
+            packed(rows.table if isinstance(rows, Memory) else rows, list(columns.values()))
+        )
+
+    def answer_publish(self, name: str) -> None:
+        nodes = self.request.graph.nodes
+        load = next(
+            (
+                key
+                for key, node in nodes.items()
+                if isinstance(node, Load) and same_name(node.asset, name)
+            ),
+            "",
+        )
+        table = Table(self.tables[0], self.project.contract_of(load))
+        self.published[load] = self.profile.memory[name]._table = table
+
+    def answer_rows(self) -> None:
+        (self.fetched,) = self.tables
+
+    def answer_credentials(self, name: str) -> Answer:
+        given = self.profile.providers[name]()
+        credentials = Credentials(**given) if isinstance(given, Mapping) else given
+        if not isinstance(credentials, Credentials):
+            raise TypeError("a provider returns Credentials, or a dict of their keys")
+        keys = dataclasses.asdict(credentials)
+        if not all(isinstance(value, str) and "\0" not in value for value in keys.values()):
+            raise TypeError("each of the Credentials is text, with no NUL in it")
+        return keys
+
+    def answer_on_event(self, event: list[Any]) -> None:
+        self.request.callbacks["on_event"](getattr(events, event[0])(*event[1:]))
+
+    def answer_on_invalid_row(self, row: dict[str, Any]) -> None:
+        self.request.callbacks["on_invalid_row"](events.InvalidRow(**row))
+
+    def answer_on_write_error(self, failure: dict[str, Any]) -> Answer:
+        decision = self.request.callbacks["on_write_error"](events.WriteError(**failure))
+        if decision not in {"retry", "fail"}:
+            raise ValueError('it must return "retry" or "fail"')
+        return {"retry": decision == "retry"}
+
+
+def same_name(a: str, b: str) -> bool:
+    return a.lower() == b.lower()
+
+
+def as_argument(table: Table, port: str, function: Function) -> object:
+    if function.engine == "local":
+        return table.to_models()
+    if function.engine == "pandas":
+        return table.to_pandas()
+    wanted = inspect.signature(function.implementation.body).parameters.get(port)
+    return (
+        table.to_polars().lazy()
+        if wanted and "LazyFrame" in str(wanted.annotation)
+        else table.to_polars()
+    )

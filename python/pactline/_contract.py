@@ -1,0 +1,145 @@
+"""A Pydantic model as a contract of the core, and its rows as instances."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ._domains import WRAPPERS, Domain, Schema, domain_of
+from ._places import AT, Mistake, Place, sql_text
+from ._values import plain
+from .contracts import ContractConfig
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    attribute: str
+    domain: Domain
+    description: str | None
+
+
+def config_of(model: type[BaseModel]) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    for base in reversed(model.__mro__):
+        config.pop("name", None)
+        config |= vars(base).get("contract_config", {})
+    if unknown := config.keys() - ContractConfig.__annotations__.keys():
+        known = ", ".join(ContractConfig.__annotations__)
+        raise Mistake(f"`contract_config` has no key `{min(unknown)}`", f"its keys are: {known}")
+    return config
+
+
+def listed(names: str | list[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+class Contract:
+    def __init__(self, model: type[BaseModel], used_at: Place) -> None:
+        self.model = model
+        self.at: Place = getattr(model, "__written_at__", used_at)
+        self.needs_python = False
+        try:
+            self.config = config_of(model)
+            self.columns = self.read_columns()
+        except Mistake as mistake:
+            mistake.at = self.at
+            raise
+        self.name: str = self.config.get("name", model.__name__)
+        self.needs_python |= any(column.domain.needs_python for column in self.columns)
+
+    def read_columns(self) -> list[Column]:
+        self.model.model_rebuild()
+        schema: Schema = self.model.__pydantic_core_schema__
+        definitions = {inner["ref"]: inner for inner in schema.get("definitions", [])}
+        config: Schema = {}
+        while schema["type"] != "model-fields":
+            if schema.get("root_model") or not {"schema", "schema_ref"} & schema.keys():
+                raise Mistake(f"{self.model.__name__} has no fields", "give it one for each column")
+            has_hook = schema.get("post_init") or schema.get("custom_init")
+            self.needs_python |= schema["type"] in WRAPPERS or bool(has_hook)
+            config = schema.get("config", config)
+            schema = schema.get("schema") or definitions[schema["schema_ref"]]
+        return [
+            self.read_column(name, field["schema"], definitions, config)
+            for name, field in schema["fields"].items()
+        ]
+
+    def read_column(
+        self, attribute: str, schema: Schema, definitions: Mapping[str, Schema], config: Schema
+    ) -> Column:
+        field = self.model.model_fields[attribute]
+        alias = field.validation_alias
+        try:
+            if not isinstance(alias, str | None):
+                raise Mistake("has several aliases, or a path", "a column has one name")
+            return Column(
+                alias or attribute,
+                attribute,
+                domain_of(schema, definitions, config),
+                field.description,
+            )
+        except Mistake as mistake:
+            raise Mistake(f"`{self.model.__name__}.{attribute}` {mistake}", mistake.hint) from None
+
+    def keys(self) -> dict[str, object]:
+        """As pactline.yaml would have it."""
+        names = {column.attribute: column.name for column in self.columns}
+        columns = {c.name: c.domain.keys() | {"description": c.description} for c in self.columns}
+        for name in listed(self.config.get("unique", [])):
+            columns.setdefault(names.get(name, name), {})["unique"] = True
+        checks = {
+            f"{column.attribute}_{name}": check.format('"' + column.name.replace('"', '""') + '"')
+            for column in self.columns
+            for name, check in column.domain.checks.items()
+        } | dict(self.config.get("checks", {}))
+        return {
+            AT: self.at,
+            "columns": columns,
+            "key": [names.get(name, name) for name in listed(self.config.get("key", []))] or None,
+            "checks": {name: sql_text(check, self.at) for name, check in checks.items()},
+            "min_rows": self.config.get("min_rows"),
+            "version": self.config.get("version"),
+            "description": (self.model.__doc__ or "").strip() or None,
+        }
+
+    def instance(self, row: Mapping[str, Any]) -> BaseModel:
+        values = dict(row)
+        for column in self.columns:
+            if (
+                column.domain.type == "json"
+                and not column.domain.takes_text
+                and row[column.name] is not None
+            ):
+                values[column.name] = json.loads(row[column.name])
+        return self.model.model_validate(values, strict=False)
+
+    def judge(self, row: Mapping[str, Any]) -> str | None:
+        """What Pydantic finds wrong with a row."""
+        try:
+            instance = self.instance(row)
+        except ValidationError as error:
+            problems = (
+                f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in error.errors()
+            )
+            return f"is refused by {self.model.__name__} ({'; '.join(problems)})"
+        for column in self.columns:
+            if column.domain.type != "json" and is_changed(
+                row[column.name], getattr(instance, column.attribute)
+            ):
+                raise ValueError(
+                    f"{self.model.__name__} changes a value of `{column.name}`, and a contract only"
+                    " judges rows: make that change in a transformation"
+                )
+        return None
+
+
+def is_changed(given: object, kept: object) -> bool:
+    """A URL that has become an object is the same value."""
+    kept = plain(kept)
+    if isinstance(given, list) and isinstance(kept, list):
+        return len(given) != len(kept) or any(map(is_changed, given, kept))
+    is_wrapped = isinstance(given, str | list) and not isinstance(kept, str | list | None)
+    return not is_wrapped and given != kept and (given == given or kept == kept)  # NaN is NaN.

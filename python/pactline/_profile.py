@@ -1,0 +1,112 @@
+"""A Profile as the core reads it, and the parts of it that stay in Python."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from ._places import AT, Mistake, Place, sql_text
+from .profiles import Memory, Profile
+from .tables import is_rows
+
+SETTINGS = [
+    "sql_pushdown",
+    "allow_raw_sql",
+    "requires",
+    "waive",
+    "retries",
+    "statement_timeout",
+    "lock_timeout",
+    "memory_limit",
+    "threads",
+    "openlineage",
+]
+
+
+def as_setting(value: object, at: Place, key: str = "") -> Any:
+    match value:
+        case None | bool() | int() | float():
+            return value
+        case str() | os.PathLike():
+            text = os.fsdecode(value).replace("${", "$${")
+            return sql_text(text, at) if key in {"query", "where"} else text
+        case timedelta():
+            return (
+                f"{value // timedelta(milliseconds=1)}ms"
+                if value.microseconds
+                else f"{value // timedelta(seconds=1)}s"
+            )
+        case Mapping():
+            return {
+                name: as_setting(inner, at, name)
+                for name, inner in value.items()
+                if inner is not None
+            }
+        case list() | tuple():
+            return [as_setting(item, at) for item in value]
+    raise Mistake(
+        f"`{key}` cannot be a {type(value).__name__}", "give text, a number or a list", at
+    )
+
+
+class LoweredProfile:
+    def __init__(self, profile: Profile, creates_tables: bool) -> None:
+        self.creates_tables = creates_tables
+        self.at = profile._at
+        self.providers: dict[str, Callable[[], object]] = {}
+        self.memory: dict[str, Any] = {}
+        self.resources = {
+            name: self.resource_keys(name, keys) for name, keys in profile.resources.items()
+        }
+        self.assets: dict[str, object] = {}
+        for name, asset in profile.assets.items():
+            self.add_asset(name, asset)
+        settings = {key: getattr(profile, key) for key in SETTINGS}
+        self.keys = {AT: self.at} | as_setting(
+            settings | {"resources": self.resources, "assets": self.assets}, self.at
+        )
+
+    def resource_keys(self, name: str, given: object) -> dict[str, Any]:
+        if not isinstance(given, Mapping):
+            raise Mistake(f"resource `{name}` is not a dict", 'write `{"url": ...}`', self.at)
+        keys = dict(given)
+        provider = keys.pop("provider", None)
+        if callable(provider):
+            self.providers[name] = provider
+        elif provider not in {None, "sqlalchemy"}:  # That only says what kind of URL it is.
+            raise Mistake(
+                f"resource `{name}` has an unknown `provider`",
+                "give a function that returns Credentials",
+                self.at,
+            )
+        return keys
+
+    def add_asset(self, name: str, asset: object) -> None:
+        if isinstance(asset, Memory) or is_rows(asset):
+            self.memory[name] = asset
+        elif not isinstance(asset, Mapping):
+            raise Mistake(
+                f"asset `{name}` is a {type(asset).__name__}",
+                "give a dict of keys, a data frame, a list of rows or a Memory",
+                self.at,
+            )
+        elif asset == {"plugin": "memory"}:
+            self.memory[name] = Memory()
+        else:
+            self.assets[name] = self.asset_keys(name, dict(asset))
+
+    def asset_keys(self, name: str, keys: dict[str, Any]) -> dict[str, Any]:
+        """A table's `plugin` says nothing that its URL does not, and a file's is its format."""
+        plugin = keys.pop("plugin", "")
+        if "binding" in keys and "path" not in keys:
+            keys["path"] = keys.pop("binding")
+        if "path" in keys and plugin:
+            keys.setdefault("format", plugin.removeprefix("s3-"))
+            if plugin.startswith("s3-"):
+                keys["path"] = "s3://" + str(keys["path"]).removeprefix("s3://")
+        if "table" in keys and "write_mode" in keys and not self.creates_tables:
+            keys["create"] = False
+        if "url" in keys and "resource" not in keys:
+            resource = keys["resource"] = f"{name}_database" if name in self.resources else name
+            self.resources[resource] = {"url": keys.pop("url")}
+        return keys

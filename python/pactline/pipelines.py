@@ -1,0 +1,273 @@
+"""A pipeline is a class whose attributes are its nodes."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Unpack, get_args, get_origin
+
+from pydantic import BaseModel
+
+from ._calls import Request
+from ._outputs import checked_answer, fetch
+from ._places import annotations_of, here
+from ._project import Graph, description_of
+from ._running import Run, RunOptions
+from ._session import Session
+from ._targets import words_for_dag
+from .nodes import Node, Rows
+from .profiles import Profile
+from .results import RunReport, Validation, diagnostics_of, preformatted, render
+from .tables import Table, html_table
+
+PathName = str | os.PathLike[str]
+Parameters = Mapping[str, object]
+
+
+def generate(request: Request, kind: str, path: PathName, *more: str) -> list[Path]:
+    answer = checked_answer(
+        Session(request), "generate", kind, f"--output={os.fspath(path)}", *more
+    )
+    return [Path(name) for name in answer["files"]]
+
+
+class Compiled:
+    """The statements of a run, or the source of a DAG."""
+
+    def __init__(self, request: Request, words: Sequence[str]) -> None:
+        self._request = request
+        self._words = words
+        self._answer = checked_answer(Session(request), *words)
+
+    @property
+    def statements(self) -> list[str]:
+        return [statement["sql"] for statement in self._answer.get("statements", [])]
+
+    def render(self, *, redact_parameters: bool = True) -> str:
+        answer = self._answer
+        if not redact_parameters and "dag" not in answer:
+            answer = checked_answer(Session(self._request), *self._words, "--show-parameters")
+        return str(answer.get("dag") or answer["text"])
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        return preformatted(self.render())
+
+
+class Plan:
+    """All that a run will do. Its lists are those of `pactline plan --format json`."""
+
+    def __init__(self, pipeline: type["Pipeline"], request: Request, select: Sequence[str]) -> None:
+        self._pipeline = pipeline
+        self._request = request
+        self._selection = selection_of(select)
+        answer = checked_answer(Session(request), "plan", *self._selection)
+        self._text: str = answer["text"]
+        self.warnings = diagnostics_of(answer)
+        self.regions: list[dict[str, Any]] = answer["regions"]
+        self.transfers: list[dict[str, Any]] = answer["transfers"]
+        self.fallbacks: list[dict[str, Any]] = answer["fallbacks"]
+        self.checks: list[dict[str, Any]] = answer["checks"]
+        self.transactions: list[dict[str, Any]] = answer["transactions"]
+
+    def compile(
+        self,
+        target: Literal["sql", "airflow"] = "sql",
+        *,
+        existing: bool = False,
+        schedule: str | None = None,
+    ) -> Compiled:
+        """It needs no connection. The sinks are taken to be missing, unless `existing`."""
+        request, words = self._request, ["compile", f"--target={target}", *self._selection]
+        if target == "airflow":
+            location, more = words_for_dag(self._pipeline, request)
+            request, words = dataclasses.replace(request, target=location), [*words, *more]
+        words += ["--existing"] if existing else []
+        words += [f"--schedule={schedule}"] if schedule else []
+        return Compiled(request, words)
+
+    def run(self, **options: Unpack[RunOptions]) -> RunReport:
+        return Run(self._request, self._selection, options).finish()
+
+    async def arun(self, **options: Unpack[RunOptions]) -> RunReport:
+        return await Run(self._request, self._selection, options).finish_aside()
+
+    def write_html(self, path: PathName, *, self_contained: Literal[True] = True) -> Path:
+        """The documentation page, with this plan. It is always one file."""
+        return generate(self._request, "docs", path)[0]
+
+    def write_mermaid(self, path: PathName, *, columns: bool = False) -> Path:
+        return generate(self._request, "lineage", path, *["--columns"] * columns)[0]
+
+    def __repr__(self) -> str:
+        return (render(self.warnings) + self._text).strip()
+
+    def _repr_html_(self) -> str:
+        loads = [{"engine": t["engine"], **load} for t in self.transactions for load in t["loads"]]
+        sections = {
+            "Regions": [[r["resource"], r["engine"], ", ".join(r["nodes"])] for r in self.regions],
+            "Transfers": [[t["node"], t["from"], t["to"]] for t in self.transfers],
+            "Fallbacks": [
+                [f["node"], "Python" if f["native"] else "local", f["reason"]]
+                for f in self.fallbacks
+            ],
+            "Loads": [
+                [load["node"], load.get("table", load.get("path")), load["write_mode"]]
+                for load in loads
+            ],
+        }
+        heads = [
+            ["resource", "engine", "nodes"],
+            ["node", "from", "to"],
+            ["node", "runs in", "reason"],
+            ["node", "target", "mode"],
+        ]
+        tables = (
+            f"<h4>{title}</h4>{html_table(head, rows)}"
+            for head, (title, rows) in zip(heads, sections.items(), strict=True)
+            if rows
+        )
+        whole = f"<details><summary>The whole plan</summary>{preformatted(self._text)}</details>"
+        return "".join(tables) + preformatted(render(self.warnings)) + whole
+
+
+def selection_of(select: Sequence[str]) -> list[str]:
+    return [f"--select={word}" for word in ([select] if isinstance(select, str) else select)]
+
+
+def model_in(annotation: object) -> type[BaseModel] | None:
+    """`Row` of `Extract[Row]`."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if not (isinstance(origin, type) and issubclass(origin, Node)):
+        return None
+    if not (isinstance(arguments[0], type) and issubclass(arguments[0], BaseModel)):
+        raise TypeError(f"a contract is a Pydantic model, and {arguments[0]} is not")
+    return arguments[0]
+
+
+class Pipeline:
+    """Its name is that of its class, as in `customer-orders`, unless it says `name=` after its base.
+
+    `parameters` maps `NAME` or `STEP.NAME` to a value that wins over the step's own.
+    """
+
+    _graph: ClassVar[Graph]
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__)
+        graph = Graph(name or words.lower(), description_of(cls), here())
+        for base in reversed(cls.__bases__):
+            if inherited := getattr(base, "_graph", None):
+                graph.nodes |= inherited.nodes
+                graph.models |= inherited.models
+                graph.names |= inherited.names
+        annotations = annotations_of(cls)
+        for key, node in vars(cls).items():
+            if not isinstance(node, Node):
+                continue
+            if key in vars(Pipeline):
+                raise TypeError(
+                    f"`{key}` is a method of every pipeline: give the node another name"
+                )
+            if graph.names.setdefault(node, key) != key:
+                raise TypeError(f"`{key}` and `{graph.names[node]}` are one node")
+            graph.nodes[key] = node
+            if (
+                model := node._contract
+                or model_in(annotations.get(key))
+                or model_in(vars(node).get("__orig_class__"))
+            ):
+                graph.models[key] = model
+        cls._graph = graph
+
+    @classmethod
+    def _request(
+        cls, profile: Profile | None = None, parameters: Parameters | None = None
+    ) -> Request:
+        if not isinstance(profile, Profile | None):
+            raise TypeError(f"`profile` is a Profile, and not {type(profile).__name__}")
+        return Request(cls._graph, profile, dict(parameters or {}))
+
+    @classmethod
+    def validate(
+        cls, profile: Profile | None = None, *, parameters: Parameters | None = None
+    ) -> Validation:
+        """Checks contracts, wiring and SQL, with no connection. It returns mistakes, and raises none."""
+        session = Session(cls._request(profile, parameters))
+        return Validation(diagnostics_of(session.ask("validate")), session.calls.cause)
+
+    @classmethod
+    def validate_profile(
+        cls, profile: Profile, *, parameters: Parameters | None = None
+    ) -> Validation:
+        """Also checks the profile, and that there is a plan."""
+        return cls.validate(profile, parameters=parameters)
+
+    @classmethod
+    def plan(
+        cls, profile: Profile, *, parameters: Parameters | None = None, select: Sequence[str] = ()
+    ) -> Plan:
+        """It needs no connection. `select` takes the words of `--select`."""
+        return Plan(cls, cls._request(profile, parameters), select)
+
+    @classmethod
+    def run(
+        cls,
+        profile: Profile,
+        *,
+        parameters: Parameters | None = None,
+        select: Sequence[str] = (),
+        **options: Unpack[RunOptions],
+    ) -> RunReport:
+        """Raises PactlineError unless it succeeds. Other threads go on meanwhile."""
+        return Run(cls._request(profile, parameters), selection_of(select), options).finish()
+
+    @classmethod
+    async def arun(
+        cls,
+        profile: Profile,
+        *,
+        parameters: Parameters | None = None,
+        select: Sequence[str] = (),
+        **options: Unpack[RunOptions],
+    ) -> RunReport:
+        """The same, with your functions on another thread. To cancel it stops the database too."""
+        return await Run(
+            cls._request(profile, parameters), selection_of(select), options
+        ).finish_aside()
+
+    @classmethod
+    def fetch(
+        cls,
+        node: Rows | str,
+        profile: Profile,
+        *,
+        parameters: Parameters | None = None,
+        limit: int | None = None,
+    ) -> Table:
+        """The checked rows of a node, in the order of its query. It publishes nothing."""
+        if limit is not None and limit < 1:
+            raise ValueError("`limit` is 1 at least")
+        return fetch(
+            cls._request(profile, parameters),
+            node if isinstance(node, str) else cls._graph.name_of(node),
+            limit or 0,
+        )
+
+    @classmethod
+    def write_contracts(cls, folder: PathName) -> list[Path]:
+        """ODCS, DTCS and DPCS files."""
+        return generate(cls._request(), "contracts", folder)
+
+    @classmethod
+    def write_html(cls, path: PathName, *, self_contained: Literal[True] = True) -> Path:
+        """The documentation page. A plan's has the plan too."""
+        return generate(cls._request(), "docs", path)[0]
+
+    @classmethod
+    def write_mermaid(cls, path: PathName, *, columns: bool = False) -> Path:
+        """The lineage. With a path that ends in `.dot` or `.json`, it is that."""
+        return generate(cls._request(), "lineage", path, *["--columns"] * columns)[0]
