@@ -1,6 +1,7 @@
 """The `pactline` command. The core does all of it, and asks here for a pipeline that is Python's."""
 
 import contextlib
+import dataclasses
 import os
 import re
 import signal
@@ -12,7 +13,7 @@ from typing import NoReturn
 from ._calls import Request
 from ._places import Mistake
 from ._session import PROGRAM, Session, environment
-from ._targets import find_named, find_profile, siblings
+from ._targets import find_named, find_profile
 from .pipelines import Pipeline
 
 # src/cli/python.cpp must agree, or the two would hand a command back and forth.
@@ -34,15 +35,13 @@ def take_folder(words: list[str]) -> str:
     return "."
 
 
-def load(target: str, folder: str, profile: str) -> Request:
-    if not os.path.isdir(folder):
-        raise Mistake(f"there is no folder {folder}", "check `-C`")
-    os.chdir(folder)
+def load(target: str, missing_folder: str | None, profile: str) -> Request:
+    if missing_folder:
+        raise Mistake(f"there is no folder {missing_folder}", "check `-C`")
     module, pipeline = find_named(target)
     if not (isinstance(pipeline, type) and issubclass(pipeline, Pipeline)):
         raise Mistake(f"`{target}` is not a Pipeline", "name a subclass of pactline.Pipeline")
-    siblings(module, "*implementations.py")
-    return Request(pipeline._graph, find_profile(module, profile), target=target)
+    return dataclasses.replace(pipeline._request(find_profile(module, profile)), target=target)
 
 
 def interrupt(number: int, frame: FrameType | None) -> NoReturn:
@@ -54,7 +53,10 @@ def main() -> NoReturn:
     target = take_target(words)
     if target is None:
         os.execve(PROGRAM, ["pactline", *words], environment())
-    session = Session(partial(load, target, take_folder(words)))
+    folder = take_folder(words)
+    if is_there := os.path.isdir(folder):
+        os.chdir(folder)
+    session = Session(partial(load, target, None if is_there else folder))
     for number in [signal.SIGINT, signal.SIGTERM]:
         signal.signal(number, interrupt)
     # Standard output is for results alone, and so not for what the user's functions print.

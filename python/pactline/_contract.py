@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ._domains import WRAPPERS, Domain, Schema, domain_of
+from ._domains import WRAPPERS, Domain, DomainReader, Schema
 from ._places import AT, Mistake, Place, sql_text
 from ._values import plain
 from .contracts import ContractConfig
@@ -78,7 +78,7 @@ class Contract:
             return Column(
                 alias or attribute,
                 attribute,
-                domain_of(schema, definitions, config),
+                DomainReader(definitions, config).read(schema),
                 field.description,
             )
         except Mistake as mistake:

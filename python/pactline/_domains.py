@@ -47,8 +47,12 @@ HARMLESS = {
     "missing",
 }
 
-# Pydantic's own engine has none of these, but Python's does.
+# Portable SQL lacks these, or gives them another meaning.
 BEYOND_PORTABLE_PATTERNS = ("(?", "\\p", "\\P", "\\b", "\\B", "\\z", "\\A", "\\Z", "&&", "--", "~~")
+
+
+def is_portable(pattern: str) -> bool:
+    return not any(mark in pattern.replace("(?:", "") for mark in BEYOND_PORTABLE_PATTERNS)
 
 
 @dataclass
@@ -164,9 +168,8 @@ class DomainReader:
                 del left[key]
         pattern = left.get("pattern")
         is_rust = left.pop("regex_engine", self.config.get("regex_engine")) != "python-re"
-        if isinstance(pattern, str) and is_rust:
-            if not any(mark in pattern.replace("(?:", "") for mark in BEYOND_PORTABLE_PATTERNS):
-                self.domain.rules["pattern"] = left.pop("pattern")
+        if isinstance(pattern, str) and is_rust and is_portable(pattern):
+            self.domain.rules["pattern"] = left.pop("pattern")
 
     def keep_out_nan(self, allows_infinity: bool) -> None:
         """SQL has NaN above every number, and Python has it fail every comparison."""
@@ -198,7 +201,5 @@ class DomainReader:
         self.domain.rules |= {"nullable": True} if kind == "any" else {}
 
 
-def domain_of(
-    schema: Schema, definitions: Mapping[str, Schema] = {}, config: Schema = {}
-) -> Domain:
-    return DomainReader(definitions, config).read(schema)
+def domain_of(schema: Schema) -> Domain:
+    return DomainReader({}, {}).read(schema)

@@ -31,7 +31,7 @@ def checked_answer(session: Session, *words: str) -> dict[str, Any]:
 
 def show(request: Request, node: str, limit: int) -> Calls:
     session = Session(request)
-    checked_answer(session, "show", f"--limit={limit}", "--", node)
+    checked_answer(session, "show", f"--limit={limit}", node)
     return session.calls
 
 

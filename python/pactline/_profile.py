@@ -1,7 +1,7 @@
 """A Profile as the core reads it, and the parts of it that stay in Python."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -82,6 +82,9 @@ class LoweredProfile:
         return keys
 
     def add_asset(self, name: str, asset: object) -> None:
+        if isinstance(asset, Iterator) or hasattr(asset, "read_next_batch"):
+            message = f"asset `{name}` can be read only once, and a run may start over"
+            raise Mistake(message, "give a whole table, or a list", self.at)
         if isinstance(asset, Memory) or is_rows(asset):
             self.memory[name] = asset
         elif not isinstance(asset, Mapping):

@@ -39,6 +39,13 @@ def siblings(module: ModuleType, pattern: str) -> list[ModuleType]:
     return [import_file(path) for path in sorted(Path(module.__file__ or "").parent.glob(pattern))]
 
 
+def import_implementations(module: ModuleType) -> None:
+    """They register themselves, so in a package nothing else has a reason to import them."""
+    if module.__package__:
+        for path in sorted(Path(module.__file__ or "").parent.glob("*implementations.py")):
+            importlib.import_module(f"{module.__package__}.{path.stem}")
+
+
 def find_profile(module: ModuleType, word: str) -> Profile | None:
     """By its own name or its variable's, in the module or else in a profiles.py beside it."""
     if ".py:" in word:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Unpack, get_args, get_origin
@@ -15,7 +16,7 @@ from ._places import annotations_of, here
 from ._project import Graph, description_of
 from ._running import Run, RunOptions
 from ._session import Session
-from ._targets import words_for_dag
+from ._targets import import_implementations, words_for_dag
 from .nodes import Node, Rows
 from .profiles import Profile
 from .results import RunReport, Validation, diagnostics_of, preformatted, render
@@ -189,6 +190,8 @@ class Pipeline:
     ) -> Request:
         if not isinstance(profile, Profile | None):
             raise TypeError(f"`profile` is a Profile, and not {type(profile).__name__}")
+        if module := sys.modules.get(cls.__module__):
+            import_implementations(module)
         return Request(cls._graph, profile, dict(parameters or {}))
 
     @classmethod

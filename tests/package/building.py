@@ -1,6 +1,7 @@
 """Compiles code as a user of the package would."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -26,3 +27,13 @@ def compile_text(package, text, *flags, exits=0):
 def build_project(source, build, *options, **how):
     run("cmake", "-S", source, "-B", build, "-GNinja", *options, **how)
     run("cmake", "--build", build, "-j", str(os.cpu_count()), **how)
+
+
+def commit_the_checkout(folder):
+    files = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), files.split("\0")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    run("git", "init", "--initial-branch=main", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test", cwd=folder)

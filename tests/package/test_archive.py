@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from building import ROOT, WARNINGS, build_project, run
+from building import ROOT, WARNINGS, build_project, commit_the_checkout, run
 
 PREFIX = os.environ["PACTLINE_PREFIX"]
 OF_GLIBC = r"(linux-vdso|libc|libm|libdl|libpthread|librt|libresolv|libutil|.*/ld-linux.*)\.so"
@@ -71,16 +71,6 @@ def test_another_minor_version_is_not_found(package, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(project)
     output = run("cmake", "-GNinja", ".", f"-DCMAKE_PREFIX_PATH={package}", cwd=tmp_path, exits=1)
     assert "compatible with requested version" in " ".join(output.split())
-
-
-def commit_the_checkout(folder):
-    files = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in filter(lambda name: (ROOT / name).is_file(), files.split("\0")):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, folder / name)
-    run("git", "init", "--initial-branch=main", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test", cwd=folder)
 
 
 def test_the_examples_pass_through_fetch_content(tmp_path):

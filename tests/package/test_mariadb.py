@@ -6,29 +6,10 @@ import re
 import shutil
 
 import pytest
-from building import ROOT, WARNINGS, build_project, compile_text, run
+from building import ROOT, compile_text, run
 from projects import ITEM, Project, sink, table
 
-from scripts.mariadb import mariadb_server
-
 numbers = itertools.count()
-
-
-@pytest.fixture(scope="module")
-def library(package, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("mariadb")
-    source = shutil.copytree(ROOT / "examples/mariadb", folder / "source")
-    flags = " ".join([*WARNINGS, "-Wno-missing-field-initializers"])
-    build_project(
-        source, folder / "build", f"-DCMAKE_PREFIX_PATH={package}", f"-DCMAKE_CXX_FLAGS={flags}"
-    )
-    return folder / "build/libpactline_mariadb.so"
-
-
-@pytest.fixture(scope="module")
-def server():
-    with mariadb_server() as started:
-        yield started
 
 
 class Database:
@@ -44,8 +25,8 @@ class Database:
 
 
 @pytest.fixture
-def db(server, library):
-    return Database(server, library)
+def db(mariadb, mariadb_library):
+    return Database(mariadb, mariadb_library)
 
 
 @pytest.fixture
@@ -55,11 +36,11 @@ def project(package, tmp_path):
     return made
 
 
-def test_it_conforms(package, db, library):
+def test_it_conforms(package, db, mariadb_library):
     run(
         package / "bin/pactline-conformance",
         "--library",
-        library,
+        mariadb_library,
         "--loose-text",
         "VARCHAR(9) COLLATE utf8mb4_general_ci",
         db.url,
