@@ -25,7 +25,7 @@ function(add_module target python suffix)
   target_link_libraries(${target} PRIVATE
     $<TARGET_FILE:pactline_api> $<TARGET_FILE:pactline_types> $<TARGET_FILE:pactline_base> dep::utf8proc)
   add_dependencies(${target} pactline_api pactline_types pactline_base)
-  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--gc-sections,--exclude-libs,ALL,--as-needed)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--exclude-libs,ALL,--as-needed)
   install(TARGETS ${target} DESTINATION pactline COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 

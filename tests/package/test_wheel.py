@@ -98,8 +98,8 @@ for frame in frames:
     append("sqlite:///a.db", frame)
     rows = append("duckdb:///a.duckdb", frame).outputs["out"]
 assert sqlite3.connect("a.db").execute("select sum(id) from t").fetchone() == (6,)
-assert duckdb.connect("a.duckdb").sql("select sum(id) from t").fetchone() == (6,)
-assert duckdb.sql("select sum(id) from rows").fetchone() == (6,)
+assert duckdb.connect("a.duckdb").sql("select sum(id) from t").fetchall() == [(6,)]
+assert duckdb.sql("select sum(id) from rows").fetchall() == [(6,)]
 """
     plain.run("python", "-c", script, cwd=tmp_path)
 
