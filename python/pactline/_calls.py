@@ -1,9 +1,9 @@
 """What the core asks of Python: the project, its functions, its tables and its callbacks."""
 
+import copy
 import dataclasses
 import inspect
 import os
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,9 +11,10 @@ from typing import Any
 
 from . import _native, events
 from ._channel import Channel
-from ._places import Mistake, is_the_users
+from ._graph import Graph
+from ._places import Mistake
 from ._profile import LoweredProfile
-from ._project import Function, Graph, Project, Text, typed_value
+from ._project import Function, Project, Text
 from ._queries import by_output
 from .nodes import Extract, Load
 from .profiles import Credentials, Memory, Profile
@@ -61,15 +62,6 @@ class Calls:
             self.cause = self.cause or error
             text = f"{type(error).__name__}: {error}"
             channel.send_answer({"error": text.encode(errors="backslashreplace").decode()})
-
-    def print_cause(self) -> None:
-        """Without the frames that led to the user's code."""
-        if self.cause:
-            frames = self.cause.__traceback__
-            while frames and not is_the_users(frames.tb_frame):
-                frames = frames.tb_next
-            if frames or isinstance(self.cause, SyntaxError):
-                traceback.print_exception(type(self.cause), self.cause, frames)
 
     def answer_project(self, profile: str, parameters: list[list[str]]) -> Answer:
         try:
@@ -123,19 +115,14 @@ class Calls:
         self.cause = next((m.__cause__ for m in mistakes if m.__cause__), self.cause)
         return {"mistakes": [{"message": str(m), "hint": m.hint, "at": m.at} for m in mistakes]}
 
-    def answer_function(self, name: str) -> None:
-        function = self.project.functions[name]
+    def answer_function(self, step: str) -> None:
+        function, values = self.project.calls[step]
         ports, contracts = function.transformation._ports, self.project.contracts
         arguments: dict[str, Callable[[], object]] = {
             port: partial(as_argument, Table(rows, contracts[model]), port, function)
-            for (port, model), rows in zip(ports.inputs.items(), self.tables, strict=False)
+            for (port, model), rows in zip(ports.inputs.items(), self.tables, strict=True)
         }
-        if ports.parameters:
-            (values,) = Table(self.tables[-1]).to_dicts()
-            types = dict(zip(self.tables[-1].names, self.tables[-1].types, strict=True))
-            for key, annotation in ports.parameters.items():
-                value = Text(values[key]) if types[key] == "json" and values[key] else values[key]
-                arguments[key] = partial(typed_value, key, annotation, value)
+        arguments |= {key: partial(copy.deepcopy, value) for key, value in values.items()}
         results = by_output(function.implementation.call(arguments), list(ports.outputs))
         for rows, model in zip(results, ports.outputs.values(), strict=True):
             self.channel.send_table(packed(rows, contracts[model].columns))

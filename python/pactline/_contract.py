@@ -1,15 +1,15 @@
 """A Pydantic model as a contract of the core, and its rows as instances."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AnyUrl, BaseModel, ValidationError
 
 from ._domains import WRAPPERS, Domain, DomainReader, Schema
 from ._places import AT, Mistake, Place, sql_text
-from ._values import plain
+from ._values import exact_float, plain
 from .contracts import ContractConfig
 
 
@@ -22,10 +22,21 @@ class Column:
 
 
 def config_of(model: type[BaseModel]) -> dict[str, Any]:
-    config: dict[str, Any] = {}
+    config: dict[str, Any] = {"checks": {}, "unique": []}
     for base in reversed(model.__mro__):
+        own = vars(base).get("contract_config", {})
+        checks = {**config["checks"], **own.get("checks", {})}
+        unique = [*config["unique"], *listed(own.get("unique", []))]
         config.pop("name", None)
-        config |= vars(base).get("contract_config", {})
+        config |= {**own, "checks": checks, "unique": unique}
+    if misplaced := model.model_config.keys() & {"key", "unique", "checks", "min_rows"}:
+        raise Mistake(
+            f"`model_config` has no key `{min(misplaced)}`", "move it to `contract_config`"
+        )
+    if not all(isinstance(name, str) for name in config["unique"]):
+        raise Mistake(
+            "`unique` is a list of columns", "for columns that are unique together, use `key`"
+        )
     if unknown := config.keys() - ContractConfig.__annotations__.keys():
         known = ", ".join(ContractConfig.__annotations__)
         raise Mistake(f"`contract_config` has no key `{min(unknown)}`", f"its keys are: {known}")
@@ -94,7 +105,12 @@ class Contract:
             f"{column.attribute}_{name}": check.format('"' + column.name.replace('"', '""') + '"')
             for column in self.columns
             for name, check in column.domain.checks.items()
-        } | dict(self.config.get("checks", {}))
+        }
+        if taken := checks.keys() & self.config["checks"].keys():
+            raise Mistake(
+                f"a field's own rule is named `{min(taken)}`", "rename the check", self.at
+            )
+        checks |= self.config["checks"]
         return {
             AT: self.at,
             "columns": columns,
@@ -105,21 +121,22 @@ class Contract:
             "description": (self.model.__doc__ or "").strip() or None,
         }
 
-    def instance(self, row: Mapping[str, Any]) -> BaseModel:
-        values = dict(row)
+    def instance(
+        self, row: Mapping[str, Any], read_float: Callable[[str], float] = exact_float
+    ) -> BaseModel:
+        values = {
+            name: [*value] if isinstance(value, list) else value for name, value in row.items()
+        }
         for column in self.columns:
-            if (
-                column.domain.type == "json"
-                and not column.domain.takes_text
-                and row[column.name] is not None
-            ):
-                values[column.name] = json.loads(row[column.name])
-        return self.model.model_validate(values, strict=False)
+            if column.domain.type == "json" and row[column.name] is not None:
+                document = json.loads(row[column.name], parse_float=read_float)
+                values[column.name] = row[column.name] if column.domain.takes_text else document
+        return self.model.model_validate(values, strict=False, by_alias=True)
 
     def judge(self, row: Mapping[str, Any]) -> str | None:
         """What Pydantic finds wrong with a row."""
         try:
-            instance = self.instance(row)
+            instance = self.instance(row, float)
         except ValidationError as error:
             problems = (
                 f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in error.errors()
@@ -141,5 +158,6 @@ def is_changed(given: object, kept: object) -> bool:
     kept = plain(kept)
     if isinstance(given, list) and isinstance(kept, list):
         return len(given) != len(kept) or any(map(is_changed, given, kept))
-    is_wrapped = isinstance(given, str | list) and not isinstance(kept, str | list | None)
-    return not is_wrapped and given != kept and (given == given or kept == kept)  # NaN is NaN.
+    return (
+        not isinstance(kept, AnyUrl) and given != kept and (given == given or kept == kept)
+    )  # NaN is NaN.

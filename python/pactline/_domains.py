@@ -4,6 +4,7 @@ It reads the core schema, in which every way to write a constraint has one form.
 understood here is left to Pydantic itself, so nothing is skipped.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -27,7 +28,6 @@ SCALARS = {
     "timedelta": "interval",
     "uuid": "uuid",
     "url": "string",
-    "multi-host-url": "string",
 }
 DOCUMENTS = {"any", "dict", "json", "model", "typed-dict", "dataclass", "tuple", "tagged-union"}
 WRAPPERS = {"function-before", "function-after", "function-wrap", "custom-error"}
@@ -47,12 +47,24 @@ HARMLESS = {
     "missing",
 }
 
-# Portable SQL lacks these, or gives them another meaning.
-BEYOND_PORTABLE_PATTERNS = ("(?", "\\p", "\\P", "\\b", "\\B", "\\z", "\\A", "\\Z", "&&", "--", "~~")
+# Portable SQL lacks these, or would let more texts pass than Pydantic's Unicode classes do.
+BEYOND_PORTABLE_PATTERNS = re.compile(
+    r"\(\?(?!:)|\\[pPbBzAZDW]|&&|--|~~|\[\^[^]]*\\[dw]|\[[^]]*\\S"
+)
+SPACES = "\\t-\\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 
 
-def is_portable(pattern: str) -> bool:
-    return not any(mark in pattern.replace("(?:", "") for mark in BEYOND_PORTABLE_PATTERNS)
+def portable_pattern(pattern: str) -> str:
+    """With Unicode's spaces spelt out."""
+
+    def spell(found: re.Match[str]) -> str:
+        if found[0].startswith("["):
+            return re.sub(
+                r"\\.", lambda escape: SPACES if escape[0] == "\\s" else escape[0], found[0]
+            )
+        return {"\\s": f"[{SPACES}]", "\\S": f"[^{SPACES}]"}.get(found[0], found[0])
+
+    return re.sub(r"\\.|\[(?:\\.|\[:\w+:]|[^]\\])*]", spell, pattern)
 
 
 @dataclass
@@ -87,29 +99,21 @@ class DomainReader:
             self.domain.needs_python |= kind in WRAPPERS
             self.domain.rules |= {"nullable": True} if kind == "nullable" else {}
             return self.read(schema["schema"])
-        if kind in {"lax-or-strict", "json-or-python", "chain"}:
+        if kind == "chain":
             self.domain.needs_python = True
-            return self.read(
-                schema.get("json_schema") or schema.get("lax_schema") or schema["steps"][0]
-            )
+            return self.read(schema["steps"][0])
+        if kind == "json-or-python" and schema["json_schema"]["type"] == "any":  # JsonValue
+            return self.read(schema["json_schema"])
         if kind in {"literal", "enum"}:
             self.read_choices(left.pop("expected", None) or left.pop("members"))
         elif kind in SCALARS:
             self.read_scalar(kind, left)
-        elif kind in {"list", "set", "frozenset"}:
+        elif kind == "list":
             self.read_list(left)
         elif kind in DOCUMENTS:
             self.read_document(kind)
-        elif kind == "function-plain":
-            self.domain.needs_python = True
-            return self.read(
-                schema.get("json_schema_input_schema", {"type": kind + " without a type"})
-            )
         else:
-            raise Mistake(
-                f"has no column type (Pydantic calls it `{kind}`)",
-                "give it one type of those in docs/python.md",
-            )
+            raise Mistake("has no column type", "give it one of the annotations in docs/python.md")
         self.domain.needs_python |= kind != "any" and any(
             value is not None for value in left.values()
         )
@@ -168,12 +172,15 @@ class DomainReader:
                 del left[key]
         pattern = left.get("pattern")
         is_rust = left.pop("regex_engine", self.config.get("regex_engine")) != "python-re"
-        if isinstance(pattern, str) and is_rust and is_portable(pattern):
-            self.domain.rules["pattern"] = left.pop("pattern")
+        if isinstance(pattern, str) and is_rust and not BEYOND_PORTABLE_PATTERNS.search(pattern):
+            self.domain.rules["pattern"] = portable_pattern(left.pop("pattern"))
 
     def keep_out_nan(self, allows_infinity: bool) -> None:
         """SQL has NaN above every number, and Python has it fail every comparison."""
         rules = self.domain.rules
+        self.domain.needs_python |= not allows_infinity and bool(
+            {"inf", "-inf"} & {*map(str, rules.values())}
+        )
         if not allows_infinity and not rules.keys() & {"gt", "ge"}:
             rules["gt"] = "-Infinity"
         if rules.keys() & {"gt", "ge"} and not rules.keys() & {"lt", "le"}:

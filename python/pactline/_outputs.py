@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ._calls import Calls, Request, same_name
-from ._project import Graph
+from ._graph import Graph
 from ._session import Session
 from .nodes import Load
 from .results import Validation, diagnostics_of

@@ -1,45 +1,20 @@
 """A pipeline's class as the document that pactline.yaml would be."""
 
-import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ._contract import Contract, listed
 from ._domains import Domain, domain_of
+from ._graph import Graph, description_of
 from ._places import AT, Mistake, Place, sql_text
 from ._queries import Queries
 from ._values import element_of, to_text, type_of
-from .nodes import Extract, Load, Node, SqlStep, Step, StepOutput
+from .nodes import Extract, Load, Node, SqlStep, Step
 from .transformations import FRAME_ENGINES, Implementation, Transformation
-
-
-@dataclass
-class Graph:
-    """What a pipeline's class says."""
-
-    name: str
-    description: str | None
-    at: Place
-    nodes: dict[str, Node] = field(default_factory=dict)
-    models: dict[str, type[BaseModel]] = field(default_factory=dict)
-    """By node."""
-    names: dict[Node, str] = field(default_factory=dict)
-    """It keeps the nodes that a subclass has replaced, so that their readers get the new ones."""
-
-    def name_of(self, rows: object) -> str:
-        node = rows.step if isinstance(rows, StepOutput) else rows
-        if not isinstance(node, Node) or node not in self.names:
-            raise Mistake(
-                f"this {type(node).__name__} is not a node of {self.name}",
-                "make each node an attribute of the class, and pass that",
-            )
-        name = self.names[node]
-        has_several = isinstance(node, Step) and len(node._transformation._ports.outputs) > 1
-        return f"{name}.{rows.name}" if has_several and isinstance(rows, StepOutput) else name
 
 
 @dataclass(frozen=True)
@@ -54,10 +29,6 @@ class Text:
     """A parameter's value from the command line."""
 
     text: str
-
-
-def description_of(written: type) -> str | None:
-    return inspect.cleandoc(written.__doc__) if written.__doc__ else None
 
 
 def choose_function(transformation: type[Transformation], engine: str | None) -> Function | None:
@@ -82,7 +53,8 @@ def typed_value(name: str, annotation: Any, given: object) -> object:
                 else adapter.validate_python(given.text, strict=False)
             )
         except ValidationError:
-            return adapter.validate_python(given.text, strict=False)
+            listed_items = given.text.split(",") if element_of(domain.type) else given.text
+            return adapter.validate_python(listed_items, strict=False)
     except ValidationError as error:
         raise Mistake(
             f"the parameter `{name}` is wrong: {error.errors()[0]['msg']}",
@@ -103,6 +75,8 @@ class Project:
         self.contracts: dict[type[BaseModel], Contract] = {}
         self.transformations: dict[str, dict[str, object]] = {}
         self.functions: dict[str, Function] = {}
+        self.calls: dict[str, tuple[Function, dict[str, object]]] = {}
+        """By step, with the values of its parameters."""
         self.without_sql: list[str] = []
         self.nodes: dict[str, object] = {}
         self.unused_overrides = set(overrides)
@@ -199,8 +173,11 @@ class Project:
             key: Domain("string" if value is None else type_of(value), {"nullable": value is None})
             for key, value in queries.more_values.items()
         }
+        transformation = self.add_transformation(queries, domains)
+        if transformation in self.functions:
+            self.calls[name] = self.functions[transformation], values
         return {
-            "step": self.add_transformation(queries, domains),
+            "step": transformation,
             "inputs": {
                 port: self.graph.name_of(step._given[port])
                 for port in ports.inputs

@@ -1,17 +1,21 @@
 """A run, on this thread or beside an event loop."""
 
 import asyncio
+import contextvars
 import dataclasses
 import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypedDict, TypeVar
 
 from ._calls import Request
 from ._outputs import Outputs
 from ._session import Session
 from .events import Event, InvalidRow, RunEnded, WriteError
 from .results import RunReport, diagnostics_of, failure, report_of
+
+Result = TypeVar("Result")
 
 
 class RunOptions(TypedDict, total=False):
@@ -27,6 +31,14 @@ class RunOptions(TypedDict, total=False):
     on_invalid_row: Callable[[InvalidRow], object] | None
     on_write_error: Callable[[WriteError], Literal["retry", "fail"]] | None
     """Decides in place of the profile's `retries`. A retry starts the run over."""
+
+
+def on_a_thread(work: Callable[[], Result]) -> asyncio.Future[Result]:
+    """One of its own, since a run would hold one of the loop's few for long."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(contextvars.copy_context().run, work)
+    thread.shutdown(wait=False)
+    return asyncio.wrap_future(future)
 
 
 class Run:
@@ -72,13 +84,13 @@ class Run:
         return report
 
     async def finish_aside(self) -> RunReport:
-        work = asyncio.ensure_future(asyncio.to_thread(self.finish))
+        work = on_a_thread(self.finish)
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError as cancellation:
             work.add_done_callback(lambda done: done.cancelled() or done.exception())
             self.session.interrupt()
-            await asyncio.to_thread(self.session.settle)
+            await on_a_thread(self.session.settle)
             self.explain(cancellation)
             raise
 

@@ -59,7 +59,7 @@ class Session:
     def ask(self, *words: str) -> dict[str, Any]:
         """Returns the command's JSON. After an interruption, `answer` still has it."""
         with tempfile.TemporaryFile() as self.output:
-            code = self.serve("__library", ["--format=json", *words])
+            code = self.serve("__library", ["--format=json", *words], self.output)
         if not self.answer:
             message = f"Pactline's process ended with {code} and gave no answer"
             hint = (
@@ -70,14 +70,14 @@ class Session:
             )
         return self.answer
 
-    def serve(self, mode: str, words: Sequence[str]) -> int:
+    def serve(self, mode: str, words: Sequence[str], output: IO[bytes]) -> int:
         """Answers the core's calls on this thread until it ends, and returns its exit code."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             ours.settimeout(None)  # Whatever `socket.setdefaulttimeout` has said.
             theirs.settimeout(None)
             try:
-                if not self.start([mode, str(theirs.fileno()), *words], ours, theirs):
+                if not self.start([mode, str(theirs.fileno()), *words], ours, theirs, output):
                     return -signal.SIGTERM
                 while True:
                     self.calls.answer(Channel(ours))
@@ -90,14 +90,16 @@ class Session:
                 code = self.settle()
         return code
 
-    def start(self, words: list[str], ours: socket.socket, theirs: socket.socket) -> bool:
+    def start(
+        self, words: list[str], ours: socket.socket, theirs: socket.socket, output: IO[bytes]
+    ) -> bool:
         with self.lock, theirs:
             if not self.is_interrupted:
                 self.connection = ours
                 # In a group of its own, it hears of Ctrl-C only from here.
                 self.process = subprocess.Popen(
                     [PROGRAM, *words],
-                    stdout=self.output,
+                    stdout=output,
                     pass_fds=[theirs.fileno()],
                     env=environment(),
                     start_new_session=True,

@@ -46,6 +46,12 @@ def import_implementations(module: ModuleType) -> None:
             importlib.import_module(f"{module.__package__}.{path.stem}")
 
 
+def profiles_in(modules: list[ModuleType]) -> list[tuple[str, Profile]]:
+    return [
+        item for module in modules for item in vars(module).items() if isinstance(item[1], Profile)
+    ]
+
+
 def find_profile(module: ModuleType, word: str) -> Profile | None:
     """By its own name or its variable's, in the module or else in a profiles.py beside it."""
     if ".py:" in word:
@@ -53,13 +59,9 @@ def find_profile(module: ModuleType, word: str) -> Profile | None:
         if not isinstance(found, Profile):
             raise Mistake(f"`{word}` is not a Profile", "name one that is")
         return found
-    own = [item for item in vars(module).items() if isinstance(item[1], Profile)]
-    profiles = own or [
-        item
-        for other in siblings(module, "profiles.py")
-        for item in vars(other).items()
-        if isinstance(item[1], Profile)
-    ]
+    profiles = profiles_in([module])
+    if not any(word in {"", variable, profile.name} for variable, profile in profiles):
+        profiles += profiles_in(siblings(module, "profiles.py"))
     variables = {profile for variable, profile in profiles if variable == word}
     matches = variables or {profile for _, profile in profiles if word in {"", profile.name}}
     if len(matches) > 1 or (word and not matches):

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import pydantic_core
+from pydantic import AnyUrl
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -29,7 +30,12 @@ TYPES: dict[type, str] = {
 
 
 def plain(value: object) -> Any:
-    return value.value if isinstance(value, Enum) else value
+    """An enum's value, a NumPy number's, or None for pandas' nulls."""
+    if isinstance(value, Enum):
+        return value.value
+    if type(value).__name__ in {"NAType", "NaTType"}:
+        return None
+    return value.item() if type(value).__module__ == "numpy" and hasattr(value, "item") else value
 
 
 def element_of(type_name: str) -> str | None:
@@ -52,19 +58,29 @@ def type_of(value: object) -> str:
     raise TypeError(f"SQL has no type for this {type(value).__name__}")
 
 
+def may_be(value: object, type_name: str) -> bool:
+    if type_name == "string":
+        return isinstance(value, str | AnyUrl)
+    if type_name == "binary" or isinstance(value, bytes):
+        return type_name == "binary" and isinstance(value, bytes)
+    if type_name == "float" and isinstance(value, int | Decimal):
+        return Decimal(repr(float(value))) == value or float(value) == value
+    return isinstance(value, tuple(TYPES)) and not getattr(value, "nanoseconds", 0)
+
+
 def to_text(value: object, type_name: str) -> str:
     """The core judges whether it is a value of the type, and never rounds it."""
     value = plain(value)
     if type_name == "json":
         return pydantic_core.to_json(value, by_alias=True).decode()
-    if (element := element_of(type_name)) and isinstance(value, list | tuple | set | frozenset):
-        return json.dumps([None if item is None else to_text(item, element) for item in value])
-    if isinstance(value, bytes) != (type_name == "binary") or (
-        type_name == "string"
-        and isinstance(value, (*TYPES, list, tuple, set, dict))
-        and not isinstance(value, str)
-    ):
-        raise TypeError(f"a value of the type {type(value).__name__} is not a {type_name}")
+    if (element := element_of(type_name)) and isinstance(value, list | tuple):
+        return json.dumps(
+            [None if plain(item) is None else to_text(item, element) for item in value]
+        )
+    if not may_be(value, type_name):
+        raise TypeError(
+            f"a value of the type {type(value).__name__} is no {type_name}, or would change as one"
+        )
     match value:
         case bool():
             return "true" if value else "false"
@@ -80,9 +96,17 @@ def to_text(value: object, type_name: str) -> str:
 
 
 def to_cell(value: object, type_name: str) -> bytes | None:
+    if type(value) not in TYPES:
+        value = plain(value)
     if value is None or (isinstance(value, bytes) and type_name == "binary"):
         return value
     return to_text(value, type_name).encode(errors="surrogatepass")
+
+
+def exact_float(text: str) -> float:
+    if Decimal(repr(float(text))) != Decimal(text):
+        raise ValueError("a number in a JSON value has more digits than a float keeps")
+    return float(text)
 
 
 def to_timedelta(parts: tuple[int, int, int]) -> timedelta:

@@ -9,7 +9,7 @@ from ._places import Place, here
 
 
 class ContractConfig(TypedDict, total=False):
-    """What a contract says beyond its fields. A subclass inherits each key but `name`."""
+    """What a contract says beyond its fields. A subclass inherits all but `name`, and adds to its rules."""
 
     name: str
     key: Sequence[str]

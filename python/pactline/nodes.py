@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, Unpack
 
 from pydantic import BaseModel
+from typing_extensions import TypeVar
 
 from ._places import here
 from .sql import SqlQuery
@@ -14,7 +15,7 @@ from .sql import SqlQuery
 if TYPE_CHECKING:
     from .transformations import Transformation
 
-Row = TypeVar("Row", bound=BaseModel)
+Row = TypeVar("Row", bound=BaseModel, default=Any)
 
 
 @dataclass(frozen=True)

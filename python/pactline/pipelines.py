@@ -2,22 +2,19 @@
 
 import dataclasses
 import os
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Unpack, get_args, get_origin
-
-from pydantic import BaseModel
+from typing import Any, ClassVar, Literal, Unpack
 
 from ._calls import Request
+from ._graph import Graph, graph_of
 from ._outputs import checked_answer, fetch
-from ._places import annotations_of, here
-from ._project import Graph, description_of
+from ._places import annotations_of
 from ._running import Run, RunOptions
 from ._session import Session
 from ._targets import import_implementations, words_for_dag
-from .nodes import Node, Rows
+from .nodes import Rows
 from .profiles import Profile
 from .results import RunReport, Validation, diagnostics_of, preformatted, render
 from .tables import Table, html_table
@@ -139,50 +136,18 @@ def selection_of(select: Sequence[str]) -> list[str]:
     return [f"--select={word}" for word in ([select] if isinstance(select, str) else select)]
 
 
-def model_in(annotation: object) -> type[BaseModel] | None:
-    """`Row` of `Extract[Row]`."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if not (isinstance(origin, type) and issubclass(origin, Node)):
-        return None
-    if not (isinstance(arguments[0], type) and issubclass(arguments[0], BaseModel)):
-        raise TypeError(f"a contract is a Pydantic model, and {arguments[0]} is not")
-    return arguments[0]
-
-
 class Pipeline:
     """Its name is that of its class, as in `customer-orders`, unless it says `name=` after its base.
 
     `parameters` maps `NAME` or `STEP.NAME` to a value that wins over the step's own.
     """
 
+    _annotations: ClassVar[dict[str, Any]] = {}
     _graph: ClassVar[Graph]
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__)
-        graph = Graph(name or words.lower(), description_of(cls), here())
-        for base in reversed(cls.__bases__):
-            if inherited := getattr(base, "_graph", None):
-                graph.nodes |= inherited.nodes
-                graph.models |= inherited.models
-                graph.names |= inherited.names
-        annotations = annotations_of(cls)
-        for key, node in vars(cls).items():
-            if not isinstance(node, Node):
-                continue
-            if key in vars(Pipeline):
-                raise TypeError(
-                    f"`{key}` is a method of every pipeline: give the node another name"
-                )
-            if graph.names.setdefault(node, key) != key:
-                raise TypeError(f"`{key}` and `{graph.names[node]}` are one node")
-            graph.nodes[key] = node
-            if (
-                model := node._contract
-                or model_in(annotations.get(key))
-                or model_in(vars(node).get("__orig_class__"))
-            ):
-                graph.models[key] = model
-        cls._graph = graph
+        cls._annotations = annotations_of(cls)
+        cls._graph = graph_of(cls, name, reserved=vars(Pipeline).keys())
 
     @classmethod
     def _request(

@@ -72,6 +72,14 @@ def _expr(value: object) -> Expr:
     return Expr(_native.Expr(to_text(value, type_of(value)), _type(type_of(value))))
 
 
+def _condition(value: object) -> Expr:
+    if isinstance(value, bool):
+        raise TypeError(
+            "Python has decided this condition, as it does for `is`: use `is_null`, or `literal`"
+        )
+    return _expr(value)
+
+
 def _operator(symbol: str, is_reflected: bool = False) -> Callable[[Expr, object], Expr]:
     return lambda a, b: _expr(b).op(symbol, a) if is_reflected else a.op(symbol, b)
 
@@ -235,10 +243,10 @@ class SqlQuery(_Part[_native.Query], Generic[Row]):
 
     def where(self, condition: object) -> Self:
         """A second one must hold too."""
-        return self._then(_native.Query.where, _expr(condition))
+        return self._then(_native.Query.where, _condition(condition))
 
     def having(self, condition: object) -> Self:
-        return self._then(_native.Query.having, _expr(condition))
+        return self._then(_native.Query.having, _condition(condition))
 
     def group_by(self, *keys: Expr) -> Self:
         return self._for_each(_native.Query.group_by, keys)

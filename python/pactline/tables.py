@@ -114,6 +114,11 @@ def packed(rows: Any, columns: Sequence[Column]) -> Iterator[bytes]:
     """A data frame, an Arrow stream, or models or dicts with these columns. There is one piece at least."""
     if is_lazy(rows):
         rows = rows.collect()
+    if getattr(rows, "empty", False) is True and len(
+        rows.columns
+    ):  # pandas then guesses each type.
+        yield _native.pack_texts([str(name) for name in rows.columns], [[] for _ in rows.columns])
+        return
     if hasattr(rows, "__arrow_c_stream__"):
         yield from _native.ArrowPacker(rows.__arrow_c_stream__())
         return

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
@@ -127,8 +128,13 @@ class Transformation:
         def register(body: Body) -> Body:
             if callable(body):
                 wanted = inspect.signature(body).parameters.values()
+                known = [*cls._ports.inputs, *cls._ports.parameters]
+                # One with a default is the function's own, unless it looks like a slip.
                 needed = [
-                    p.name for p in wanted if p.default is p.empty and p.kind is not p.VAR_KEYWORD
+                    p.name
+                    for p in wanted
+                    if p.kind is not p.VAR_KEYWORD
+                    and (p.default is p.empty or get_close_matches(p.name, known, cutoff=0.85))
                 ]
                 cls._ports.require_known(needed, cls.__name__)
             if inspect.iscoroutinefunction(body) or (kind in FRAME_ENGINES and not callable(body)):

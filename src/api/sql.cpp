@@ -132,7 +132,7 @@ class Composer {
 Expr written(std::string_view sql) { return (Composer() << sql).atom(); }
 
 /// Whoever writes `"name"` there means the column.
-const Expr& not_a_literal(const Expr& expr, std::string_view place) {
+Expr not_a_literal(const Expr& expr, std::string_view place) {
   if (expr.text().literal)
     refuse(fmt("{} in `{}` is a value, and not a column", expr.text().sql, place),
            "name a column of a relation, or use `column`");

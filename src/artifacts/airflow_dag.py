@@ -45,6 +45,8 @@ class PactlineRun(BaseOperator):
     def execute(self, context: Any) -> None:
         command = [find_program(), "run", *PROJECT, *self.part, f"--run-id={context['run_id']}"]
         for name, value in (context["dag_run"].conf or {}).items():
+            if value is None:
+                raise AirflowFailException(f"`{name}` is null, which `--param` cannot say")
             command.append(
                 f"--param={name}={value if isinstance(value, str) else json.dumps(value)}"
             )

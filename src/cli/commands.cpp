@@ -56,9 +56,10 @@ class Command {
 
  private:
   const pactline::Pipeline& pipeline() {
+    if (!pipeline_ && host_ != nullptr)
+      pipeline_ = host_->load(arguments_.profiles.front(), arguments_.parameters);
     if (!pipeline_) {
-      pipeline_ = host_ != nullptr ? host_->load(arguments_.profiles.front(), arguments_.parameters)
-                                   : pactline::Pipeline::from_folder(arguments_.folder);
+      pipeline_ = pactline::Pipeline::from_folder(arguments_.folder);
       for (const auto& [name, value] : arguments_.parameters) pipeline_->set_parameter(name, value);
     }
     return *pipeline_;

@@ -12,13 +12,8 @@ namespace {
 void add_functions(const Document& answer, Channel& channel, Project& project) {
   for (auto& transformation : project.transformations) {
     const auto& name = transformation.name;
-    if (has_name(answer["functions"].get<Names>(), name)) {
-      transformation.function = remote_function(
-          channel, name,
-          map_to_vector(transformation.parameters, [](const ParameterSpec& parameter) {
-            return Field{parameter.name, parameter.domain.type};
-          }));
-    }
+    if (has_name(answer["functions"].get<Names>(), name))
+      transformation.function = remote_function(channel);
     if (!has_name(answer["without_sql"].get<Names>(), name)) continue;
     for (auto& output : transformation.outputs) output.sql.reset();
   }

@@ -9,7 +9,7 @@ using Shape = yaml::Node::Shape;
 constexpr auto place_key = "\0at"sv;
 constexpr auto sql_key = "\0sql"sv;
 
-const Document& place_of(const Document& value, const Document& outer) {
+Document place_of(const Document& value, const Document& outer) {
   return value.contains(place_key) ? value[place_key] : outer;
 }
 
@@ -23,7 +23,7 @@ Span span_at(const Document& place, const std::string& text) {
 }
 
 yaml::NodePtr node_of(const Document& value, const Document& place) {
-  const auto& here = place_of(value, place);
+  const auto here = place_of(value, place);
   yaml::Node node{.span = span_at(here)};
   if (value.contains(sql_key)) {
     const auto text = value[sql_key].get<std::string>();

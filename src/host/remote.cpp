@@ -34,10 +34,10 @@ class RemoteTable final : public MemoryTable {
 
     void add(const Batch& batch) override { rows_->add(batch); }
     // Only a program that has stopped listening can fail to take them.
-    void publish() noexcept override {
-      Diagnostics().attempt([&] {
-        table_.channel_.ask({{"call", "publish"}, {"name", table_.asset_}}, {rows_->read()});
-      });
+    void publish() noexcept override try {
+      table_.channel_.ask({{"call", "publish"}, {"name", table_.asset_}}, {rows_->read()});
+    } catch (...) {
+      table_.channel_.stop().request_stop();
     }
 
    private:
@@ -86,15 +86,9 @@ Document to_json(const WriteError& error) {
 
 }  // namespace
 
-NativeFunction remote_function(Channel& channel, const std::string& transformation,
-                               const Fields& parameters) {
-  return [=, &channel](const NativeCall& call) {
-    Batch values(parameters);
-    for (std::size_t at = 0; at < parameters.size(); ++at)
-      values.columns[at].append(view(call.parameters[at]));
-    auto given = call.inputs;
-    if (!parameters.empty()) given.push_back(stream_of(parameters, {values}));
-    channel.ask({{"call", "function"}, {"name", transformation}}, given,
+NativeFunction remote_function(Channel& channel) {
+  return [&channel](const NativeCall& call) {
+    channel.ask({{"call", "function"}, {"step", call.step}}, call.inputs,
                 [&](std::size_t output, NamedBatch rows) {
                   call.outputs.at(output)->write(rows.fields, std::move(rows.batch));
                 });

@@ -8,9 +8,8 @@
 /// The functions and tables of the program at the other end of a channel, which must outlive them.
 namespace pactline::core {
 
-/// `parameters` are those of the transformation.
-NativeFunction remote_function(Channel& channel, const std::string& transformation,
-                               const Fields& parameters);
+/// The program knows each step's parameters.
+NativeFunction remote_function(Channel& channel);
 RowValidator remote_validator(Channel& channel, const Contract& contract);
 CredentialProvider remote_provider(Channel& channel, const std::string& resource);
 std::shared_ptr<MemoryTable> remote_table(Channel& channel, const std::string& asset,

@@ -81,7 +81,7 @@ class Result final : public RowSink {
 Spools call_function(const CallFunction& task, const Spools& inputs, const std::stop_token& stop) {
   const auto& function = *task.function;
   const auto witness = std::make_shared<Witness>(stop);
-  NativeCall call{.stop = stop};
+  NativeCall call{.stop = stop, .step = task.node};
   for (const auto& input : inputs) call.inputs.push_back(std::make_shared<Input>(*input, witness));
   for (const auto& argument : function.arguments)
     call.parameters.push_back(*std::get<ir::Parameter>(argument->node).value);

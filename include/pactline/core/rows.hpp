@@ -40,6 +40,7 @@ struct NativeCall {
   std::vector<Value> parameters;
   std::vector<RowSink*> outputs;
   std::stop_token stop;
+  std::string step;  // Its name.
 };
 
 /// It reads the inputs and writes the outputs, or throws.

@@ -25,13 +25,13 @@ class Items(Pipeline):
     out = Load(input=kept.result, asset="out")
 """
 IMPLEMENTATIONS = """
-import time
+import subprocess, sys, time
 from .pipeline import Keep
 
 @Keep.implementation("local")
 def keep(items, least):
-    print("chatter", flush=True)
-    time.sleep(60 if least == 60 else 0)
+    subprocess.run(["echo", "chatter"])
+    sys.exit(0) if least < 0 else time.sleep(60 if least == 60 else 0)
     return [item for item in items if item.id / least >= 1]
 """
 PROFILES = """
@@ -100,8 +100,11 @@ def test_a_failure_prints_the_users_traceback(shop):
     errors = shop.human("run", TARGET, "--profile=files", "--param=least=0", exits=13)[1]
     assert "PMEXEC111" in errors
     assert 'implementations.py", line 9' in errors
-    shop.write("src/shop/pipeline.py", "import nothing_at_all")
-    assert 'pipeline.py", line 1' in shop.human("validate", TARGET, exits=10)[1]
+    shop.human("run", TARGET, "--profile=files", "--param=least=-1", exits=13)
+    shop.write("src/shop/pipeline.py", "Profile(url='postgresql://u:hush@localhost')")
+    errors = shop.human("validate", TARGET, exits=10)[1]
+    assert 'pipeline.py", line 1' in errors
+    assert "hush" not in errors
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

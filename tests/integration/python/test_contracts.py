@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
+import pandas as pd
 import pytest
 from items import Item, copying, failure, fill, in_memory, on, renaming, table
 from pydantic import (
@@ -21,7 +22,9 @@ from pydantic import (
     Json,
     JsonValue,
     PastDate,
+    PlainValidator,
     PositiveInt,
+    SecretStr,
     StringConstraints,
     create_model,
     field_validator,
@@ -166,6 +169,9 @@ ELSEWHERE = {
     "a version": (UUID4, UUID("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"), UUID(int=1)),
     "a url": (AnyUrl, "https://example.com", "nowhere"),
     "flags": (Annotated[str, Field(pattern=re.compile("^a(?!b)", re.I))], "A", "AB"),
+    "a unicode space": (Annotated[str, Field(pattern=r"^\S[^\s]+$")], "ab", "a\xa0"),
+    "a unicode digit": (Annotated[str, Field(pattern=r"^\D$")], "a", "٣"),
+    "an infinite limit": (Annotated[FiniteFloat, Field(le=float("inf"))], 1.0, float("inf")),
     "a model": (Address, {"city": "Rome"}, {"town": "Rome"}),
     "a dict": (dict[str, int], {"a": 1}, {"a": "b"}),
     "typed json": (Json[list[int]], [1], ["a"]),
@@ -245,6 +251,28 @@ def test_an_alias_names_the_column():
     assert (rows.columns, rows.to_models()[0].number) == (['Order "No" {}'], 2)
 
 
+def test_a_subclass_adds_to_the_checks():
+    class Low(Item):
+        contract_config = {"checks": {"low": "id < 10"}}
+
+    class Narrow(Low):
+        contract_config = {"checks": {"high": "id > 5"}}
+
+    error = failure(
+        copying(Narrow).run, in_memory([{"id": id, "name": "a"} for id in [1, 7, 7, 11]])
+    )
+    assert error.diagnostics[0].rules == {"low": 1, "high": 1, "key": 2}
+
+
+def test_no_number_is_rounded_on_its_way_to_a_float():
+    assert "would change" in str(
+        failure(copying(one_column(float)).run, in_memory([{"id": 1, "x": 2**53 + 1}]))
+    )
+    given = pd.DataFrame({"id": [1], "x": ["[0.12345678901234567890123]"]})
+    pipeline = renaming(one_column(Any), local=lambda items: items)
+    assert "more digits than a float keeps" in str(failure(pipeline.run, in_memory(given)))
+
+
 def test_keys_and_foreign_keys_hold():
     class Child(DataContractModel):
         contract_config = {"unique": ["parent"]}
@@ -276,7 +304,13 @@ def test_keys_and_foreign_keys_hold():
 
 @pytest.mark.parametrize(
     ("annotation", "says"),
-    [(int | str, "`Row.x` has no column type"), (Literal[1, "a"], "choices of several types")],
+    [
+        *[
+            (other, "`Row.x` has no column type")
+            for other in [int | str, SecretStr, set[int], Annotated[int, PlainValidator(int)]]
+        ],
+        (Literal[1, "a"], "choices of several types"),
+    ],
 )
 def test_a_field_with_no_column_type_is_a_mistake(annotation, says):
     assert says in copying(one_column(annotation)).validate().diagnostics[0].message
@@ -287,6 +321,8 @@ def test_a_field_with_no_column_type_is_a_mistake(annotation, says):
     [
         ({"id": 1}, "a row has no `name`"),
         ({"id": 1, "name": 7}, "in `name`"),
+        ({"id": 1, "name": object()}, "in `name`"),
+        ({"id": 1, "name": pd.NA}, "name.not_null"),
         ({"id": 1.5, "name": "a"}, "id.type"),
     ],
 )

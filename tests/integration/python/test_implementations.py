@@ -3,12 +3,14 @@
 import traceback
 from decimal import Decimal
 from pathlib import Path
+from typing import Annotated, Final
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from items import Item, copying, failure, fill, in_memory, on, renaming
+from pydantic import AfterValidator
 
 from pactline import (
     DataContractModel,
@@ -272,6 +274,13 @@ def test_a_slip_in_a_class_is_raised_where_it_stands():
     slips = {
         "no input or parameter `itmes`": lambda: rename.step(itmes=None),
         "no input or parameter `rows`": lambda: rename.implementation("polars")(lambda rows: rows),
+        "no input or parameter `sufix`": lambda: rename.implementation("local")(
+            lambda sufix="": []
+        ),
+        "a stray comma": lambda: type("Comma", (Pipeline,), {"given": (Extract("in", Item),)}),
+        "must be like": lambda: type(
+            "Odd", (Pipeline,), {"__annotations__": {"a": Item}, "a": Extract("in")}
+        ),
         "no output `results`": lambda: rename.step().results,
         "must be an Input": lambda: type(
             "Bare", (Transformation,), {"__annotations__": {"least": int}}
@@ -294,3 +303,49 @@ def test_a_subclass_replaces_a_node():
         given: "Extract[Loose]" = Extract("in")
 
     assert Lenient.run(in_memory([{"id": 0, "name": "a"}])).outputs["out"].to_tuples() == [(0, "a")]
+
+
+def test_inheritance_is_pythons():
+    base = copying(Item)
+
+    class Empty(base):
+        pass
+
+    class Changed(base):
+        given = Extract("other", Item)
+
+    class More:
+        more = Load(base.given, "more")
+
+    class Joined(More, Empty, Changed):
+        out = None
+
+    profile = in_memory(ROWS).with_bindings({"other": ROWS[:1], "more": Memory()})
+    assert {name: len(rows) for name, rows in Joined.run(profile).outputs.items()} == {"more": 1}
+
+
+def test_a_wrapped_annotation_is_still_a_contract():
+    class Few(Item):
+        contract_config = {"checks": {"few": "id < 3"}}
+
+    class Strict(copying(Item)):
+        out: Final[Load[Few]]
+
+    assert failure(Strict.run, in_memory(ROWS)).diagnostics[0].rules == {"few": 1}
+
+
+def test_a_function_gets_the_value_that_sql_does():
+    class Scale(Transformation):
+        cents: Parameter[Annotated[int, AfterValidator(lambda euros: euros * 100)]] = 1
+        result: Output[Item]
+
+    Scale.implementation("sql")("select :cents as id, 'a' as name")
+    Scale.implementation("local")(lambda cents: [Item(id=cents, name="a")])
+
+    class Scaling(Pipeline):
+        scaled = Scale.step(cents=2)
+
+    for pushdown in ["automatic", "disabled"]:
+        assert Scaling.fetch("scaled", in_memory([], sql_pushdown=pushdown)).to_tuples() == [
+            (200, "a")
+        ]

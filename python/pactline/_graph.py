@@ -1,0 +1,89 @@
+"""The nodes of a pipeline's class, as Python's own inheritance has them."""
+
+import inspect
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Final, get_args, get_origin
+
+from pydantic import BaseModel
+
+from ._places import Mistake, Place, here
+from .nodes import Node, Step, StepOutput
+
+
+@dataclass
+class Graph:
+    """What a pipeline's class says."""
+
+    name: str
+    description: str | None
+    at: Place
+    nodes: dict[str, Node] = field(default_factory=dict)
+    models: dict[str, type[BaseModel]] = field(default_factory=dict)
+    """By node."""
+    names: dict[Node, str] = field(default_factory=dict)
+    """It keeps the nodes that a subclass has replaced, so that their readers get the new ones."""
+
+    def name_of(self, rows: object) -> str:
+        node = rows.step if isinstance(rows, StepOutput) else rows
+        if not isinstance(node, Node) or node not in self.names:
+            raise Mistake(
+                f"this {type(node).__name__} is not a node of {self.name}",
+                "make each node an attribute of the class, and pass that",
+            )
+        name = self.names[node]
+        has_several = isinstance(node, Step) and len(node._transformation._ports.outputs) > 1
+        return f"{name}.{rows.name}" if has_several and isinstance(rows, StepOutput) else name
+
+
+def description_of(written: type) -> str | None:
+    return inspect.cleandoc(written.__doc__) if written.__doc__ else None
+
+
+def model_in(key: str, annotation: Any) -> type[BaseModel] | None:
+    """`Row` of `Extract[Row]`. Any other annotation raises, since it may be meant as a contract."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin in (Annotated, ClassVar, Final):
+        return model_in(key, arguments[0]) if arguments else None
+    if annotation is None or (isinstance(origin, type) and issubclass(origin, Node)):
+        if not arguments or arguments[0] is Any:
+            return None
+        if isinstance(arguments[0], type) and issubclass(arguments[0], BaseModel):
+            return arguments[0]
+    raise TypeError(f"the annotation of `{key}` must be like `Extract[Model]` or `Load[Model]`")
+
+
+def add_attribute(graph: Graph, key: str, value: object) -> None:
+    if isinstance(value, Node):
+        if graph.names.setdefault(value, key) != key:
+            raise TypeError(f"`{key}` and `{graph.names[value]}` are one node")
+        graph.nodes[key] = value
+        if model := value._contract or model_in(key, vars(value).get("__orig_class__")):
+            graph.models[key] = model
+    elif isinstance(value, list | tuple) and any(
+        isinstance(item, Node) and item not in graph.names for item in value
+    ):
+        raise TypeError(f"`{key}` holds a node in a {type(value).__name__}: look for a stray comma")
+    else:
+        graph.nodes.pop(key, None)
+
+
+def graph_of(pipeline: type, name: str | None, reserved: Collection[str]) -> Graph:
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", pipeline.__name__)
+    graph = Graph(name or words.lower(), description_of(pipeline), here())
+    for base in reversed(pipeline.__mro__):
+        for key, value in vars(base).items():
+            add_attribute(graph, key, value)
+        annotations = vars(base).get("_annotations")
+        if annotations is None:  # A mixin.
+            annotations = inspect.get_annotations(base, eval_str=True)
+        for key in annotations.keys() & graph.nodes.keys():
+            if model := model_in(key, annotations[key]):
+                graph.models[key] = model
+    if hidden := graph.nodes.keys() & reserved:
+        raise TypeError(
+            f"`{min(hidden)}` is a method of every pipeline: give the node another name"
+        )
+    graph.names = {node: key for node, key in graph.names.items() if key in graph.nodes}
+    return graph
