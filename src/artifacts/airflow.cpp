@@ -20,12 +20,12 @@ std::string airflow_id(std::string name) {
 }
 
 std::string tasks_of(const std::vector<Names>& parts) {
-  if (parts.size() == 1) return R"({"run": []})";
+  if (parts.size() == 1) return R"({"run": None})";
   Names ids;
   std::string lines;
   for (const auto& part : parts) {
     ids.push_back(unused_name(airflow_id(part.front()), ids));
-    lines += fmt("    {}: [{}],\n", literal(ids.back()), literal("--part=" + part.front()));
+    lines += fmt("    {}: {},\n", literal(ids.back()), literal(part.front()));
   }
   return "{\n" + lines + "}";
 }

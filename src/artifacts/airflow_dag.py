@@ -22,7 +22,7 @@ except ImportError:  # Early releases of Airflow 3.
 DAG_ID = "pipeline"
 SCHEDULE: str | None = None
 PROJECT: list[str] = []
-TASKS: dict[str, list[str]] = {}
+TASKS: dict[str, str | None] = {}
 
 # Wrong usage, an invalid project, no plan, and a broken contract.
 HOPELESS = {2, 10, 12, 17}
@@ -37,9 +37,10 @@ def find_program() -> str:
 
 
 class PactlineRun(BaseOperator):
-    def __init__(self, *, part: list[str], **options: Any) -> None:
+    def __init__(self, *, node: str | None, **options: Any) -> None:
         super().__init__(**options)
-        self.part = part
+        others = [f"--beside={other}" for other in TASKS.values() if other != node]
+        self.part = [f"--part={node}", *others] if node else []
         self.process: subprocess.Popen[str] | None = None
 
     def execute(self, context: Any) -> None:
@@ -77,5 +78,5 @@ with DAG(
     default_args={"retries": 2, "retry_delay": timedelta(minutes=1)},
     tags=["pactline"],
 ) as dag:
-    for task_id, words in TASKS.items():
-        PactlineRun(task_id=task_id, part=words)
+    for task_id, node in TASKS.items():
+        PactlineRun(task_id=task_id, node=node)

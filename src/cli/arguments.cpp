@@ -122,6 +122,11 @@ class Parser {
     run_id_ = run->add_option("--run-id", arguments_.run.run_id,
                               "Names the run. Under one name, each table is published once")
                   ->option_text("ID");
+    run->add_option("--beside", arguments_.other_parts,
+                    "With --part: a node of a part that runs elsewhere. A part that neither names "
+                    "is an error")
+        ->allow_extra_args(false)
+        ->option_text("NODE");
     run->add_flag("--dry-run", arguments_.run.dry_run, "Do everything but the commit");
     run->add_flag("--full-refresh", arguments_.run.full_refresh,
                   "Forget the cursors, and read every row");
@@ -196,6 +201,7 @@ class Parser {
       }
     }
     if (arguments_.verb == Verb::compile) check_target();
+    if (!arguments_.other_parts.empty() && arguments_.part.empty()) refuse("--beside needs --part");
     if (arguments_.limit < 0) refuse("--limit cannot be negative");
     if (arguments_.specimen.name.empty() && !arguments_.specimen.options.empty())
       refuse("the options of a file need --from");

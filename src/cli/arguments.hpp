@@ -54,6 +54,7 @@ struct Arguments {
   Names names;  // Of nodes, of tests, of what `diff` compares, or of a shell.
   Names selectors;
   std::string part;  // A node.
+  Names other_parts;
   std::string target = "sql";
   std::string schedule;
   Specimen specimen;

@@ -74,11 +74,25 @@ class Command {
 
   pactline::Profile profile() { return profile(arguments_.profiles.front()); }
 
+  /// A part that was added after the DAG was compiled would silently never run.
+  void require_all_named(const std::vector<Names>& parts) const {
+    const auto is_named = [&](const std::string& node) {
+      return same_name(node, arguments_.part) || has_name(arguments_.other_parts, node);
+    };
+    for (const auto& part : parts) {
+      if (std::ranges::none_of(part, is_named))
+        fail(code::wrong_usage, {}, fmt("no task runs the part with `{}`", part.front()),
+             "compile the DAG again");
+    }
+  }
+
   Names selectors() {
     const auto& node = arguments_.part;
     if (node.empty()) return arguments_.selectors;
     Names known;
-    for (const auto& part : pipeline().parts(profile())) {
+    const auto parts = pipeline().parts(profile());
+    if (!arguments_.other_parts.empty()) require_all_named(parts);
+    for (const auto& part : parts) {
       if (has_name(part, node)) return part;
       known.append_range(part);
     }

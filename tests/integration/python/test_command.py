@@ -167,9 +167,12 @@ def test_parts_are_joined_by_rows_and_by_a_written_database(project, make_databa
     found = settings_of(project.call("compile", "--target", "airflow")["dag"])
     assert (found["DAG_ID"], found["TASKS"]) == (
         "a_b_",
-        {"a": ["--part=a"], "x_y_ds_": [f"--part={odd}"]},
+        {"a": "a", "x_y_ds_": odd},
     )
     project.write("in.csv", "id,name\n1,a\n")
     shared.run("create table t (id integer, name text)")
-    assert list(project.call("run", f"--part={odd}")["loads"]) == [odd]
+    assert list(project.call("run", f"--part={odd}", "--beside=b")["loads"]) == [odd]
+    assert (
+        "no task runs the part" in project.call("run", "--part=a", "--beside=b", exits=2).messages()
+    )
     assert list(project.call("run", "--part=in c")["loads"]) == ["a", "b", "c"]
