@@ -26,9 +26,14 @@ DatabaseId Draft::database_of(const Resource& resource) {
   const auto& engine = engines_.for_resource(resource);
   auto address = engine.locate(resource, profile.folder);
   plan.unset.append_range(resource.unset);
+  // A file gets another identity when it is created, which another run may just have done.
+  const auto is_same = [&](const Address& known) {
+    return known.identity == address.identity ||
+           (!known.file.empty() &&
+            engine.locate(known.resource, profile.folder).identity == address.identity);
+  };
   for (DatabaseId id = 0; id < plan.databases.size(); ++id) {
-    if (database(id).engine == &engine && database(id).address.identity == address.identity)
-      return id;
+    if (database(id).engine == &engine && is_same(database(id).address)) return id;
   }
   check_requirements(plan.databases.emplace_back(resource.name, &engine, std::move(address)));
   return plan.databases.size() - 1;

@@ -106,7 +106,7 @@ TEST_P(Runs, DoNotStartAfterAStop) {
 }
 
 /// SQLite, whose first few loads fail.
-class Flaky final : public core::Engine {
+class Flaky : public core::Engine {
  public:
   Flaky(int failures, Cause cause, int sdk = core::sdk_version)
       : failures_(failures), cause_(cause), sdk_(sdk) {}
@@ -188,6 +188,36 @@ TEST_F(WriteErrors, AreNotMissingSources) {
 TEST_F(WriteErrors, DoNotComeFromAnEngineOfAnotherSdk) {
   profile.engines = {std::make_shared<Flaky>(0, Cause::other, core::sdk_version + 1)};
   EXPECT_EQ(pipeline.validate(profile).diagnostics.at(0).code.id, "PMEXEC205");
+}
+
+/// SQLite, whose file appears just after it is first looked for.
+class Raced final : public Flaky {
+ public:
+  Raced() : Flaky(0, Cause::other) {}
+
+  [[nodiscard]] core::Address locate(const core::Resource& resource,
+                                     const std::filesystem::path& folder) const override {
+    auto address = Flaky::locate(resource, folder);
+    if (++calls_ > 1) std::ofstream(address.file, std::ios::app).close();  // Validating looks once.
+    return address;
+  }
+
+ private:
+  mutable int calls_ = 0;
+};
+
+TEST_F(Database, AFileThatAppearsDuringPlanningIsOneDatabase) {
+  profile.engines = {std::make_shared<Raced>()};
+  profile.assets["in"] = Memory<Item>({{1, "a"}});
+  Pipeline pipeline("raced");
+  const auto given = pipeline.extract<Item>("in", "in");
+  for (const auto* name : {"a", "b"}) {
+    place(name);
+    pipeline.load(name, name, given);
+  }
+  const auto transactions = pipeline.plan(profile).summary().transactions;
+  ASSERT_EQ(transactions.size(), 1);
+  EXPECT_EQ(transactions[0].loads.size(), 2);
 }
 
 class Providers : public Database {

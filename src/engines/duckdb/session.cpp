@@ -157,7 +157,7 @@ Session::Session(const Address& address, const Terms& terms) {
 
 void Session::open(const Address& address, duckdb_config config, const Terms& terms) {
   const auto deadline = std::chrono::steady_clock::now() + terms.limits.lock_timeout;
-  while (!database_) {
+  for (int tries = 0; !database_; ++tries) {
     duckdb_database database = nullptr;
     char* error = nullptr;
     duckdb_open_ext(address.file.empty() ? nullptr : address.file.c_str(), &database, config,
@@ -166,10 +166,11 @@ void Session::open(const Address& address, duckdb_config config, const Terms& te
     if (database_) break;
     const Handle<char, duckdb_free> owner(error);
     const std::string message = error != nullptr ? error : "unknown error";
-    // Opening reports no error code.
-    if (!message.contains("Could not set lock"))
+    // Opening reports no error code. A file that another process is creating has no header yet.
+    const bool may_be_new = tries < 10 && message.contains("not a valid DuckDB");
+    if (!may_be_new && !message.contains("Could not set lock"))
       fail_to_connect(address, message, "check the path, and that it is a DuckDB file");
-    if (std::chrono::steady_clock::now() > deadline || terms.stop.stop_requested())
+    if ((!may_be_new && std::chrono::steady_clock::now() > deadline) || terms.stop.stop_requested())
       throw EngineError(Cause::lock, "duckdb", "another process has the file open", "IO");
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
