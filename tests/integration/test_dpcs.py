@@ -1,4 +1,4 @@
-"""DPCS files run as docs/dtcs.md says."""
+"""DPCS files run as docs/reference/dtcs.md says."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""DTCS files run as docs/dtcs.md says."""
+"""DTCS files run as docs/reference/dtcs.md says."""
 
 from datetime import UTC, datetime
 from decimal import Decimal

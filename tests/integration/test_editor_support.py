@@ -9,7 +9,7 @@ import pytest
 from projects import ROOT
 
 CODES = re.findall(r'"(PM[A-Z]+\d+)"', (ROOT / "include/pactline/core/codes.hpp").read_text())
-MANUAL = (ROOT / "docs/diagnostics.md").read_text()
+MANUAL = (ROOT / "docs/reference/diagnostics.md").read_text()
 
 PROJECT = """\
 name: test
@@ -170,7 +170,7 @@ def test_completion(shop, line, offered):
 
 
 def test_completion_offers_every_documented_verb(shop):
-    table = (ROOT / "docs/cli.md").read_text().split("| Option |")[0]
+    table = (ROOT / "docs/reference/cli.md").read_text().split("| Option |")[0]
     assert completed(shop, "") == sorted(set(re.findall(r"^\| `(\w+)", table, re.M)))
 
 

@@ -1,4 +1,4 @@
-"""examples/webshop gives the right tables, and docs/tutorial.md shows what really happens."""
+"""examples/webshop gives the right tables, and docs/getting-started/tutorial.md shows what really happens."""
 
 import re
 import shutil
@@ -169,7 +169,7 @@ class Shell:
 
 
 def test_the_tutorial_shows_what_its_commands_print(project, postgres):
-    page = (ROOT / "docs/tutorial.md").read_text()
+    page = (ROOT / "docs/getting-started/tutorial.md").read_text()
     copy_webshop(project.folder / "examples/webshop")
     shell = Shell(project.folder, project.environment | {"WAREHOUSE_URL": postgres.url})
     blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)

@@ -24,7 +24,7 @@ ir::Exprs every_call() {
   for (const auto& name : function_names()) {
     const auto before = calls.size();
     each_sample_call(name, [&](const ir::ExprPtr& call, Kind) {
-      // The one gap, which docs/language.md lists.
+      // The one gap, which docs/reference/sql.md lists.
       if (name != "mode" || call->type.kind != Kind::interval) calls.push_back(call);
       return true;
     });

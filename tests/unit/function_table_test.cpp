@@ -1,4 +1,4 @@
-// docs/functions.md is made here. PACTLINE_WRITE_DOCS=1 rewrites it.
+// docs/reference/functions.md is made here. PACTLINE_WRITE_DOCS=1 rewrites it.
 
 #include <gtest/gtest.h>
 
@@ -64,7 +64,7 @@ std::string function_page() {
 }
 
 TEST(Docs, TheFunctionTableMatchesTheDialects) {
-  const auto path = std::filesystem::path(PACTLINE_ROOT) / "docs/functions.md";
+  const auto path = std::filesystem::path(PACTLINE_ROOT) / "docs/reference/functions.md";
   const auto page = function_page();
   if (std::getenv("PACTLINE_WRITE_DOCS") != nullptr) std::ofstream(path) << page;
   EXPECT_EQ(read_source(path, "functions.md")->text, page);

@@ -264,7 +264,7 @@ def test_ctrl_c_in_a_function_publishes_nothing(sqlite):
 
 
 def test_the_guide_runs(tmp_path):
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S))
+    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.S))
     (tmp_path / "guide.py").write_text(code)
     subprocess.run([sys.executable, "-Werror", "guide.py"], check=True)
     assert (tmp_path / "contracts/pipelines/spending-pipeline.dpcs.yaml").exists()
