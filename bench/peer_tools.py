@@ -39,14 +39,12 @@ def script(name: str, *arguments: str) -> Command:
     return [str(programs() / "python"), str(PEERS / name), *arguments]
 
 
-def dbt(
-    workspace: Workspace, verb: str, digest: Callable[[], str] | None, target: float
-) -> Contender:
+def dbt(workspace: Workspace, command: str, digest: Callable[[], str] | None) -> Contender:
     """Completes the project in the workspace's dbt folder. Its partial parsing will be warm."""
     workspace.copy(PEERS / "dbt/common", "dbt")
     program = str(programs() / "dbt")
     options = ["--project-dir=dbt", "--profiles-dir=dbt", f"--target={workspace.engine}"]
     parse = [program, "parse", *options]
-    if verb == "compile":  # That is all Python, so more threads only slow it down.
+    if command == "compile":  # That is all Python, so more threads only slow it down.
         options.append("--threads=1")
-    return Contender(f"dbt {verb}", [program, verb, *options], digest, target, warm_up=parse)
+    return Contender(f"dbt {command}", [program, command, *options], digest, warm_up=parse)

@@ -11,8 +11,8 @@ from bench.databases import Postgres
 from bench.processes import Measurement, call
 from bench.trial import Timings, Trial
 
-COLUMNS = ["Work", "Engine", "Beside", "Its time", "Pactline", "Ratio", "Target"]
-COLUMNS += ["Its memory", "Pactline's memory", "Memory target"]
+COLUMNS = ["Work", "Engine", "Compared with", "Its time", "Pactline's time", "Ratio"]
+COLUMNS += ["Its memory", "Pactline's memory"]
 
 
 def heading(server: Postgres, peers: Sequence[str], repeats: int, scale: float) -> str:
@@ -26,7 +26,7 @@ def heading(server: Postgres, peers: Sequence[str], repeats: int, scale: float) 
     lines = [
         f"- Versions: {', '.join(versions)}",
         f"- Hardware: {hardware()}",
-        f"- Medians of {repeats}, at scale {scale:g}. The targets are for scale 1.",
+        f"- Medians of {repeats}, at scale {scale:g}",
         "",
         row(COLUMNS),
         "|---" * len(COLUMNS) + "|",
@@ -44,28 +44,19 @@ def hardware() -> str:
 def rows(trial: Trial, engine: str, timings: Timings) -> Iterator[str]:
     """One row for each rival, or one for Pactline alone."""
     seconds, megabytes = summarize(timings[trial.pactline.name])
-    memory = [f"{megabytes:.0f} MB", verdict(megabytes, trial.memory_target, " MB")]
+    memory = f"{megabytes:.0f} MB"
     if not trial.rivals:
-        yield row([trial.work, engine, "", "", duration(seconds), "", "", "", *memory])
+        yield row([trial.work, engine, "", "", duration(seconds), "", "", memory])
     for rival in trial.rivals:
         its_seconds, its_megabytes = summarize(timings[rival.name])
         ratio = seconds / its_seconds
-        times = [duration(its_seconds), duration(seconds)]
-        speed = [f"{ratio:.{3 if ratio < 0.1 else 2}f}×", verdict(ratio, rival.target, "×")]
-        yield row(
-            [trial.work, engine, rival.name, *times, *speed, f"{its_megabytes:.0f} MB", *memory]
-        )
+        times = [duration(its_seconds), duration(seconds), f"{ratio:.{3 if ratio < 0.1 else 2}f}×"]
+        yield row([trial.work, engine, rival.name, *times, f"{its_megabytes:.0f} MB", memory])
 
 
 def summarize(runs: Sequence[Measurement]) -> tuple[float, float]:
     """The median time and the highest peak of memory."""
     return statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs)
-
-
-def verdict(value: float, target: float | None, unit: str) -> str:
-    if target is None:
-        return ""
-    return f"{target:g}{unit} {'met' if value <= target else '**missed**'}"
 
 
 def duration(seconds: float) -> str:

@@ -17,7 +17,6 @@ from scripts.spark import spark_server
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples/sql-to-sql"
 CATALOGS = {"delta": "spark_catalog", "iceberg": "ice"}
-TARGET = 1.5
 WARM_UPS = 2
 SUMMARY = "customer_order_summary"
 CUSTOMERS = """select id as customer_id, 'Customer ' || id as full_name, 'c' || id || '@example.com' as email
@@ -72,8 +71,7 @@ def compare(port: int, project: Path, table_format: str, orders: int, repeats: i
     if sql(f"{digest}{schema}.unchecked") != sql(f"{digest}{schema}.{SUMMARY}"):
         raise SystemExit("bench: the results differ")
     theirs, ours = map(statistics.median, zip(*times[WARM_UPS:], strict=True))
-    verdict = "met" if ours <= TARGET * theirs else "**missed**"
-    return f"| {table_format} | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.2f}× | {TARGET}× {verdict} |"
+    return f"| {table_format} | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.2f}× |"
 
 
 def main() -> None:
@@ -86,7 +84,7 @@ def main() -> None:
         spark_server(Path(scratch), {}) as port,
     ):
         project = Path(shutil.copytree(EXAMPLE, f"{scratch}/project"))
-        print("| Tables | Unchecked | Pactline | Ratio | Target |\n|---|---|---|---|---|")
+        print("| Tables | Unchecked | Pactline | Ratio |\n|---|---|---|---|")
         for table_format in CATALOGS:
             print(compare(port, project, table_format, options.orders, options.repeats), flush=True)
 

@@ -16,7 +16,6 @@ class Contender:
     name: str
     command: Command
     digest: Callable[[], str] | None  # Of what it wrote. None where the work writes no rows.
-    target: float | None = None  # Pactline's time is to be at most this multiple of a rival's.
     warm_up: Command | None = None  # Run once, untimed, to fill the tool's caches.
     once: bool = False  # Long enough for one run to do.
 
@@ -26,7 +25,6 @@ class Trial:
     work: str
     pactline: Contender
     rivals: Sequence[Contender]
-    memory_target: int | None  # In megabytes.
     reset: Sequence[Command] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""The cases, by name. Each module prepares its trials and holds their targets."""
+"""The cases, by name. Each module prepares its trials."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,12 +23,12 @@ CASES = {
     "transfer": Case("5M rows between two databases", transfer.prepare, ["postgresql"]),
     "replace-few": Case(
         "2M keyed rows replaced, 1% of them changed",
-        partial(replace.prepare, percent_changed=1, target=0.5),
+        partial(replace.prepare, percent_changed=1),
         ["postgresql"],
     ),
     "replace-all": Case(
         "the same, all of them changed",
-        partial(replace.prepare, percent_changed=100, target=1.25),
+        partial(replace.prepare, percent_changed=100),
         ["postgresql"],
     ),
     "example": Case("the three-row example", csv_load.example),

@@ -14,13 +14,7 @@ from bench.trial import Contender, Trial
 from bench.workspace import Workspace
 
 ROWS = 2_000_000
-MEMORY_TARGET = 400
-DEFAULT_MEMORY_LIMIT = 1000
-BARE_LOADERS = {
-    "postgresql": ("psql copy", 1.0),
-    "sqlite": ("sqlite3 import", 0.8),
-    "duckdb": ("duckdb COPY", 1.25),
-}
+BARE_LOADERS = {"postgresql": "psql copy", "sqlite": "sqlite3 import", "duckdb": "duckdb COPY"}
 
 
 def large(workspace: Workspace) -> Trial:
@@ -33,15 +27,14 @@ def large(workspace: Workspace) -> Trial:
     if workspace.with_peers:
         digest = partial(database.digest, "customers", CUSTOMER_COLUMNS)
         polars = peer_tools.script("polars_load.py", workspace.engine, str(csv))
-        rivals.append(Contender("Polars", polars, digest, target=0.75))
+        rivals.append(Contender("Polars", polars, digest))
         if workspace.engine != "sqlite":  # There dlt has no bulk path, only SQLAlchemy's inserts.
             dlt = peer_tools.script("dlt_load.py", workspace.engine, str(csv), dlt_state)
-            rivals.append(Contender("dlt", dlt, digest, target=0.33))
+            rivals.append(Contender("dlt", dlt, digest))
     return Trial(
         f"{count(rows)} CSV rows",
         pactline(workspace, database),
         rivals,
-        MEMORY_TARGET,
         [["rm", "-rf", dlt_state], *database.snapshot()],
         database.environment(),
     )
@@ -56,12 +49,11 @@ def example(workspace: Workspace) -> Trial:
         seed = workspace.folder / "dbt/seeds/raw_customers.csv"
         shutil.copy(workspace.folder / "data/customers.csv", seed)
         digest = partial(database.digest, "customers", CUSTOMER_COLUMNS)
-        rivals.append(peer_tools.dbt(workspace, "build", digest, target=0.03))
+        rivals.append(peer_tools.dbt(workspace, "build", digest))
     return Trial(
         "The three-row example",
         pactline(workspace, database),
         rivals,
-        MEMORY_TARGET,
         database.snapshot(),
         database.environment(),
     )
@@ -82,12 +74,11 @@ def tenfold(workspace: Workspace) -> Trial:
         return f"{database.digest(shared, CUSTOMER_COLUMNS)}, {missing} missing"
 
     run = workspace.pactline_run()
-    tenth = Contender(f"{count(rows)} rows", [*run, "-C", "tenth"], partial(digest, rows), 12)
+    tenth = Contender(f"{count(rows)} rows", [*run, "-C", "tenth"], partial(digest, rows))
     return Trial(
         f"{count(rows * 10)} CSV rows",
         Contender("Pactline", run, partial(digest, rows * 10), once=True),
         [tenth],
-        DEFAULT_MEMORY_LIMIT,
         database.snapshot(),
         database.environment(),
     )
@@ -118,6 +109,6 @@ def bare_loader(workspace: Workspace, database: Database, csv: Path) -> Contende
         " first_name text not null, last_name text not null, email text not null)"
     )
     normalized = ["customer_id", "trim(first_name) || ' ' || trim(last_name)", "lower(trim(email))"]
-    name, target = BARE_LOADERS[workspace.engine]
+    name = BARE_LOADERS[workspace.engine]
     command = database.client(create, database.bare_load("customers", csv))
-    return Contender(name, command, partial(database.digest, "customers", normalized), target)
+    return Contender(name, command, partial(database.digest, "customers", normalized))

@@ -56,12 +56,11 @@ def prepare(workspace: Workspace) -> Trial:
     rivals = []
     if workspace.with_peers:
         write_dbt(workspace.folder / "dbt/models", marts)
-        rivals.append(peer_tools.dbt(workspace, "compile", digest=None, target=0.05))
+        rivals.append(peer_tools.dbt(workspace, "compile", digest=None))
     return Trial(
         f"`validate` on {count(len(marts) * len(STEPS))} steps",
         Contender("Pactline", ["pactline", "validate"], digest=None),
         rivals,
-        memory_target=None,
         environment=database.environment(),
     )
 

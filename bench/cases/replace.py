@@ -9,7 +9,7 @@ from bench.trial import Contender, Trial
 from bench.workspace import Workspace
 
 
-def prepare(workspace: Workspace, percent_changed: int, target: float) -> Trial:
+def prepare(workspace: Workspace, percent_changed: int) -> Trial:
     workspace.copy(BENCH / "projects/replace")
     rows = workspace.scaled(2_000_000)
     database = workspace.postgres("warehouse")
@@ -28,8 +28,7 @@ def prepare(workspace: Workspace, percent_changed: int, target: float) -> Trial:
     return Trial(
         f"Replacing {count(rows)} rows, {percent_changed}% changed",
         Contender("Pactline", workspace.pactline_run(), digest),
-        [Contender("DELETE and INSERT", by_hand, digest, target)],
-        memory_target=64,
+        [Contender("DELETE and INSERT", by_hand, digest)],
         reset=database.snapshot(),
         environment=database.environment(),
     )

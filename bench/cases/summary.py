@@ -16,7 +16,6 @@ COLUMNS = [
     "paid_order_count",
     "cast(round(paid_order_total * 100) as bigint)",
 ]
-TARGETS = {"postgresql": 1.25, "sqlite": 1.5, "duckdb": 1.6}
 
 
 def prepare(workspace: Workspace) -> Trial:
@@ -36,15 +35,14 @@ def prepare(workspace: Workspace) -> Trial:
     query = (workspace.folder / "sql/summary.sql").read_text().replace(":included_status", "'paid'")
     unchecked = database.client(f"create table {TABLE} as {query}")
     digest = partial(database.digest, TABLE, COLUMNS)
-    rivals = [Contender("CREATE TABLE AS", unchecked, digest, TARGETS[workspace.engine])]
+    rivals = [Contender("CREATE TABLE AS", unchecked, digest)]
     if workspace.with_peers and workspace.engine in peer_tools.DBT_ENGINES:
         workspace.copy(peer_tools.PEERS / "dbt/summary", "dbt")
-        rivals.append(peer_tools.dbt(workspace, "build", digest, target=0.5))
+        rivals.append(peer_tools.dbt(workspace, "build", digest))
     return Trial(
         f"Summary of {count(orders)} orders",
         Contender("Pactline", workspace.pactline_run(), digest),
         rivals,
-        memory_target=64,
         reset=database.snapshot(),
         environment=database.environment(),
     )

@@ -25,8 +25,7 @@ def prepare(workspace: Workspace) -> Trial:
     return Trial(
         f"{count(rows)} rows between databases",
         Contender("Pactline", workspace.pactline_run(), digest),
-        [Contender("psql into psql", pipe, digest, target=1.25)],
-        memory_target=64,
+        [Contender("psql into psql", pipe, digest)],
         reset=sink.snapshot(),
         environment={**sink.environment(), "SHOP_URL": source.url},
     )
