@@ -2,11 +2,10 @@
 
 import re
 import shutil
-import subprocess
 from decimal import Decimal
-from pathlib import Path
 
 from databases import DuckDb, Sqlite
+from manual import Reader
 from projects import ROOT
 
 
@@ -132,53 +131,7 @@ def test_webshop_over_two_days(project, db):
     assert contents(warehouse) == DAY_2
 
 
-def steady(text):
-    """Without the times, and the padding that depends on them."""
-    text = re.sub(r"\b\d+(\.\d+)? m?s\b", "TIME", text)
-    return "".join(" ".join(line.split()) + "\n" for line in text.splitlines())
-
-
-def shows(excerpt, output):
-    """In an excerpt, the line `…` stands for any lines."""
-    parts = map(re.escape, steady(excerpt).split("…\n"))
-    return re.fullmatch(r"(?:.*\n)*".join(parts), steady(output)) is not None
-
-
-class Shell:
-    def __init__(self, folder, environment):
-        self.folder = folder
-        self.environment = environment | {"HOME": str(folder)}
-
-    def run(self, line):
-        """What a terminal would show. The line must succeed, or say what it exits with."""
-        if line.startswith("cd ~/"):
-            self.folder = Path(self.environment["HOME"]) / line.removeprefix("cd ~/")
-            return ""
-        done = subprocess.run(
-            ["bash", "-c", line],
-            cwd=self.folder,
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=120,
-        )
-        exits = re.search(r"# exits with (\d+)$", line)
-        assert done.returncode == (int(exits[1]) if exits else 0), f"{line}\n{done.stdout}"
-        return done.stdout
-
-
 def test_the_tutorial_shows_what_its_commands_print(project, postgres):
-    page = (ROOT / "docs/getting-started/tutorial.md").read_text()
     copy_webshop(project.folder / "examples/webshop")
-    shell = Shell(project.folder, project.environment | {"WAREHOUSE_URL": postgres.url})
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
-    assert {language for language, _ in blocks} == {"sh", "text", "yaml"}
-    output = ""
-    for language, text in blocks:
-        if language == "sh":
-            output = "".join(shell.run(line) for line in text.splitlines())
-        elif language == "text":
-            assert shows(text, output), output
-        else:
-            assert shows(f"…\n{text}…\n", (shell.folder / "pactline.yaml").read_text()), text
+    reader = Reader(project.folder, project.environment | {"WAREHOUSE_URL": postgres.url})
+    reader.follow(ROOT / "docs/getting-started/tutorial.md")

@@ -6,6 +6,7 @@ import pytest
 from building import ROOT
 from databases import Sqlite
 from environments import Environment
+from manual import Reader
 from projects import ITEM, Project, sink
 
 
@@ -95,3 +96,10 @@ def test_a_python_pipeline_runs_and_a_broken_contract_is_not_retried(airflow, tm
         )
         == 1
     )
+
+
+def test_the_guide_to_scheduling_runs_its_dag(airflow, tmp_path):
+    reader = Reader(tmp_path, airflow.variables, tools={"airflow"})
+    reader.follow(ROOT / "docs/guides/schedule.md")
+    run_ids = Sqlite(tmp_path / "sales/warehouse.db").column("select run_id from _pactline_runs")
+    assert sum(run_id.startswith("manual__") for run_id in run_ids) == 1
