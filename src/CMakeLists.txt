@@ -47,7 +47,7 @@ embed(pactline_artifacts airflow_dag "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/airf
 embed(pactline_artifacts page_style "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.css")
 embed(pactline_artifacts page_script "${CMAKE_CURRENT_SOURCE_DIR}/artifacts/page/page.js")
 embed(pactline_artifacts project_schema "${PROJECT_SOURCE_DIR}/schema/pactline.schema.json")
-embed(pactline_artifacts diagnostics_page "${PROJECT_SOURCE_DIR}/docs/reference/diagnostics.md")
+embed_manual(pactline_artifacts "${PROJECT_SOURCE_DIR}/docs")
 
 # One shared library holds them all, so that a program and the engines that it loads have one copy.
 get_property(layers GLOBAL PROPERTY pactline_layers)

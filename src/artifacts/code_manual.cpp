@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "artifacts/embedded.hpp"
+#include "artifacts/manual.hpp"
 #include "pactline/core/text.hpp"
 
 namespace pactline::core {
@@ -14,13 +14,11 @@ bool looks_like_code(std::string_view word) {
 
 std::optional<CodeEntry> explain_code(std::string_view id) {
   static const RE2 heading(R"(\n### (PM\w+): (.*)\n)");
-  static const RE2 link(R"(\[([^\]]+)\]\(([\w-]+\.md)[^)]*\))");
+  const auto& page = *find_manual_page("diagnostics");
   CodeEntry entry;
-  for (auto rest = embedded::diagnostics_page;
-       RE2::FindAndConsume(&rest, heading, &entry.id, &entry.title);) {
+  for (auto rest = page.text; RE2::FindAndConsume(&rest, heading, &entry.id, &entry.title);) {
     if (!same_name(entry.id, id)) continue;
-    entry.text = strip(rest.substr(0, rest.find("\n#")));
-    RE2::GlobalReplace(&entry.text, link, R"(\1 (docs/\2))");
+    entry.text = for_terminal(strip(rest.substr(0, rest.find("\n#"))), page);
     return entry;
   }
   return std::nullopt;

@@ -6,7 +6,7 @@
 
 namespace pactline::core {
 
-/// A section of docs/diagnostics.md.
+/// A section of docs/reference/diagnostics.md.
 struct CodeEntry {
   std::string id;
   std::string title;

@@ -3,27 +3,14 @@
 #include <CLI/CLI.hpp>
 
 #include "artifacts/diff.hpp"
+#include "cli/help_texts.hpp"
+#include "cli/usage.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/core/version.hpp"
 #include "project/file_assets.hpp"
 
 namespace pactline::core::cli {
 namespace {
-
-constexpr auto main_footer = R"(Examples:
-  pactline init shop                Write a small project that runs
-  pactline run -C shop              Run it
-  pactline init --from sales.csv    Build a project around your own file
-  pactline show normalized          Look at a node's rows, and publish nothing
-  pactline run --profile production --param included_status=paid
-  pactline run shop.py:Orders       Run a pipeline that is written in Python
-
-Exit codes:
-  0 success   1 internal error   2 wrong usage   10 invalid project   12 no plan
-  13 execution failed   14 partly published   15 breaking change   16 environment
-  17 broken contract   130, 143 cancelled by a signal
-
-`pactline VERB --help` says more about each verb.)";
 
 std::pair<std::string, std::string> parse_override(const std::string& word) {
   const auto equals = word.find('=');
@@ -62,13 +49,14 @@ class Parser {
   Parser() {
     app_.set_version_flag("--version", fmt("pactline {}", version()), "Print the version");
     app_.require_subcommand(0, 1);
-    app_.footer(main_footer);
+    app_.footer(program_footer());
     app_.get_formatter()->enable_footer_formatting(false);
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app_.allow_extras();
     add_common_options(app_);
 
-    auto* init = add_verb(Verb::init, "init", "Write a small project that runs",
-                          {"init", "init shop", "init sales --from sales.csv"});
+    auto* init = add_command(Command::init, "init", "Create a small project that is ready to run",
+                             {"init", "init shop", "init sales --from sales.csv"});
     init->add_option("DIR", new_folder_, "The folder to create (default: this one)");
     init->add_option("--from", arguments_.specimen.name,
                      "A file or a glob to build the project around")
@@ -76,104 +64,125 @@ class Parser {
     add_file_options(*init);
     add_infer();
 
-    add_project_verb(Verb::validate, "validate",
-                     "Check the project, its SQL and the profile, offline",
-                     {"validate", "validate --profile production --format sarif"});
-    auto* plan = add_project_verb(
-        Verb::plan, "plan", "Show where each node runs, what moves, and how rules are checked",
+    add_project_command(Command::validate, "validate",
+                        "Check the project, its SQL and the profile, without connecting",
+                        {"validate", "validate --profile production --format sarif"});
+    auto* plan = add_project_command(
+        Command::plan, "plan",
+        "Show where each node runs, which rows move between systems, and how rules are checked",
         {"plan", "plan --profile production"});
 
-    auto* compile = add_project_verb(Verb::compile, "compile",
-                                     "Print the SQL of a run, or an Airflow DAG, offline",
-                                     {"compile", "compile --existing > run.sql",
-                                      "compile --target airflow --schedule @daily > dags/shop.py"});
+    auto* compile =
+        add_project_command(Command::compile, "compile",
+                            "Print the SQL of a run, or an Airflow DAG, without connecting",
+                            {"compile", "compile --existing > run.sql",
+                             "compile --target airflow --schedule @daily > dags/shop.py"});
     compile->add_option("--target", arguments_.target, "sql (the default) or airflow")
         ->check(one_of({"sql", "airflow"}))
         ->option_text("TARGET");
     compile
         ->add_option("--schedule", arguments_.schedule,
-                     "The DAG's: a cron line, or a preset such as @daily")
+                     "The DAG's schedule: a cron line, or a preset such as @daily")
         ->option_text("WHEN");
     compile->add_flag("--existing", arguments_.existing,
-                      "Take the sinks to exist already, as on a second run");
+                      "Assume that the destination tables exist, as on a second run");
     compile->add_flag("--show-parameters", arguments_.show_parameters,
-                      "Print the parameters' values");
+                      "Print the parameters' values, which are otherwise hidden");
 
     auto* explain =
-        add_project_verb(Verb::explain, "explain",
-                         "Show the databases' own plans, or what a diagnostic's code means",
-                         {"explain", "explain summary --analyze", "explain PMDATA101"});
-    explain->add_option("NODE", arguments_.names,
-                        "Nodes to explain (default: the pipeline's results)");
+        add_project_command(Command::explain, "explain",
+                            "Show the databases' query plans, or what a diagnostic's code means",
+                            {"explain", "explain summary --analyze", "explain PMDATA101"});
+    explain->add_option(
+        "NODE", arguments_.names,
+        "Nodes to explain (default: the pipeline's results), or a code such as PMDATA101");
     explain->add_flag("--analyze", arguments_.analyze,
                       "Run the queries, and show their real rows and times");
 
-    auto* show =
-        add_project_verb(Verb::show, "show", "Print a node's checked rows, and publish nothing",
-                         {"show normalized", "show summary --limit 0 --format json"});
+    auto* show = add_project_command(Command::show, "show",
+                                     "Print a node's checked rows, and publish nothing",
+                                     {"show normalized", "show summary --limit 0 --format json"});
     show->add_option("NODE", arguments_.names, "A node, or NODE.OUTPUT")->required()->expected(1);
     show->add_option("--limit", arguments_.limit, "How many rows; 0 means all (default: 20)")
         ->option_text("N");
 
-    auto* run = add_project_verb(
-        Verb::run, "run", "Run the pipeline, and publish what passed in one transaction",
+    auto* run = add_project_command(
+        Command::run, "run", "Run the pipeline, and publish what passed in one transaction",
         {"run", "run --profile production --param summary.included_status=paid",
          "run --run-id 2024-02-29 --select orders+"});
     run_id_ = run->add_option("--run-id", arguments_.run.run_id,
-                              "Names the run. Under one name, each table is published once")
+                              "An id for the run. Running again with the same id skips the tables "
+                              "that it has already published")
                   ->option_text("ID");
     run->add_option("--beside", arguments_.other_parts,
-                    "With --part: a node of a part that runs elsewhere. A part that neither names "
-                    "is an error")
+                    "With --part: a node of another part, which a different task runs. Give it "
+                    "once for each other part: the run fails if a part is named by neither option")
         ->allow_extra_args(false)
         ->option_text("NODE");
-    run->add_flag("--dry-run", arguments_.run.dry_run, "Do everything but the commit");
+    run->add_flag("--dry-run", arguments_.run.dry_run,
+                  "Do everything except the commit, so that nothing is published");
     run->add_flag("--full-refresh", arguments_.run.full_refresh,
-                  "Forget the cursors, and read every row");
+                  "Ignore the stored cursors (watermarks), and read every row again");
     for (auto* command : {plan, compile, run}) {
       command
           ->add_option(
               "-s,--select", selections_,
               "Only these nodes: NODE, +NODE with its ancestors, or NODE+ with its descendants")
           ->option_text("NODE...");
-      command->add_option("--part", arguments_.part, "Only the connected part that has this node")
+      command
+          ->add_option("--part", arguments_.part,
+                       "Only the part of the pipeline that is connected to this node")
           ->excludes("--select")
           ->option_text("NODE");
     }
-    add_project_verb(Verb::doctor, "doctor",
-                     "Check connections, tables and permissions, and list what each engine can do",
-                     {"doctor", "doctor --profile production"});
-    auto* test = add_verb(Verb::test, "test", "Run the project's unit tests in throwaway tables",
-                          {"test", "test --profile sqlite,postgresql", "test counts_paid_orders"});
-    add_profile_option(*test, "One or more profiles, whose engines are compared")->delimiter(',');
+    add_project_command(
+        Command::doctor, "doctor",
+        "Check connections, tables and permissions, and list what each engine can do",
+        {"doctor", "doctor --profile production"});
+    auto* test =
+        add_command(Command::test, "test", "Run the project's unit tests in throwaway tables",
+                    {"test", "test --profile sqlite,postgresql", "test counts_paid_orders"});
+    add_profile_option(
+        *test, "The profile, or several with commas between them to compare their engines' answers")
+        ->delimiter(',');
     test->add_option("TEST", arguments_.names, "Tests to run (default: all)");
     add_generate();
     add_diff();
-    add_verb(Verb::completion, "completion",
-             "Print the script that completes verbs, options and names in a shell",
-             {"completion bash > ~/.local/share/bash-completion/completions/pactline",
-              "completion fish > ~/.config/fish/completions/pactline.fish"})
+    add_command(Command::completion, "completion",
+                "Print the script that completes commands, options and names in a shell",
+                {"completion bash > ~/.local/share/bash-completion/completions/pactline",
+                 "completion fish > ~/.config/fish/completions/pactline.fish"})
         ->add_option("SHELL", arguments_.names, "bash, zsh or fish")
         ->required()
         ->expected(1)
         ->check(one_of({"bash", "zsh", "fish"}));
+    add_command(Command::help, "help", "Print a command's help, or a page of the manual",
+                {"help", "help run", "help sql", "help PMDATA101"})
+        ->add_option("TOPIC", arguments_.names,
+                     "A command, a topic of the manual or a diagnostic's code (default: list the "
+                     "commands and topics)")
+        ->expected(1);
   }
 
   [[nodiscard]] std::vector<Choice> choices() const {
     return map_to_vector(app_.get_subcommands({}), [](const CLI::App* command) {
-      Choice verb{command->get_name(), command->get_description()};
+      Choice choice{command->get_name(), command->get_description()};
       for (const auto* option : command->get_options()) {
         const auto values = values_of(*option);
-        if (option->get_positional()) verb.values = values;
+        if (option->get_positional()) choice.values = values;
         for (const auto& name : option->get_lnames())
-          verb.options.push_back({"--" + name, option->get_description(), values,
-                                  option->get_items_expected_min() > 0});
+          choice.options.push_back({"--" + name, option->get_description(), values,
+                                    option->get_items_expected_min() > 0});
         for (const auto& name : option->get_snames())
-          verb.options.push_back({"-" + name, option->get_description(), values,
-                                  option->get_items_expected_min() > 0});
+          choice.options.push_back({"-" + name, option->get_description(), values,
+                                    option->get_items_expected_min() > 0});
       }
-      return verb;
+      return choice;
     });
+  }
+
+  [[nodiscard]] std::string usage(const std::string& command) const {
+    return command.empty() ? app_.help() : app_.get_subcommand(command)->help(app_.get_name());
   }
 
   Arguments parse(std::span<char*> words) {
@@ -183,31 +192,31 @@ class Parser {
       app_.exit(request);
       return {};
     } catch (const CLI::ParseError& error) {
-      refuse(error.what());
+      // The value of a mistyped option is taken for an argument, which may be what went wrong.
+      refuse_unknown_options(command_name_, app_.remaining(true));
+      refuse_usage(command_name_, error.what());
     }
-    refuse_extras();
-    if (wanted_format(words) == Format::sarif && arguments_.verb != Verb::validate)
-      refuse("only `validate` has the format sarif");
-    if (arguments_.verb == Verb::generate) finish_generation();
-    if (arguments_.profiles.size() > 1 && arguments_.verb != Verb::test)
-      refuse("only `test` takes several profiles");
+    refuse_left_over_words(command_name_, app_.remaining(true));
+    if (wanted_format(words) == Format::sarif && arguments_.command != Command::validate)
+      refuse_usage(command_name_, "only `validate` takes `--format sarif`");
+    if (arguments_.command == Command::generate) {
+      arguments_.generation.kind = static_cast<Generation::Kind>(
+          std::ranges::find(generation_names(), arguments_.names.front()) -
+          generation_names().begin());
+    }
     if (arguments_.profiles.empty()) arguments_.profiles.emplace_back();
     if (const auto& id = arguments_.run.run_id;
         run_id_->count() > 0 && (id.empty() || id.size() > 250 || !is_text(id)))
-      refuse("--run-id takes text of 1 to 250 bytes");
+      refuse_usage(command_name_, "--run-id takes text of 1 to 250 bytes");
     for (const auto& selection : selections_) {
       for (const auto word : split(selection, " ")) {
         if (!word.empty() || strip(selection).empty()) arguments_.selectors.emplace_back(word);
       }
     }
-    if (arguments_.verb == Verb::compile) check_target();
-    if (!arguments_.other_parts.empty() && arguments_.part.empty()) refuse("--beside needs --part");
-    if (arguments_.limit < 0) refuse("--limit cannot be negative");
-    if (arguments_.specimen.name.empty() && !arguments_.specimen.options.empty())
-      refuse("the options of a file need --from");
     arguments_.specimen.folder = arguments_.folder;
     if (!new_folder_.empty()) arguments_.folder /= new_folder_;
     arguments_.parameters = map_to_vector(parameters_, parse_override);
+    check_option_combinations(command_name_, arguments_);
     return arguments_;
   }
 
@@ -215,17 +224,17 @@ class Parser {
   void add_common_options(CLI::App& app) {
     app.add_option("-C", arguments_.folder, "The project's folder")->option_text("DIR");
     app.add_flag("-v,--verbose", arguments_.verbose,
-                 "Print each statement of `run` or `show` as it ends");
+                 "Print each SQL statement of `run` or `show` when it finishes");
     app.add_option("--format",
-                   "human (the default); json, which is one object; or for `validate`, sarif")
+                   "The output's format: human (the default), json, or sarif (only for `validate`)")
         ->check(one_of({"human", "json", "sarif"}))
         ->option_text("FORMAT");
   }
 
   void add_infer() {
-    auto* infer = add_verb(Verb::infer, "infer", "Draft a contract from a file or a table",
-                           {"infer sales.csv", "infer 'exports/*.csv' --encoding windows-1252",
-                            "infer shop.orders --resource warehouse"});
+    auto* infer = add_command(Command::infer, "infer", "Draft a contract from a file or a table",
+                              {"infer sales.csv", "infer 'exports/*.csv' --encoding windows-1252",
+                               "infer shop.orders --resource warehouse"});
     infer
         ->add_option("SOURCE", arguments_.specimen.name,
                      "A file, a glob, an asset of the profile, or with --resource a [SCHEMA.]TABLE")
@@ -240,9 +249,10 @@ class Parser {
 
   void add_generate() {
     auto& generation = arguments_.generation;
-    auto* generate = add_project_verb(
-        Verb::generate, "generate",
-        "Write contracts, lineage, documentation or the schema of pactline.yaml, offline",
+    auto* generate = add_project_command(
+        Command::generate, "generate",
+        "Write contracts, lineage, documentation or the schema of pactline.yaml, without "
+        "connecting",
         {"generate contracts -o contracts", "generate lineage -o lineage.mmd --columns",
          "generate docs -o docs.html --report run.json",
          "generate schema -o pactline.schema.json"});
@@ -260,36 +270,13 @@ class Parser {
                        "Draw the lineage of columns, and not only of nodes");
     generate
         ->add_option("--report", generation.report,
-                     "What `run --format json` printed, for the docs to show")
+                     "A file with the output of `run --format json`, to show that run in the docs")
         ->option_text("FILE");
   }
 
-  void finish_generation() {
-    auto& generation = arguments_.generation;
-    generation.kind = static_cast<Generation::Kind>(
-        std::ranges::find(generation_names(), arguments_.names.front()) -
-        generation_names().begin());
-    if (generation.with_columns && generation.kind != Generation::Kind::lineage)
-      refuse("only lineage takes --columns");
-    if (!generation.report.empty() && generation.kind != Generation::Kind::docs)
-      refuse("only docs take --report");
-    if (generation.output.empty()) refuse("--output is empty");
-  }
-
-  void check_target() const {
-    const bool is_for_sql = !selections_.empty() || !arguments_.part.empty() ||
-                            arguments_.existing || arguments_.show_parameters;
-    if (arguments_.target == "sql" && !arguments_.schedule.empty())
-      refuse("--schedule needs `--target airflow`");
-    if (arguments_.target == "sql") return;
-    if (is_for_sql) refuse("a DAG is for the whole pipeline, and holds no SQL");
-    if (!parameters_.empty())
-      refuse("a DAG holds no parameter's value: give it a default, or put it in a run's `conf`");
-  }
-
   void add_diff() {
-    auto* diff = add_verb(
-        Verb::diff, "diff",
+    auto* diff = add_command(
+        Command::diff, "diff",
         "Compare two ODCS files or two projects, and exit with 15 if a change breaks anyone",
         {"diff old/order.odcs.yaml order.odcs.yaml", "diff ../released . --for consumers"});
     diff->add_option("PATHS", arguments_.names, "The old file or folder, and then the new one")
@@ -297,7 +284,7 @@ class Parser {
         ->expected(2)
         ->option_text("OLD NEW");
     diff->add_option("--for", arguments_.parties,
-                     "Fail only for these: producers, consumers or operators")
+                     "Fail only if a change breaks one of these: producers, consumers or operators")
         ->check(one_of(party_names()))
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -312,32 +299,32 @@ class Parser {
       const auto keep = [this, key](const Names& values) {
         arguments_.specimen.options.emplace_back(key, values);
       };
-      command.add_option_function<Names>(flag, keep, fmt("The `{}` of the file's asset", key))
+      command.add_option_function<Names>(flag, keep, describe_file_key(key))
           ->allow_extra_args(false)
           ->option_text("TEXT");
     }
   }
 
-  CLI::App* add_verb(Verb verb, const std::string& name, const std::string& summary,
-                     const Names& examples) {
-    auto* command = app_.add_subcommand(name, summary)->group("VERBS");
-    command->preparse_callback([this, verb, name](std::size_t) {
-      arguments_.verb = verb;
-      verb_name_ = name + " ";
+  CLI::App* add_command(Command kind, const std::string& name, const std::string& summary,
+                        const Names& examples) {
+    auto* command = app_.add_subcommand(name, summary)->group("COMMANDS");
+    command->preparse_callback([this, kind, name](std::size_t) {
+      arguments_.command = kind;
+      command_name_ = name;
     });
     command->footer("Examples:\n  pactline " + join(examples, "\n  pactline "));
     add_common_options(*command);
-    verbs_.push_back(name);
     return command;
   }
 
-  CLI::App* add_project_verb(Verb verb, const std::string& name, const std::string& summary,
-                             const Names& examples) {
-    auto* command = add_verb(verb, name, summary, examples);
+  CLI::App* add_project_command(Command kind, const std::string& name, const std::string& summary,
+                                const Names& examples) {
+    auto* command = add_command(kind, name, summary, examples);
+    command->footer(python_note() + "\n\n" + command->get_footer());
     add_profile_option(*command, "The profile (default: PACTLINE_PROFILE, then `default_profile`)");
     command
         ->add_option("--param", parameters_,
-                     "A parameter's value, for one step or for all that have it")
+                     "Set a parameter in every step that has it, or with STEP. in only that step")
         ->allow_extra_args(false)
         ->option_text("[STEP.]NAME=VALUE");
     return command;
@@ -350,37 +337,23 @@ class Parser {
         ->option_text("NAME");
   }
 
-  void refuse_extras() {
-    const auto extras = app_.remaining(true);
-    if (arguments_.verb == Verb::none && (extras.empty() || !extras.front().starts_with('-'))) {
-      fail(code::wrong_usage, {},
-           extras.empty() ? "no verb was given" : fmt("there is no verb `{}`", extras.front()),
-           suggest(extras.empty() ? "" : extras.front(), verbs_, "verbs"));
-    }
-    if (!extras.empty())
-      refuse(fmt("`{}` was not expected", extras.front().substr(0, extras.front().find('='))));
-  }
-
-  [[noreturn]] void refuse(const std::string& message) const {
-    fail(code::wrong_usage, {}, message, fmt("see `pactline {}--help`", verb_name_));
-  }
-
   CLI::App app_{"Pactline runs data pipelines under contracts, and publishes only what passed.",
                 "pactline"};
   Arguments arguments_;
   CLI::Option* run_id_;
   Names parameters_;
   Names selections_;
-  Names verbs_;
   std::string new_folder_;
-  std::string verb_name_;
+  std::string command_name_;
 };
 
 }  // namespace
 
 Arguments parse_arguments(std::span<char*> words) { return Parser().parse(words); }
 
-std::vector<Choice> verb_choices() { return Parser().choices(); }
+std::vector<Choice> command_choices() { return Parser().choices(); }
+
+std::string usage_text(const std::string& command) { return Parser().usage(command); }
 
 Format wanted_format(std::span<char*> words) {
   std::string_view before;

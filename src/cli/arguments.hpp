@@ -9,7 +9,7 @@
 
 namespace pactline::core::cli {
 
-enum class Verb {
+enum class Command {
   none,
   init,
   infer,
@@ -23,7 +23,8 @@ enum class Verb {
   doctor,
   generate,
   diff,
-  completion
+  completion,
+  help
 };
 
 enum class Format { human, json, sarif };
@@ -47,11 +48,12 @@ struct Specimen {
 };
 
 struct Arguments {
-  Verb verb = Verb::none;  // After `--help` or `--version`, which parsing has printed.
+  Command command = Command::none;  // After `--help` or `--version`, which parsing has printed.
   std::filesystem::path folder = ".";
   Names profiles;  // Only `test` takes several.
   std::vector<std::pair<std::string, std::string>> parameters;
-  Names names;  // Of nodes, of tests, of what `diff` compares, or of a shell.
+  Names names;  // Of nodes, of tests, of what `diff` compares, of a shell, or of what `help` is
+                // about.
   Names selectors;
   std::string part;  // A node.
   Names other_parts;
@@ -73,14 +75,17 @@ Arguments parse_arguments(std::span<char*> words);
 /// Known apart from parsing, so that wrong usage is reported in the right format too.
 Format wanted_format(std::span<char*> words);
 
-/// A verb or an option, as shell completion offers it.
+/// A command or an option, as shell completion and suggestions offer it.
 struct Choice {
   std::string name;
   std::string summary;
   Names values;  // That it takes, if they are fixed.
   bool takes_value = false;
-  std::vector<Choice> options;  // Of a verb.
+  std::vector<Choice> options;  // Of a command.
 };
-std::vector<Choice> verb_choices();
+std::vector<Choice> command_choices();
+
+/// What `pactline COMMAND --help` prints, or `pactline --help` if `command` is empty.
+std::string usage_text(const std::string& command);
 
 }  // namespace pactline::core::cli

@@ -6,6 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/compare.hpp"
 #include "cli/completion.hpp"
+#include "cli/help.hpp"
 #include "cli/init.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -23,10 +24,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Command {
+class CommandRunner {
  public:
-  Command(Arguments arguments, Engines stand_ins, Host* host, Output& output,
-          Diagnostics& diagnostics)
+  CommandRunner(Arguments arguments, Engines stand_ins, Host* host, Output& output,
+                Diagnostics& diagnostics)
       : arguments_(std::move(arguments)),
         output_(output),
         diagnostics_(diagnostics),
@@ -34,22 +35,25 @@ class Command {
         host_(host) {}
 
   void execute() {
-    switch (arguments_.verb) {
-      case Verb::none: break;
-      case Verb::init: init(); break;
-      case Verb::infer: infer(); break;
-      case Verb::validate: validate(); break;
-      case Verb::plan: output_.plan(plan().summary()); break;
-      case Verb::compile: compile(); break;
-      case Verb::explain: explain(); break;
-      case Verb::test: test(); break;
-      case Verb::show: show(); break;
-      case Verb::run: run(); break;
-      case Verb::doctor: doctor(); break;
-      case Verb::generate: generate(); break;
-      case Verb::diff: diff(); break;
-      case Verb::completion:
+    switch (arguments_.command) {
+      case Command::none: break;
+      case Command::init: init(); break;
+      case Command::infer: infer(); break;
+      case Command::validate: validate(); break;
+      case Command::plan: output_.plan(plan().summary()); break;
+      case Command::compile: compile(); break;
+      case Command::explain: explain(); break;
+      case Command::test: test(); break;
+      case Command::show: show(); break;
+      case Command::run: run(); break;
+      case Command::doctor: doctor(); break;
+      case Command::generate: generate(); break;
+      case Command::diff: diff(); break;
+      case Command::completion:
         output_.shell_script(completion_script(arguments_.names.front()));
+        break;
+      case Command::help:
+        print_help(arguments_.names.empty() ? "" : arguments_.names.front(), output_);
         break;
     }
   }
@@ -145,11 +149,8 @@ class Command {
   }
 
   void explain() {
-    if (const auto& names = arguments_.names; names.size() == 1 && looks_like_code(names.front())) {
-      if (const auto entry = explain_code(names.front())) return output_.code_entry(*entry);
-      fail(code::wrong_usage, {}, fmt("there is no code `{}`", names.front()),
-           "docs/diagnostics.md lists them");
-    }
+    if (const auto& names = arguments_.names; names.size() == 1 && looks_like_code(names.front()))
+      return print_code_entry(names.front(), output_);
     output_.explanations(preview(0).explain(arguments_.analyze));
   }
 
@@ -266,16 +267,16 @@ int execute(std::span<char*> words, const Engines& stand_ins, Host* host) {
     try {
       if (host == nullptr) hand_over_to_python(words);
       auto arguments = parse_arguments(words);
-      only_help = arguments.verb == Verb::none;
+      only_help = arguments.command == Command::none;
       if (format == Format::sarif) output = sarif_output(arguments.folder);
       std::optional<SignalWatcher> signals;
       if (auto& run = arguments.run;
-          arguments.verb == Verb::run || (is_library && arguments.verb == Verb::show)) {
+          arguments.command == Command::run || (is_library && arguments.command == Command::show)) {
         run.is_new_id = run.run_id.empty();
         if (run.is_new_id) run.run_id = pactline::new_run_id();
         run.stop = signals.emplace([&] { report_abandoned(run.run_id, *output); }).token();
       }
-      Command(arguments, stand_ins, host, *output, diagnostics).execute();
+      CommandRunner(arguments, stand_ins, host, *output, diagnostics).execute();
       if (signals) signal_code = signals->exit_code();
     } catch (const Error&) {
       throw;
@@ -293,15 +294,15 @@ int execute(std::span<char*> words, const Engines& stand_ins, Host* host) {
 }  // namespace
 
 int run_command(std::span<char*> words, const Engines& stand_ins) {
-  const std::string_view verb = words.size() > 1 ? words[1] : "";
-  if (verb == completion_verb) {
+  const std::string_view command = words.size() > 1 ? words[1] : "";
+  if (command == hidden_completion_command) {
     for (const auto& word : complete(Names(words.begin() + 2, words.end())))
       Stream(stdout).line(word);
     return 0;
   }
-  if (words.size() < 3 || (verb != "__library" && verb != "__command"))
+  if (words.size() < 3 || (command != "__library" && command != "__command"))
     return execute(words, stand_ins, nullptr);
-  Host host(std::stoi(words[2]), verb == "__library");
+  Host host(std::stoi(words[2]), command == "__library");
   return execute(words.subspan(2), stand_ins, &host);
 }
 

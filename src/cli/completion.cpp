@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/arguments.hpp"
+#include "cli/help.hpp"
 #include "project/load.hpp"
 
 namespace pactline::core::cli {
@@ -67,32 +68,34 @@ Project project_in(const std::filesystem::path& folder) {
 }
 
 Names candidates(std::span<const std::string> before, std::string_view word) {
-  const auto verbs = verb_choices();
+  const auto commands = command_choices();
   const auto given = std::ranges::find_if(
-      before, [&](const auto& earlier) { return find_named(verbs, earlier) != nullptr; });
-  const auto& verb = given != before.end() ? *find_named(verbs, *given) : verbs.front();
+      before, [&](const auto& earlier) { return find_named(commands, earlier) != nullptr; });
+  const auto& command = given != before.end() ? *find_named(commands, *given) : commands.front();
   const auto last = std::ranges::find_last_if(
       before, [](const auto& earlier) { return earlier.starts_with('-'); });
-  const auto option = last.empty() ? verb.options.end()
-                                   : std::ranges::find(verb.options, last.front(), &Choice::name);
-  if (option != verb.options.end() && (option->name == "--select" || option->name == "-s") &&
+  const auto option = last.empty()
+                          ? command.options.end()
+                          : std::ranges::find(command.options, last.front(), &Choice::name);
+  if (option != command.options.end() && (option->name == "--select" || option->name == "-s") &&
       !word.starts_with('-')) {
     return map_to_vector(project_in(folder_in(before)).nodes, [&](const Node& node) {
       return (word.starts_with('+') ? "+" : "") + node.name;
     });
   }
-  if (option != verb.options.end() && option->takes_value && last.size() == 1) {
+  if (option != command.options.end() && option->takes_value && last.size() == 1) {
     auto values =
         option->name == "--profile" ? project_in(folder_in(before)).profile_names : option->values;
-    if (verb.name != "validate") std::erase(values, "sarif");
+    if (command.name != "validate") std::erase(values, "sarif");
     return values;
   }
   if (given == before.end())
-    return word.starts_with('-') ? Names{"--help", "--version"} : names_of(verbs);
-  if (word.starts_with('-')) return names_of(verb.options);
-  if (verb.name == "show" || verb.name == "explain")
+    return word.starts_with('-') ? Names{"--help", "--version"} : names_of(commands);
+  if (word.starts_with('-')) return names_of(command.options);
+  if (command.name == "help") return help_subjects();
+  if (command.name == "show" || command.name == "explain")
     return names_of(project_in(folder_in(before)).nodes);
-  return verb.name == "test" ? names_of(project_in(folder_in(before)).tests) : verb.values;
+  return command.name == "test" ? names_of(project_in(folder_in(before)).tests) : command.values;
 }
 
 }  // namespace

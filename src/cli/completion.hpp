@@ -7,7 +7,7 @@
 namespace pactline::core::cli {
 
 /// The script asks the program itself, through `pactline __complete WORD...`, so it never ages.
-constexpr std::string_view completion_verb = "__complete";
+constexpr std::string_view hidden_completion_command = "__complete";
 
 std::string completion_script(const std::string& shell);
 

@@ -144,6 +144,8 @@ class HumanOutput final : public Output {
     out_.line(fmt("{}\n\n{}", out_.paint(Style::bold, entry.id + ": " + entry.title), entry.text));
   }
 
+  void help(const Help& help) override { out_.write(help.text); }
+
   void shell_script(const std::string& script) override { out_.write(script); }
 
   void finish(const std::vector<Diagnostic>& diagnostics) override {
@@ -158,12 +160,22 @@ class HumanOutput final : public Output {
       print_diagnostic(diagnostic, errors_);
     }
     if (errors > 1 && !report_) errors_.line("\nFound " + counted(errors, "error") + ".");
+    if (errors_.is_terminal()) point_to_explain(diagnostics);
     if (!closing_.empty()) out_.line(closing_);
     if (!verdict_.empty() && errors == 0) out_.line(verdict_);
     if (report_) print_report(*report_, out_, errors_);
   }
 
  private:
+  /// For a person at a terminal: in a log, the line would only repeat itself. Wrong usage has a
+  /// better hint of its own.
+  void point_to_explain(const std::vector<Diagnostic>& diagnostics) const {
+    const auto error = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
+    if (error == diagnostics.end() || error->code.failure == Failure::usage) return;
+    errors_.line(errors_.paint(
+        Style::dim, fmt("For more about this error, run `pactline explain {}`.", error->code.id)));
+  }
+
   void print_header() {
     const auto names = names_of(fields_);
     const auto types =

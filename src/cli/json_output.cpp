@@ -283,6 +283,14 @@ class JsonOutput : public Output {
     put("text", entry.text);
   }
 
+  void help(const Help& help) override {
+    put("text", help.text);
+    if (help.topics.empty()) return;
+    put("topics", map_to_vector(help.topics, [](const Help::Topic& topic) {
+          return Document{{"name", topic.name}, {"title", topic.title}};
+        }));
+  }
+
   void shell_script(const std::string& script) override { put("script", script); }
 
   void finish(const std::vector<Diagnostic>& diagnostics) override {

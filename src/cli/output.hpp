@@ -4,6 +4,7 @@
 
 #include "artifacts/code_manual.hpp"
 #include "artifacts/diff.hpp"
+#include "cli/help.hpp"
 #include "infer/draft_contract.hpp"
 #include "pactline/core/batch.hpp"
 #include "pactline/results.hpp"
@@ -36,6 +37,7 @@ class Output {
   virtual void generated(const Names& files) = 0;
   virtual void changes(const std::vector<Change>& found) = 0;
   virtual void code_entry(const CodeEntry& entry) = 0;
+  virtual void help(const Help& help) = 0;
   virtual void shell_script(const std::string& script) = 0;
   virtual void finish(const std::vector<Diagnostic>& diagnostics) = 0;
 };

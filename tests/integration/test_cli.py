@@ -10,13 +10,6 @@ from projects import ITEM
 
 from scripts.postgres import unused_port
 
-VERBS = ["init", "validate", "plan", "compile", "explain", "show", "run", "test"]
-
-
-@pytest.mark.parametrize("verb", [[], *([verb] for verb in VERBS)])
-def test_help_has_examples(project, verb):
-    assert "Examples:\n  pactline " in project.human(*verb, "--help")[0]
-
 
 def test_version(project):
     assert project.human("--version")[0].startswith("pactline 0.")
@@ -25,9 +18,9 @@ def test_version(project):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ([], "no verb"),
+        ([], "no command"),
         (["rnu"], "did you mean `run`"),
-        (["run", "--fast"], "`--fast` was not expected"),
+        (["run", "--fast"], "`pactline run` has no option `--fast`"),
         (["show"], "NODE is required"),
         (["show", "x", "--limit=-1"], "negative"),
         (["run", "--param", "x"], "NAME=VALUE"),
@@ -109,10 +102,10 @@ def test_parameters_stay_values_and_stay_hidden(project, db):
 def test_a_password_reaches_no_output(project, resource):
     project.csv_to_table(resource | {"url": resource["url"].replace("PORT", str(unused_port()))})
     project.write("in.csv", "id,name\n")
-    for verb in ["validate", "plan", "compile", "run"]:
+    for command in ["validate", "plan", "compile", "run"]:
         for output_format in ["human", "json"]:
             assert "hunter2" not in "".join(
-                project.human(verb, "--format", output_format, exits=None)
+                project.human(command, "--format", output_format, exits=None)
             )
     assert project.exit_code in (10, 16)
 

@@ -169,7 +169,7 @@ def test_completion(shop, line, offered):
     assert not (shop.folder / "my shop/ran").exists()
 
 
-def test_completion_offers_every_documented_verb(shop):
+def test_completion_offers_every_documented_command(shop):
     table = (ROOT / "docs/reference/cli.md").read_text().split("| Option |")[0]
     assert completed(shop, "") == sorted(set(re.findall(r"^\| `(\w+)", table, re.M)))
 

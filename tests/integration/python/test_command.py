@@ -1,4 +1,4 @@
-"""`pactline VERB file.py:Class`, and the DAGs of `compile --target airflow`."""
+"""`pactline COMMAND file.py:Class`, and the DAGs of `compile --target airflow`."""
 
 import ast
 import signal
@@ -65,7 +65,19 @@ def test_it_runs_a_class_in_a_package(shop):
     assert (shop.folder / "out.csv").read_text() == "id\n2\n"
 
 
-def test_other_verbs_take_it_too(shop):
+def test_help_works_through_pythons_entry_point(shop):
+    options = {"cwd": shop.folder, "env": shop.environment, "text": True, "timeout": 60}
+    for words in ["help"], ["help", "run"], ["help", "python"]:
+        printed = shop.human(*words)[0]
+        assert "file.py:Class" in printed
+        assert shop.human(*words, TARGET)[0] == printed
+        assert (
+            subprocess.check_output([sys.executable, "-m", "pactline", *words], **options)
+            == printed
+        )
+
+
+def test_other_commands_take_it_too(shop):
     shop.environment["PACTLINE_PROFILE"] = "src/shop/profiles.py:files"
     assert shop.call("plan", TARGET)["fallbacks"][0]["native"]
     assert "(2 rows)" in shop.human("show", TARGET, "kept")[0]
