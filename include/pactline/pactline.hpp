@@ -1,5 +1,5 @@
 #pragma once
 
-/// All of the C++ API. docs/cpp.md is its guide.
+/// All of the C++ API. docs/reference/cpp.md is its guide.
 
 #include "pactline/pipeline.hpp"

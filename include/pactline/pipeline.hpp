@@ -27,7 +27,7 @@ ForeignKey foreign_key(const Output<Parent>& parent, T Child::*... columns) {
           parent.name()};
 }
 
-/// What an extract or a step does about its rows. docs/invalid-rows.md has the details.
+/// What an extract or a step does about its rows. docs/reference/invalid-rows.md has the details.
 struct NodeOptions {
   OnInvalid on_invalid = OnInvalid::fail;
   std::string quarantine{};   // An asset.
@@ -165,7 +165,7 @@ class Pipeline {
   [[nodiscard]] TestReport test(const std::vector<Profile>& profiles,
                                 const std::vector<std::string>& names = {}) const;
 
-  // Artifacts. docs/artifacts.md describes them. Missing folders are made.
+  // Artifacts. docs/reference/artifacts.md describes them. Missing folders are made.
 
   /// ODCS, DTCS and DPCS files.
   Written write_contracts(const std::string& folder) const;

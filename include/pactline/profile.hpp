@@ -24,8 +24,8 @@ using core::FileFormat;
 using core::Pushdown;
 using core::WriteMode;
 
-// The members of these structs are the keys of a profile in docs/project-file.md. One that is empty
-// is not set. Text means what it says: `${NAME}` is not a variable here.
+// The members of these structs are the keys of a profile in docs/reference/project-file.md. One
+// that is empty is not set. Text means what it says: `${NAME}` is not a variable here.
 
 /// A database, or an S3 server.
 struct Resource {
@@ -128,7 +128,8 @@ struct Profile {
   std::optional<std::int64_t> memory_limit_mb{};
   std::optional<std::int64_t> threads{};
   std::optional<OpenLineage> openlineage{};
-  /// Engines beside the built-in ones, over which they win. docs/sdk.md says how to write one.
+  /// Engines beside the built-in ones, over which they win. docs/reference/sdk.md says how to write
+  /// one.
   std::vector<std::shared_ptr<const core::Engine>> engines{};
   /// Stands in for the embedded DuckDB. Only one that wraps it will do.
   std::shared_ptr<const core::Engine> local_engine{};

@@ -1,6 +1,6 @@
 #pragma once
 
-/// All that an engine needs, in the namespace pactline::core. docs/sdk.md is its guide.
+/// All that an engine needs, in the namespace pactline::core. docs/reference/sdk.md is its guide.
 
 #include "pactline/core/convert.hpp"
 #include "pactline/core/engine.hpp"

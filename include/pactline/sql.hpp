@@ -300,7 +300,7 @@ inline Case when(const Expr& condition, const Expr& result) {
 /// `call`, for a list.
 Expr call_with(std::string_view function, const std::vector<Expr>& arguments);
 
-/// Any function of docs/functions.md.
+/// Any function of docs/reference/functions.md.
 template <class... Arguments>
 Expr call(std::string_view function, const Arguments&... arguments) {
   return call_with(function, {Expr(arguments)...});

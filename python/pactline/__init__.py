@@ -1,4 +1,4 @@
-"""Data pipelines under contracts. docs/python.md is the guide."""
+"""Data pipelines under contracts. `pactline help python` is the guide."""
 
 from ._native import version as __version__
 from .contracts import ContractConfig, DataContractModel

@@ -113,7 +113,9 @@ class DomainReader:
         elif kind in DOCUMENTS:
             self.read_document(kind)
         else:
-            raise Mistake("has no column type", "give it one of the annotations in docs/python.md")
+            raise Mistake(
+                "has no column type", "give it one of the annotations in `pactline help python`"
+            )
         self.domain.needs_python |= kind != "any" and any(
             value is not None for value in left.values()
         )

@@ -29,7 +29,7 @@ class ForeignKey:
 
 
 class NodeOptions(TypedDict, total=False):
-    """docs/invalid-rows.md has the details."""
+    """`pactline help invalid-rows` has the details."""
 
     on_invalid: Literal["fail", "reject", "quarantine"]
     quarantine: str

@@ -38,7 +38,7 @@ class Memory:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """It has the keys of a profile in docs/project-file.md. `${NAME}` is not a variable here.
+    """It has the keys of a profile in `pactline help project-file`. `${NAME}` is not a variable here.
 
     An asset is a dict of keys, a Memory, or as a source a data frame or a list of models.
     """

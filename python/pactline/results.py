@@ -23,7 +23,7 @@ def preformatted(text: str) -> str:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One finding. docs/diagnostics.md explains each code."""
+    """One finding. `pactline help diagnostics` explains each code."""
 
     code: str
     severity: Literal["error", "warning", "note"]

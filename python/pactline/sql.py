@@ -337,7 +337,7 @@ def when(condition: object, result: object) -> Case:
 
 
 def call(function: str, *arguments: object) -> Expr:
-    """Any function of docs/functions.md."""
+    """Any function of `pactline help functions`."""
     return _made(Expr, _native.call, function, [_expr(value) for value in arguments])
 
 

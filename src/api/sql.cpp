@@ -275,7 +275,8 @@ Expr Expr::op(std::string_view symbol, const Expr& other) const {
                          symbol.find_first_not_of("+-*/<>=~!@#%^&|?") == std::string_view::npos &&
                          !symbol.contains("--") && !symbol.contains("/*");
   if (!is_symbol && symbol != "and" && symbol != "or")
-    refuse(fmt("`{}` is not an operator", core::printable(symbol)), "docs/functions.md lists them");
+    refuse(fmt("`{}` is not an operator", core::printable(symbol)),
+           "`pactline help functions` lists them");
   return infix(*this, symbol, other);
 }
 
@@ -460,7 +461,7 @@ Expr Case::otherwise(const Expr& result) const {
 Expr call_with(std::string_view function, const std::vector<Expr>& arguments) {
   if (!is_word(function))
     refuse(fmt("`{}` cannot be the name of a function", core::printable(function)),
-           "docs/functions.md lists them");
+           "`pactline help functions` lists them");
   static const core::Names over_rows{"count", "sum",  "avg",         "min",       "max",
                                      "lag",   "lead", "first_value", "last_value"};
   if (core::has_name(over_rows, function) && !arguments.empty() &&

@@ -17,7 +17,7 @@ using ir::Role;
   const auto close = nearest(name, known);
   fail(code::sql_unknown_name, span, fmt("portable SQL has no function `{}`", name),
        close ? fmt("did you mean `{}`?", *close)
-             : "docs/functions.md lists the functions; `raw_sql` can use an engine's own");
+             : "`pactline help functions` lists the functions; `raw_sql` can use an engine's own");
 }
 
 /// What is wrong with the clauses around a call, if anything.
@@ -96,7 +96,7 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
                                                    : Role::scalar;
   if (const auto misuse = misuse_of(call, name, role); !misuse.empty()) {
     fail(code::type_mismatch, span, fmt("`{}` {}", name, misuse),
-         "docs/functions.md lists the functions");
+         "`pactline help functions` lists the functions");
   }
 
   Use use{name,  bind_arguments(call, name), span,

@@ -46,7 +46,7 @@ CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
   if (name == "bpchar") refuse_construct(span, "`char`", "use `text` or `varchar(n)`");
   const auto type = kinds.contains(name) ? std::optional<Type>(kinds.at(name)) : parse_type(name);
   if (!type || type->kind == Kind::array)
-    refuse_construct(span, fmt("the type `{}`", name), "docs/language.md lists the types");
+    refuse_construct(span, fmt("the type `{}`", name), "`pactline help sql` lists the types");
   const auto sizes =
       map_to_vector(syntax::Nodes(written.typmods, written.n_typmods),
                     [](const auto* node) { return syntax::as_small_integer(*node).value_or(-1); });

@@ -10,8 +10,9 @@ namespace pactline::core {
 
 class QueryBinder;
 
-[[noreturn]] void refuse_construct(const Span& span, std::string_view construct,
-                                   std::string hint = "docs/language.md says what is");
+[[noreturn]] void refuse_construct(
+    const Span& span, std::string_view construct,
+    std::string hint = "`pactline help sql` describes what portable SQL allows");
 
 /// Turns the syntax of an expression into IR. Aggregates, windows and functions that give rows stay
 /// where they were written.

@@ -171,8 +171,9 @@ ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const Exp
         {left, right}, span);
   const auto* function = ir::catalog().find(symbol);
   if (function == nullptr) {
-    refuse_construct(span, fmt("this `{}`", symbol),
-                     symbol == "==" ? "write `=`" : "docs/functions.md lists the operators");
+    refuse_construct(
+        span, fmt("this `{}`", symbol),
+        symbol == "==" ? "write `=`" : "`pactline help functions` lists the operators");
   }
   auto result = is_among({"+", "-", "*", "/"}) ? ir::arithmetic(function->id, left, right, span)
                                                : ir::call(function->id, {left, right}, span);

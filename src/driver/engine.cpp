@@ -24,7 +24,7 @@ std::string hint_for(Cause cause) {
       return "raise `statement_timeout`, or look at the query with `pactline explain`";
     case Cause::disk: return "free some space where the database is, then run again";
     case Cause::permission:
-      return "`pactline doctor` checks the permissions, and docs/guarantees.md lists them";
+      return "`pactline doctor` checks the permissions, and `pactline help guarantees` lists them";
     case Cause::lock:
       return "wait for the other session to finish, or raise `lock_timeout` in the profile";
     case Cause::connection: return "check the server and the network, then run again";

@@ -45,7 +45,7 @@ struct NumberEvidence : Evidence {
   [[nodiscard]] bool is_plain() const;
   /// Adds what it shows to the context of a column, which is `other`.
   void inform(Context& context, const NumberEvidence& other) const;
-  /// `.` or `,`. Nothing if that cannot be told. docs/reading-files.md has the rules.
+  /// `.` or `,`. Nothing if that cannot be told. docs/reference/reading-files.md has the rules.
   [[nodiscard]] std::optional<char> separator(const Context& context) const;
 
   bool is_integer = false;

@@ -134,7 +134,7 @@ ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
   } else if (expr->type.kind != Kind::unknown && !is_castable(expr->type, type)) {
     fail(code::type_mismatch, at,
          fmt("{} cannot be cast to {}", describe(expr->type), to_string(type)),
-         "docs/language.md lists the casts");
+         "`pactline help sql` lists the casts");
   }
   if (const auto* value = as_literal(*expr)) return cast_literal(*expr, *value, type);
   return make_expr(Call{Fn::cast, {expr}}, type, expr->nullable, at);

@@ -51,7 +51,7 @@ void Arguments::require_count(std::size_t least, std::size_t most) const {
                                              : fmt("at most {}", most);
   fail(code::type_mismatch, span,
        fmt("`{}` has {}, and takes {}", function, counted(std::ssize(exprs), "argument"), wanted),
-       "docs/language.md lists the functions");
+       "`pactline help sql` lists the functions");
 }
 
 void Arguments::require(std::size_t at, Kind wanted) {

@@ -90,7 +90,7 @@ Type to_char_type(Arguments& args) {
   if (!parts || parts->empty()) {
     fail(code::sql_unsupported, args.exprs[1]->span,
          fmt("`{}` starts no portable pattern", parts ? "" : parts.error()),
-         "docs/language.md lists the patterns; put plain letters in double quotes");
+         "`pactline help sql` lists the patterns; put plain letters in double quotes");
   }
   return string;
 }

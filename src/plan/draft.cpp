@@ -59,13 +59,14 @@ void Draft::check_requirements(const Database& database) {
     const auto has = has_capability(name, dialect);
     if (has.value_or(false)) continue;
     const auto close = nearest(name, capability_names(dialect));
-    mistakes.add({.code = code::missing_capability,
-                  .message = fmt("{} lacks the capability `{}`", database.label(), name),
-                  .hint = has.has_value() ? "use another engine, or remove it from `requires`"
-                          : close ? fmt("did you mean `{}`?", *close)
-                                  : "no engine has it; docs/functions.md lists the capabilities",
-                  .span = span,
-                  .dialect = database.engine_name()});
+    mistakes.add(
+        {.code = code::missing_capability,
+         .message = fmt("{} lacks the capability `{}`", database.label(), name),
+         .hint = has.has_value() ? "use another engine, or remove it from `requires`"
+                 : close ? fmt("did you mean `{}`?", *close)
+                         : "no engine has it; `pactline help functions` lists the capabilities",
+         .span = span,
+         .dialect = database.engine_name()});
   }
 }
 

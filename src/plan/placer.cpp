@@ -169,7 +169,7 @@ void Placer::place_step(std::size_t index) {
     draft_.mistakes.error(
         code::missing_capability, dataset.span,
         fmt("the local engine cannot keep the meaning of {} in `{}`", *unsupported, dataset.node),
-        "docs/language.md says what to write instead");
+        "`pactline help sql` says what to write instead");
   }
   step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
   // To leave rows out takes joins, after which only a column can tell their order.

@@ -75,7 +75,7 @@ void read_text_rules(Section& section, Domain& domain) {
     require_kind(kind == Kind::string, node, "pattern", domain.type);
     if (const auto problem = regex_problem(yaml::as_text(node))) {
       fail(code::bad_rule, node.span, "this pattern cannot be used: " + *problem,
-           "patterns use what RE2 and PostgreSQL read alike: see docs/language.md");
+           "patterns use what RE2 and PostgreSQL read alike: see `pactline help sql`");
     }
     domain.pattern = node.text;
   });

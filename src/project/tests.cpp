@@ -27,7 +27,7 @@ UnitTest read_test(const yaml::Entry& entry) {
     section.mistakes().error(
         code::missing_key, entry.key_span,
         fmt("test `{}` needs exactly one of `{}` and `{}`", entry.key, first, second),
-        "docs/testing.md has examples");
+        "`pactline help unit-tests` has examples");
   };
   need_one_of("transformation", "node");
   need_one_of("expect", "violates");

@@ -17,7 +17,7 @@ std::string hint_for_refusal(const Write& write) {
                             (write.mode == WriteMode::merge || write.mode == WriteMode::update);
   return fmt(
       "the table refuses what the contract allows: mend the row, or drop the constraint if an "
-      "older contract made it (see docs/loading.md){}",
+      "older contract made it (see `pactline help loading`){}",
       may_exchange ? "; rows that exchange unique values need two runs" : "");
 }
 

@@ -30,7 +30,7 @@ class Rehearsal final : public ForwardingConnection {
       if (error.cause != Cause::permission) throw;
       error.diagnostics.front().span = database_.address.resource.span;
       error.diagnostics.front().hint =
-          "docs/guarantees.md lists the privileges that each write mode needs";
+          "`pactline help guarantees` lists the privileges that each write mode needs";
       problems_.add(error.diagnostics.front());
     }
     return 0;

@@ -261,7 +261,7 @@ void Ledger::require_columns(const sql::TableDefinition& table) const {
     fail(code::unreadable_state, write_.span,
          fmt("table `{}` has no column `{}` that is {}", to_string(table.id), field.name,
              describe(field.type)),
-         "docs/guarantees.md has its format");
+         "`pactline help guarantees` has its format");
   }
 }
 

@@ -6,7 +6,7 @@
 namespace pactline::core {
 
 /// One sink's rows in Pactline's own two tables, `_pactline_runs` and `_pactline_state`. They are
-/// written in the transaction of its data. docs/guarantees.md has their format.
+/// written in the transaction of its data. docs/concepts/guarantees.md has their format.
 class Ledger {
  public:
   struct Past {

@@ -66,6 +66,7 @@ def test_no_command_hides_a_page(project):
 def test_every_page_is_printed_with_its_code_and_without_links(project):
     for name, page in PAGES.items():
         out = project.human("help", name)[0]
+        page = re.sub(r"^<!--.*?-->\n?", "", page, flags=re.M | re.S)
         assert re.findall(r"^# .*", out, re.M) == re.findall(r"^# .*", page, re.M), name
         assert CODE_BLOCK.findall(out) == CODE_BLOCK.findall(page), name
         assert not re.search(r"\]\(\S*(\.md|#)", CODE_BLOCK.sub("", out)), name

@@ -4,7 +4,7 @@
 
 namespace pactline::core {
 
-/// What a load does to its sink. docs/loading.md has the details.
+/// What a load does to its sink. docs/reference/loading.md has the details.
 enum class WriteMode {
   fail,             // Creates the table, and fails if it exists.
   append,           // Adds the rows.
@@ -33,7 +33,7 @@ enum class Pushdown {
   disabled,   // Never.
 };
 
-/// docs/reading-files.md and docs/writing-files.md describe them.
+/// docs/reference/reading-files.md and docs/reference/writing-files.md describe them.
 enum class FileFormat { csv, tsv, excel_csv, jsonl, parquet };
 
 /// A node reads an asset, computes rows, or writes an asset.

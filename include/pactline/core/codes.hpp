@@ -26,7 +26,8 @@ struct Code {
   bool operator==(const Code&) const = default;
 };
 
-/// Users search and filter by these ids, so one is never reused. docs/diagnostics.md lists them.
+/// Users search and filter by these ids, so one is never reused. docs/reference/diagnostics.md
+/// lists them.
 namespace code {
 using enum Failure;
 

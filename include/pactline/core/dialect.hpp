@@ -62,7 +62,7 @@ struct Capabilities {
   /// A query can stand inside an expression.
   bool subqueries = true;
   /// It can do so anywhere, and read the outer row anywhere. Otherwise it gets only the subqueries
-  /// that are plain joins: see docs/sdk.md.
+  /// that are plain joins: see docs/reference/sdk.md.
   bool any_subquery = true;
   /// Without `any_subquery`, one that reads the outer row can still stand in SELECT and HAVING.
   bool correlates_outside_where = true;

@@ -31,7 +31,7 @@ struct CallSite {
   [[nodiscard]] Sql invoke(std::string_view name) const;
 };
 
-/// Writes a call so that it means just what docs/functions.md says, errors and all.
+/// Writes a call so that it means just what docs/reference/functions.md says, errors and all.
 using Spelling = std::function<Sql(const CallSite&)>;
 /// Whether a claim covers a call, as by the types of its arguments.
 using Applies = std::function<bool(const ir::Call&, const Type& result)>;

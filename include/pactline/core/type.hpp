@@ -9,7 +9,7 @@
 
 namespace pactline::core {
 
-/// The logical types of docs/project-file.md. `floating` is its `float`.
+/// The logical types of docs/reference/project-file.md. `floating` is its `float`.
 enum class Kind : std::uint8_t {
   integer,
   decimal,

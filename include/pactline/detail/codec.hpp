@@ -39,7 +39,8 @@ constexpr bool never = false;
 /// `decode`.
 template <class T>
 struct Codec {
-  static_assert(never<T>, "a column cannot have this type: docs/cpp.md lists those that it can");
+  static_assert(never<T>,
+                "a column cannot have this type: `pactline help cpp` lists those that it can");
 };
 
 template <>

@@ -18,8 +18,9 @@ class Connection final : public core::Connection {
     try {
       version_ = server_->greet(session_, token_);
     } catch (const EngineError& error) {
-      fail_to_connect(server_->address(), error.diagnostics.front().message,
-                      "check the URL and the credentials: docs/warehouses.md has their forms");
+      fail_to_connect(
+          server_->address(), error.diagnostics.front().message,
+          "check the URL and the credentials: `pactline help warehouses` has their forms");
     }
   }
 

@@ -131,8 +131,9 @@ Session::Session(const Address& address, Login login) : login_(std::move(login))
   try {
     handles_ = open();
   } catch (const EngineError& error) {
-    fail_to_connect(address, error.diagnostics.front().message,
-                    "check the URL and the credentials: docs/warehouses.md has their forms");
+    fail_to_connect(
+        address, error.diagnostics.front().message,
+        "check the URL and the credentials: `pactline help warehouses` has their forms");
   }
 }
 

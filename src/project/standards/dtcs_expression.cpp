@@ -248,7 +248,8 @@ SourceText dtcs_call_sql(const std::string& name, const SqlPieces& arguments, co
   fail(code::not_available, span,
        fmt("Pactline cannot run `dtcs:{}` with {}", name,
            arguments.empty() ? "no arguments" : "these arguments"),
-       "docs/dtcs.md lists the functions; or give the transformation `sql` in pactline.yaml");
+       "`pactline help dtcs` lists the functions; or give the transformation `sql` in "
+       "pactline.yaml");
 }
 
 }  // namespace pactline::core
