@@ -163,10 +163,10 @@ class Calls:
         given = self.profile.providers[name]()
         credentials = Credentials(**given) if isinstance(given, Mapping) else given
         if not isinstance(credentials, Credentials):
-            raise TypeError("a provider returns Credentials, or a dict of their keys")
+            raise TypeError("a provider must return Credentials, or a dict of their keys")
         keys = dataclasses.asdict(credentials)
         if not all(isinstance(value, str) and "\0" not in value for value in keys.values()):
-            raise TypeError("each of the Credentials is text, with no NUL in it")
+            raise TypeError("each field of the Credentials must be text, with no NUL in it")
         return keys
 
     def answer_on_event(self, event: list[Any]) -> None:

@@ -51,7 +51,7 @@ def load(target: str, missing_folder: str | None, profile: str) -> Request:
         for asset in chosen.assets.values()
     ):
         raise Mistake(
-            "the rows of a Memory would be gone when this command ends",
+            "the profile has a Memory asset, whose rows would be lost when this command ends",
             "use a file or a table",
             chosen._at,
         )

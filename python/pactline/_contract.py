@@ -35,7 +35,7 @@ def config_of(model: type[BaseModel]) -> dict[str, Any]:
         )
     if not all(isinstance(name, str) for name in config["unique"]):
         raise Mistake(
-            "`unique` is a list of columns", "for columns that are unique together, use `key`"
+            "`unique` must be a list of columns", "for columns that are unique together, use `key`"
         )
     if unknown := config.keys() - ContractConfig.__annotations__.keys():
         known = ", ".join(ContractConfig.__annotations__)
@@ -148,7 +148,7 @@ class Contract:
             ):
                 raise ValueError(
                     f"{self.model.__name__} changes a value of `{column.name}`, and a contract only"
-                    " judges rows: make that change in a transformation"
+                    " checks rows: make that change in a transformation"
                 )
         return None
 

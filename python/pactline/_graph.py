@@ -57,7 +57,7 @@ def model_in(key: str, annotation: Any) -> type[BaseModel] | None:
 def add_attribute(graph: Graph, key: str, value: object) -> None:
     if isinstance(value, Node):
         if graph.names.setdefault(value, key) != key:
-            raise TypeError(f"`{key}` and `{graph.names[value]}` are one node")
+            raise TypeError(f"`{key}` and `{graph.names[value]}` are two names for one node")
         graph.nodes[key] = value
         if model := value._contract or model_in(key, vars(value).get("__orig_class__")):
             graph.models[key] = model

@@ -42,7 +42,7 @@ class Queries:
             message = (
                 f"the SQL of {self.transformation.__name__} failed: {type(error).__name__}: {error}"
             )
-            raise Mistake(message, "mend that function", implementation.at) from error
+            raise Mistake(message, "fix that function", implementation.at) from error
         return dict(zip(ports.outputs, texts, strict=True))
 
     def argument(self, name: str) -> object:

@@ -51,7 +51,7 @@ class Run:
             key: call for key, call in options.items() if key.startswith("on_") and call
         }
         if any(map(inspect.iscoroutinefunction, self.callbacks.values())):
-            raise TypeError("a callback is a plain function, and is not awaited")
+            raise TypeError("a callback must be a plain function: it is not awaited")
         creates_tables = options.get("create_missing_tables", True)
         self.session = Session(
             dataclasses.replace(request, callbacks=self.callbacks, creates_tables=creates_tables)

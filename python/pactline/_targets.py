@@ -14,7 +14,10 @@ from .profiles import Profile
 def import_file(path: Path) -> ModuleType:
     """As part of its package, if it is in one, so that its relative imports work."""
     if not path.is_file():
-        raise Mistake(f"there is no file {path}", "a path starts here, or at the folder of `-C`")
+        raise Mistake(
+            f"there is no file {path}",
+            "a relative path starts at the current folder, or at the one that `-C` names",
+        )
     path = path.resolve()
     folder, names = path.parent, [] if path.stem == "__init__" else [path.stem]
     while (folder / "__init__.py").exists():
@@ -57,7 +60,9 @@ def find_profile(module: ModuleType, word: str) -> Profile | None:
     if ".py:" in word:
         found = find_named(word)[1]
         if not isinstance(found, Profile):
-            raise Mistake(f"`{word}` is not a Profile", "name one that is")
+            raise Mistake(
+                f"`{word}` is not a Profile", "name a variable that holds a pactline.Profile"
+            )
         return found
     profiles = profiles_in([module])
     if not any(word in {"", variable, profile.name} for variable, profile in profiles):

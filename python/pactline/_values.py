@@ -79,7 +79,7 @@ def to_text(value: object, type_name: str) -> str:
         )
     if not may_be(value, type_name):
         raise TypeError(
-            f"a value of the type {type(value).__name__} is no {type_name}, or would change as one"
+            f"a value of the type {type(value).__name__} cannot be converted to {type_name} without changing it"
         )
     match value:
         case bool():

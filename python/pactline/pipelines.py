@@ -154,7 +154,7 @@ class Pipeline:
         cls, profile: Profile | None = None, parameters: Parameters | None = None
     ) -> Request:
         if not isinstance(profile, Profile | None):
-            raise TypeError(f"`profile` is a Profile, and not {type(profile).__name__}")
+            raise TypeError(f"`profile` must be a Profile, and not {type(profile).__name__}")
         if module := sys.modules.get(cls.__module__):
             import_implementations(module)
         return Request(cls._graph, profile, dict(parameters or {}))
@@ -218,7 +218,7 @@ class Pipeline:
     ) -> Table:
         """The checked rows of a node, in the order of its query. It publishes nothing."""
         if limit is not None and limit < 1:
-            raise ValueError("`limit` is 1 at least")
+            raise ValueError("`limit` must be at least 1")
         return fetch(
             cls._request(profile, parameters),
             node if isinstance(node, str) else cls._graph.name_of(node),

@@ -74,7 +74,7 @@ class Profile:
         }
         for key, known in choices.items():
             if getattr(self, key) not in (None, *known):
-                raise ValueError(f"`{key}` is one of: {', '.join(known)}")
+                raise ValueError(f"`{key}` must be one of: {', '.join(known)}")
 
     def with_bindings(self, assets: Mapping[str, Any]) -> Self:
         """A copy in which each of these replaces the asset of its name."""

@@ -75,7 +75,7 @@ def _expr(value: object) -> Expr:
 def _condition(value: object) -> Expr:
     if isinstance(value, bool):
         raise TypeError(
-            "Python has decided this condition, as it does for `is`: use `is_null`, or `literal`"
+            "this condition is a Python bool, as `x is None` gives: use `is_null`, or `literal` for a constant"
         )
     return _expr(value)
 
@@ -169,7 +169,7 @@ class Expr(_Part[_native.Expr]):
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            "SQL decides this, and not Python: use `&`, `|`, `~`, `in_`, `between` or `when`"
+            "a SQL expression has no truth value in Python: use `&`, `|`, `~`, `in_`, `between` or `when`"
         )
 
     __lt__, __le__, __gt__, __ge__ = (

@@ -124,7 +124,7 @@ def packed(rows: Any, columns: Sequence[Column]) -> Iterator[bytes]:
         return
     if isinstance(rows, str | bytes | Mapping | BaseModel) or not isinstance(rows, Iterable):
         raise TypeError(
-            f"rows are a data frame, or a list of models or dicts, and not {type(rows).__name__}"
+            f"rows must be a data frame, or a list of models or dicts, and not {type(rows).__name__}"
         )
     names = [column.name for column in columns]
     yield _native.pack_texts(names, [[] for _ in columns])

@@ -138,7 +138,7 @@ class Transformation:
                 ]
                 cls._ports.require_known(needed, cls.__name__)
             if inspect.iscoroutinefunction(body) or (kind in FRAME_ENGINES and not callable(body)):
-                raise TypeError(f'a "{kind}" implementation is a plain function')
+                raise TypeError(f'a "{kind}" implementation must be a plain function')
             for dialect in [dialects] if isinstance(dialects, str) else dialects:
                 cls._raw_sql[dialect] = Implementation(body, at)
             if not dialects:

@@ -183,7 +183,7 @@ Project lower_project(const Notes& notes, Diagnostics& diagnostics) {
   if (notes.loaded.document) return project;
   if (project.name.empty() || !is_text(project.name))
     diagnostics.error(code::bad_value, {}, "the pipeline's name is empty, or is not UTF-8 text",
-                      "the ledger knows it by this name: give it one");
+                      "give it a name: Pactline records its runs under that name");
   if (notes.nodes.empty())
     diagnostics.error(code::missing_key, {}, "the pipeline has no nodes", "start with `extract`");
   return project;

@@ -79,7 +79,7 @@ class Composer {
   /// As it is, with no brackets.
   Composer& add(const Expr& part) {
     if (!part.text().direction.empty() || !part.text().nulls.empty())
-      refuse(fmt("`{}` has a direction, and is not a key of `order_by`", part.text().sql),
+      refuse(fmt("`{}` has a sort direction, but is not a key of `order_by`", part.text().sql),
              "call `desc`, `nulls_first` and `nulls_last` last, and only on such a key");
     return take(part);
   }

@@ -47,7 +47,9 @@ class PactlineRun(BaseOperator):
         command = [find_program(), "run", *PROJECT, *self.part, f"--run-id={context['run_id']}"]
         for name, value in (context["dag_run"].conf or {}).items():
             if value is None:
-                raise AirflowFailException(f"`{name}` is null, which `--param` cannot say")
+                raise AirflowFailException(
+                    f"`{name}` is null, which cannot be passed with `--param`"
+                )
             command.append(
                 f"--param={name}={value if isinstance(value, str) else json.dumps(value)}"
             )

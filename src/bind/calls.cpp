@@ -171,14 +171,17 @@ ExprPtr ExpressionBinder::bind_whole_row(const syntax::Node& node,
   const auto marker = std::ranges::find(columns, true, &Scope::Entry::marks_row);
   if (columns.front().is_padded && marker == columns.end()) {
     fail(code::sql_unsupported, span,
-         fmt("a row of `{}` that is all null would look like none", parts[0]),
+         fmt("a row of `{}` whose values are all null could not be told from a row that the join "
+             "did not match",
+             parts[0]),
          "name a column that the join compares");
   }
   const bool may_be_a_value =
       columns.size() == 1 && (same_name(columns[0].name, parts[0]) || scope_.knows("", parts[0]));
   if (function != "count" &&
       (may_be_a_value || std::ranges::contains(columns, "", &Scope::Entry::name))) {
-    fail(code::sql_unsupported, span, fmt("the keys of a row of `{}` are not clear", parts[0]),
+    fail(code::sql_unsupported, span,
+         fmt("a row of `{}` has no clear column names to use as keys", parts[0]),
          "give each of its columns a name of its own");
   }
   ir::Exprs members;

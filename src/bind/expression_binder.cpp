@@ -69,7 +69,7 @@ void refuse_aggregates(const ExprPtr& expr, std::string_view place) {
 
 void refuse_windows(const ExprPtr& expr, std::string_view place) {
   refuse_where(expr, ir::is_windowed, "a window function", place);
-  refuse_where(expr, ir::gives_rows, "a function that gives rows", place);
+  refuse_where(expr, ir::gives_rows, "a set-returning function", place);
 }
 
 ExpressionBinder::ExpressionBinder(const QueryBinder& query, const Scope& scope)

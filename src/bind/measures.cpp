@@ -83,7 +83,7 @@ SourceText fill_placeholders(const Measure& measure, const std::string& table) {
     if (name == "schema" && text.ends_with('.')) text.clear();
     if (!name.empty() && RE2::FullMatch(text, placeholder))
       fail(code::sql_syntax, measure.span,
-           fmt("`{}` stands for nothing{}", text,
+           fmt("the placeholder `{}` has no value{}", text,
                measure.columns.empty() ? " in a rule of a table" : ""),
            "");
     filled.text += text;

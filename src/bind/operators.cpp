@@ -132,7 +132,7 @@ void require_same_size(const ir::Exprs& left, const ir::Exprs& right, const Span
   if (left.size() != right.size() || left.empty()) {
     fail(code::type_mismatch, span,
          fmt("this compares {} with {}", counted(std::ssize(left), "value"), right.size()),
-         "give both sides the same number");
+         "give both sides the same number of values");
   }
 }
 

@@ -23,7 +23,8 @@ Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::s
   const auto& other = datasets[parent];
   if (child == parent && own.invalid_rows.action != OnInvalid::fail) {
     fail(code::bad_rule, spec.to.span,
-         "a node that drops rows cannot refer to itself, since each could orphan another",
+         "a node that drops rows cannot refer to itself, since each dropped row could orphan "
+         "another",
          "put `references` on a later step that has `on_invalid: fail`");
   }
   const auto key = map_to_vector(other.contract.spec.key,
@@ -34,7 +35,7 @@ Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::s
     fail(code::bad_rule, spec.to.span,
          fmt("this compares {} with {} of `{}`", counted(std::ssize(columns), "column"),
              to_columns.size(), other.name),
-         "list as many under `to_columns`, which by default is that node's key");
+         "list the same number of columns under `to_columns`, which by default is that node's key");
   }
 
   const auto rows = read_dataset(datasets, parent, other.name);
@@ -47,7 +48,7 @@ Rule bind_reference(const ForeignKeySpec& spec, const Datasets& datasets, std::s
       fail(code::type_mismatch, spec.columns[at].span,
            fmt("`{}` is {}, and cannot refer to `{}`, which is {}", from.name, describe(from.type),
                to.name, describe(to.type)),
-           "give both one type that a key can have");
+           "give both columns the same type, and one that a key can have");
     }
     names.push_back(from.name);
     keys.push_back({to.name, ir::ref(to)});

@@ -38,7 +38,7 @@ std::size_t find_parent(const Relationship& relationship, const Datasets& datase
     cannot(fmt("no node has a contract for `{}`", relationship.written_targets.front()));
   const auto names =
       map_to_vector(by_origin, [&](const auto& found) { return datasets[found.second].name; });
-  cannot(fmt("it could refer to {}, and the node has no `references` that choose",
+  cannot(fmt("it could refer to {}, and the node has no `references` to say which",
              join(names, " or ")));
 }
 

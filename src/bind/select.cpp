@@ -34,7 +34,8 @@ std::string bare_name(const syntax::Node& node) {
 /// Each set of `a` with each set of `b`.
 GroupingSets combine(const GroupingSets& a, const GroupingSets& b, const Span& span) {
   if (a.size() * b.size() > most_grouping_sets)
-    fail(code::over_limit, span, "there are more than 256 grouping sets", "group by less");
+    fail(code::over_limit, span, "there are more than 256 grouping sets",
+         "use fewer grouping sets");
   GroupingSets sets;
   for (const auto& first : a) {
     for (const auto& second : b) sets.emplace_back(first).append_range(second);

@@ -72,13 +72,13 @@ void SelectStages::expand_rows() {
   };
   for (const auto* expr : remaining()) {
     if (ir::contains(*expr, is_conditional))
-      refuse_construct((*expr)->span, "a choice over a function that gives rows",
+      refuse_construct((*expr)->span, "a set-returning function inside CASE or `coalesce`",
                        "put the function in FROM");
   }
   auto [calls, columns] = take_out(ir::gives_rows);
   if (calls.empty()) return;
   if (calls.size() > 1)
-    refuse_construct(calls[1]->span, "a second function that gives rows", "put them in FROM");
+    refuse_construct(calls[1]->span, "a second set-returning function", "put them in FROM");
   for (const auto& arg : ir::children(*calls.front())) refuse_windows(arg, "another");
   columns.push_back(ir::new_column("ordinality", Kind::integer, false));
   const auto expanded = ir::make_rel(ir::Expand{calls.front(), "element"}, columns);

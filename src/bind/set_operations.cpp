@@ -102,7 +102,7 @@ std::vector<RelPtr> QueryBinder::align(std::vector<OpenQuery> sides) {
   for (const auto& side : sides) {
     if (side.outputs.size() == width) continue;
     fail(code::type_mismatch, side.outputs.front().expr->span,
-         fmt("this has {}, and the first has {}", counted(std::ssize(side.outputs), "column"),
+         fmt("this has {}, but the first one has {}", counted(std::ssize(side.outputs), "column"),
              width),
          "give each the same columns, in the same order");
   }

@@ -87,8 +87,10 @@ ir::Window ExpressionBinder::bind_window(const PgQuery__WindowDef& written) {
     window = bind_window(base);
     if (own->n_partition_clause > 0 || (own->n_order_clause > 0 && !window.order.empty()) ||
         (base.frame_options & is_written) != 0) {
-      fail(code::sql_syntax, span, fmt("this can only add to the window `{}`", own->refname),
-           "write the window in full");
+      fail(
+          code::sql_syntax, span,
+          fmt("this can only add clauses to the window `{}`, and cannot replace any", own->refname),
+          "write the window in full");
     }
   }
   window.partition.append_range(

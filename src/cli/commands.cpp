@@ -85,7 +85,9 @@ class CommandRunner {
     };
     for (const auto& part : parts) {
       if (std::ranges::none_of(part, is_named))
-        fail(code::wrong_usage, {}, fmt("no task runs the part with `{}`", part.front()),
+        fail(code::wrong_usage, {},
+             fmt("no task runs the part with `{}`: neither --part nor --beside names a node of it",
+                 part.front()),
              "compile the DAG again");
     }
   }
@@ -251,8 +253,8 @@ class CommandRunner {
 void report_abandoned(const std::string& run_id, Output& output) {
   output.report({.run_id = run_id, .status = Status::cancelled, .was_abandoned = true});
   output.finish({{code::run_cancelled, "the run did not stop in time, and was abandoned",
-                  fmt("whatever it had not committed is undone; to be sure of the rest, run again "
-                      "with `--run-id {}`",
+                  fmt("whatever the run had not committed is undone; in case a commit was under "
+                      "way, run again with `--run-id {}`",
                       run_id)}});
 }
 

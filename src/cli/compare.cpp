@@ -83,7 +83,8 @@ std::optional<Diagnostic> verdict_on(const std::vector<Change>& changes, const N
   return Diagnostic{
       code::breaks_others,
       fmt("{} {} breaking", counted(breaking, "change"), breaking == 1 ? "is" : "are"),
-      "agree on it with those whom it breaks, or publish the new form beside the old"};
+      "agree on the change with those whom it affects, or publish the new version beside the old "
+      "one"};
 }
 
 }  // namespace pactline::core::cli

@@ -72,7 +72,9 @@ void print_transactions(const std::vector<PlanSummary::Transaction>& transaction
         "  leaves a partial run, which the same --run-id completes.");
   }
   if (std::ranges::any_of(transactions, is_file))
-    out.line("  Files are written aside and put in place last, by every run, whatever its id.");
+    out.line(
+        "  Files are written under a temporary name and put in place last. Every run writes "
+        "them,\n  even under a --run-id that was used before.");
   std::set<std::string> told;
   for (const auto& transaction : transactions) {
     if (transaction.covers_new_tables || !told.insert(transaction.place.label()).second) continue;

@@ -48,7 +48,7 @@ const Engine* open_library(const Reference& library) {
     refuse(library,
            fmt("it was built for Pactline {}, and this is {}", entry.built_with, version()));
   if (entry.layout != layout_mark) {
-    refuse(library, "its standard library lays types out in another way",
+    refuse(library, "it was built with an incompatible C++ standard library",
            "build it with libstdc++, and without _GLIBCXX_DEBUG or the old string ABI");
   }
   try {

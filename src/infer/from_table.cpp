@@ -40,10 +40,12 @@ DraftColumn draft_of(const sql::StoredColumn& stored, const sql::Dialect& dialec
     type.scale = type.scale <= 0 ? 0 : default_decimal.scale;
     type.precision = max_precision;
     column.remark =
-        fmt("the table's {} holds more: set the precision and the scale", stored.declared);
+        fmt("the table's {} can hold more digits than this: set the precision and the scale",
+            stored.declared);
   }
   if (!dialect.can_read(stored, type))
-    return {{stored.name}, fmt("no contract holds {}: cast it in a `query`", stored.declared)};
+    return {{stored.name},
+            fmt("a contract has no type for {}: cast it in a `query`", stored.declared)};
   if (type.kind == Kind::floating && sounds_like_money(stored.name))
     column.remark = "the table has it as a float: cast it to a decimal in a step";
   return column;

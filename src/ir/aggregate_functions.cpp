@@ -50,7 +50,8 @@ TypeRule ordered_set(std::size_t fractions) {
   return [fractions](Arguments& args) {
     args.require_count(fractions, fractions);
     if (args.order->size() != 1) {
-      fail(code::type_mismatch, args.span, fmt("`{}` orders one value", args.function),
+      fail(code::type_mismatch, args.span,
+           fmt("`{}` needs exactly one value to order by", args.function),
            "add `WITHIN GROUP (ORDER BY x)`");
     }
     if (fractions == 1) {

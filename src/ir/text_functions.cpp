@@ -74,7 +74,7 @@ TypeRule with_pattern(const std::vector<Kind>& kinds, Type result, Reads reads) 
     if (!problem && reads_groups) problem = regex_capture_problem(pattern);
     if (problem) {
       fail(code::sql_unsupported, args.exprs[1]->span, "this pattern cannot be used: " + *problem,
-           "patterns use what RE2 and PostgreSQL read alike: see `pactline help sql`");
+           "use only syntax that means the same in RE2 and in PostgreSQL: see `pactline help sql`");
     }
     return type;
   };

@@ -88,9 +88,10 @@ Type to_char_type(Arguments& args) {
   args.exprs[0] = cast(args.exprs[0], timestamp);
   const auto parts = parse_format(args.require_text(1));
   if (!parts || parts->empty()) {
-    fail(code::sql_unsupported, args.exprs[1]->span,
-         fmt("`{}` starts no portable pattern", parts ? "" : parts.error()),
-         "`pactline help sql` lists the patterns; put plain letters in double quotes");
+    fail(
+        code::sql_unsupported, args.exprs[1]->span,
+        fmt("`{}` is not the start of a portable date or time pattern", parts ? "" : parts.error()),
+        "`pactline help sql` lists the patterns; put plain letters in double quotes");
   }
   return string;
 }

@@ -23,8 +23,8 @@ void check_file_mode(const Asset& asset, const FileAsset& file, Role role) {
   }
   if (file.write_mode == WriteMode::replace || file.write_mode == WriteMode::fail) return;
   fail(code::cannot_write, asset.span,
-       fmt("a file takes `replace` or `fail`, and not `{}`: it has no ledger to stop a run from "
-           "landing twice",
+       fmt("a file takes `replace` or `fail`, and not `{}`: it keeps no record of runs, so a "
+           "repeated run would write its rows twice",
            to_string(*file.write_mode)),
        "load into a table; or write a file for each run, as in `path: out/${DAY}.csv`, and read "
        "them with a glob");
@@ -50,7 +50,7 @@ void check_file_sink(const Asset& asset, const FileAsset& file, Role role) {
            "set `format` to one of: " + join(file_format_names(), ", "));
   if (style.date_format || !style.timezone.empty() || !style.null_values.empty())
     refuse("so it takes no `date_format`, `timezone` or `null_values`",
-           "for another form than ISO's, make the text in a step");
+           "to write dates in another form than ISO 8601, format them as text in a step");
   if (style.decimal_separator && (format == FileFormat::jsonl || format == FileFormat::parquet))
     refuse("and only CSV takes `decimal_separator`", "remove it");
   if (format == FileFormat::excel_csv && !file.encoding.empty())
@@ -79,7 +79,7 @@ void check_use(const Reference& wanted, Role role, const Profile& profile) {
     fail(code::cannot_write, asset->span,
          fmt("`{}` only reads files, since it cannot replace them in one step",
              table->resource.name),
-         "load into a `table`, or remove `resource` and Pactline writes the file");
+         "load into a `table`, or remove `resource` so that Pactline writes the file itself");
   }
   if (table->id.as_of) {
     fail(code::bad_value, wanted.span,

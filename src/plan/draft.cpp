@@ -158,9 +158,10 @@ void Draft::report_idle_waivers() {
   for (const auto& [name, span] : profile.waived) {
     if (has_name(unenforced_, name)) continue;
     const auto close = nearest(name, unenforced_);
-    mistakes.warn(code::idle_waiver, span, fmt("`{}` waives nothing", name),
-                  close ? fmt("did you mean `{}`?", *close)
-                        : "remove it: a rule that can be enforced always is");
+    mistakes.warn(
+        code::idle_waiver, span, fmt("`{}` waives nothing", name),
+        close ? fmt("did you mean `{}`?", *close)
+              : "remove it from `waive`: only a rule that Pactline cannot enforce can be waived");
   }
 }
 

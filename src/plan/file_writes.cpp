@@ -39,10 +39,10 @@ void require_fitting_memory(const FileWrite& write, const Draft& draft) {
   }
   for (const auto& column : row) {
     if (!write.is_quarantine() && find_named(fields, column.name) == nullptr)
-      refuse(fmt("it has no place for `{}`", column.name));
+      refuse(fmt("it has no column for `{}`", column.name));
   }
   for (const auto& other : draft.plan.file_writes) {
-    if (other.file.memory == write.file.memory) refuse(fmt("`{}` does too", other.node));
+    if (other.file.memory == write.file.memory) refuse(fmt("`{}` writes to it too", other.node));
   }
 }
 

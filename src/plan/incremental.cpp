@@ -45,7 +45,8 @@ Value read_lookback(const Reference& written, const Type& cursor) {
   if (!amount || cursor.kind == Kind::string || written.name.contains('-') ||
       written.name.contains("ago") || (is_time && parse_numeral(written.name))) {
     fail(code::bad_value, written.span,
-         fmt("`{}` is not a distance for a cursor that is {}", written.name, describe(cursor)),
+         fmt("`{}` is not a valid `lookback` for a cursor that is {}", written.name,
+             describe(cursor)),
          is_time                  ? "write it like `30 minutes` or `2 days`"
          : is_number(cursor.kind) ? "write a number that is not negative"
                                   : "remove `lookback`");
@@ -138,13 +139,13 @@ void Increments::follow(std::size_t index) {
   if (const auto source = source_among(map_to_vector(dataset.references, parent_of))) {
     const bool refers_to_itself = std::ranges::contains(dataset.references, index, parent_of);
     refuse(*source, dataset.node, dataset.span,
-           fmt("refers to {}, and would take the children of older rows for orphans",
+           fmt("refers to {}, and would mistake rows that refer to older rows for orphans",
                refers_to_itself ? "itself" : "them"),
            "refer to an extract of the whole table");
   }
   if (sources_.contains(index) && dataset.contract.spec.min_rows > 0) {
     refuse(sources_.at(index), dataset.node, dataset.span,
-           "has `min_rows`, which a quiet day would break",
+           "has `min_rows`, which would fail a run that finds few new rows",
            "remove `min_rows` from its contract, or remove `cursor`");
   }
 }
@@ -199,7 +200,7 @@ Increments::Source Increments::source_of(const ir::RelPtr& rel, const Dataset& s
   if (const auto* join = std::get_if<ir::Join>(&rel->node)) {
     const auto right = source_of(join->right, step);
     if (right && source_of(join->left, step))
-      refuse_step("joins them with other new rows, and would miss older partners");
+      refuse_step("joins them with other new rows, and would miss matches with older rows");
     if (join->kind == ir::JoinKind::full || (right && join->kind == ir::JoinKind::left))
       refuse_step("would write nulls where their older rows belong");
     if (!right) std::ignore = source_of(join->left, step);

@@ -166,10 +166,10 @@ void Placer::place_step(std::size_t index) {
   if (const auto unsupported =
           is_local ? sql::find_unsupported(dataset.query, draft_.dialect(step.database))
                    : std::nullopt) {
-    draft_.mistakes.error(
-        code::missing_capability, dataset.span,
-        fmt("the local engine cannot keep the meaning of {} in `{}`", *unsupported, dataset.node),
-        "`pactline help sql` says what to write instead");
+    draft_.mistakes.error(code::missing_capability, dataset.span,
+                          fmt("the local engine cannot guarantee the right answer for {} in `{}`",
+                              *unsupported, dataset.node),
+                          "`pactline help sql` says what to write instead");
   }
   step.rows = link(is_local ? push_to_sources(dataset) : dataset.query, step);
   // To leave rows out takes joins, after which only a column can tell their order.
@@ -229,8 +229,10 @@ std::optional<std::string> Placer::find_obstacle(const Dataset& dataset) const {
   std::set<DatabaseId> homes;
   for (const auto input : inputs_in(dataset.query)) {
     if (moved_.contains(input))
-      return fmt("`{}` may give other rows each time, and its database is only read",
-                 datasets_[input].name);
+      return fmt(
+          "`{}` may give different rows each time it is read, and cannot be stored in a database "
+          "that the run only reads",
+          datasets_[input].name);
     homes.insert(placed_[input].database);
   }
   if (homes.empty()) return std::nullopt;
@@ -243,7 +245,7 @@ std::optional<std::string> Placer::find_obstacle(const Dataset& dataset) const {
   return sql::find_unsupported(narrow(dataset.query, dataset.contract), there)
       .or_else([&] { return unsupported_rule(dataset.contract, there); })
       .transform([&](const auto& what) {
-        return fmt("{} cannot keep the meaning of {}", there.name(), what);
+        return fmt("{} cannot guarantee the right answer for {}", there.name(), what);
       });
 }
 

@@ -15,8 +15,9 @@ void Placer::finish_checks(std::size_t index, Check check) {
   const auto& dialect = draft_.dialect(home);
   auto remaining = supported_by(check.contract, dialect, false);
   if (const auto unsupported = unsupported_rule(check.contract, dialect)) {
-    draft_.note_fallback(dataset, fmt("{} cannot keep the meaning of {} in one of its checks",
-                                      dialect.name(), *unsupported));
+    draft_.note_fallback(dataset,
+                         fmt("{} cannot guarantee the right answer for {} in one of its checks",
+                             dialect.name(), *unsupported));
   }
   check.contract = dataset.drops_rows() ? supported_by(check.contract, dialect, true)
                                         : without_rules(check.contract);
@@ -70,10 +71,11 @@ void Placer::add_check(std::size_t index, Check check) {
 void Placer::keep_invalid(std::size_t index, Placed invalid) {
   const auto& dialect = draft_.dialect(invalid.database);
   if (const auto unsupported = sql::find_unsupported(invalid.rows, dialect)) {
-    draft_.mistakes.error(code::missing_capability, datasets_[index].invalid_rows.quarantine->span,
-                          fmt("{} cannot keep the meaning of {}, which this quarantine needs",
-                              dialect.name(), *unsupported),
-                          "use `on_invalid: reject`, or leave the column out of the contract");
+    draft_.mistakes.error(
+        code::missing_capability, datasets_[index].invalid_rows.quarantine->span,
+        fmt("{} cannot guarantee the right answer for {}, which this quarantine needs",
+            dialect.name(), *unsupported),
+        "use `on_invalid: reject`, or leave the column out of the contract");
   }
   invalid_[index].push_back(std::move(invalid));
 }
@@ -94,14 +96,14 @@ void Placer::add_measurement(std::size_t index, BoundMeasure measure) {
   if (const auto unsupported = unsupported_there();
       unsupported && !draft_.database(where.database).is_local) {
     draft_.note_fallback(
-        dataset, fmt("{} cannot keep the meaning of {} in its rule `{}`",
+        dataset, fmt("{} cannot guarantee the right answer for {} in its rule `{}`",
                      draft_.dialect(where.database).name(), *unsupported, measure.spec.name));
     where.database = draft_.local();
   }
   if (const auto unsupported = unsupported_there())
     return draft_.note_unchecked(
-        dataset,
-        set_aside(measure.spec, "the local engine cannot keep the meaning of " + *unsupported));
+        dataset, set_aside(measure.spec, "the local engine cannot guarantee the right answer for " +
+                                             *unsupported));
   const auto over_dataset = [&](const ir::RelPtr& rel) {
     const auto* input = std::get_if<ir::Input>(&rel->node);
     return input == nullptr ? rel : ir::make_rel(ir::Input{index, input->alias}, rel->columns);

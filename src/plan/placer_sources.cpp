@@ -105,10 +105,10 @@ void Placer::place_table(std::size_t index, DatabaseId database, const ir::Table
   check.drops_rows = dataset.drops_rows();
   if (dataset.selection) {
     if (const auto unsupported = sql::find_unsupported(dataset.selection, dialect)) {
-      draft_.mistakes.error(
-          code::missing_capability, span,
-          fmt("{} cannot keep the meaning of {} in this `where`", dialect.name(), *unsupported),
-          "filter in a step, or use `query`");
+      draft_.mistakes.error(code::missing_capability, span,
+                            fmt("{} cannot guarantee the right answer for {} in this `where`",
+                                dialect.name(), *unsupported),
+                            "filter in a step, or use `query`");
     }
   }
   auto terms = ir::conjuncts(dataset.selection);

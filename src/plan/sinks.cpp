@@ -20,7 +20,7 @@ Names resolve_columns(const std::vector<Reference>& wanted, const Contract& cont
     }
     if (!can_be_key(column->domain.type.kind) || std::ranges::contains(names, column->name)) {
       fail(code::bad_rule, span, fmt("`{}` cannot be in this {}", name, use),
-           "it takes no json, array or interval, and no column twice");
+           "use each column only once, and none that is json, an array or an interval");
     }
     names.push_back(column->name);
   }
@@ -140,7 +140,8 @@ void check_storable(const sql::TableDefinition& table, const sql::Dialect& diale
   if (!table.id.catalog.empty() && !capabilities.catalogs)
     refuse("catalogs", "remove `catalog`, or clear an inherited one with `catalog: null`");
   if (table.id.files && !capabilities.reads_files)
-    refuse("way to read files", "remove `resource`, and Pactline reads them; or name an S3 server");
+    refuse("way to read files",
+           "remove `resource` so that Pactline reads the files itself, or name an S3 server");
   if (const auto& as_of = table.id.as_of) {
     if (!capabilities.as_of_instants) refuse("time travel", "remove `as_of`");
     if (as_of->unit == ir::AsOf::Unit::version && !capabilities.as_of_versions)

@@ -61,7 +61,8 @@ void read_bounds(Section& section, Domain& domain) {
       for (const auto& lower : domain.bounds) {
         if (lower.comparison < Comparison::lt && comparison >= Comparison::lt &&
             compare(view(lower.limit), view(bound.limit)) > 0) {
-          fail(code::bad_rule, node.span, "no value is within these bounds", "exchange them");
+          fail(code::bad_rule, node.span, "no value is within these bounds",
+               "swap the lower and the upper limit");
         }
       }
       domain.bounds.push_back(bound);
@@ -75,7 +76,7 @@ void read_text_rules(Section& section, Domain& domain) {
     require_kind(kind == Kind::string, node, "pattern", domain.type);
     if (const auto problem = regex_problem(yaml::as_text(node))) {
       fail(code::bad_rule, node.span, "this pattern cannot be used: " + *problem,
-           "patterns use what RE2 and PostgreSQL read alike: see `pactline help sql`");
+           "use only syntax that means the same in RE2 and in PostgreSQL: see `pactline help sql`");
     }
     domain.pattern = node.text;
   });
@@ -88,7 +89,8 @@ void read_text_rules(Section& section, Domain& domain) {
     require_kind(has_length, node, "max_length", domain.type);
     domain.max_length = yaml::as_count(node);
     if (domain.max_length < domain.min_length) {
-      fail(code::bad_rule, node.span, "`max_length` is below `min_length`", "exchange them");
+      fail(code::bad_rule, node.span, "`max_length` is below `min_length`",
+           "swap the lower and the upper limit");
     }
   });
 }

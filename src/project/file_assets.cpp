@@ -35,7 +35,7 @@ void check_path(const yaml::Node& node, bool has_format) {
          "download the file first");
   }
   if (path.starts_with("~/"))
-    fail(code::bad_value, node.span, "only a shell knows `~`", "write `${HOME}`");
+    fail(code::bad_value, node.span, "Pactline does not expand `~` in a path", "write `${HOME}`");
   if (path.ends_with('/'))
     fail(code::bad_value, node.span, "this names a folder",
          "add a name, or a glob such as `*.csv`");
@@ -141,7 +141,7 @@ FileAsset read_file_asset(Section& section, const std::filesystem::path& folder)
 ir::FileTable read_file_table(Section& section, const yaml::Node& path) {
   using enum ir::FileTable::Format;
   if (!path.text.starts_with('/') && !path.text.contains(":/") && !path.text.starts_with("${")) {
-    fail(code::bad_value, path.span, "a cluster has no use for a relative path",
+    fail(code::bad_value, path.span, "a cluster cannot read a relative path",
          "write it in full, like `s3a://bucket/orders/`, or remove `resource` to read it here");
   }
   auto format = format_of(path.text);

@@ -40,7 +40,7 @@ std::int64_t read_quantity(const yaml::Node& node, const std::map<std::string, s
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
   const auto unit = units.find(fold(strip(end)));
   if (error != std::errc{} || count == 0 || count > 1'000'000 || unit == units.end()) {
-    fail(code::bad_value, node.span, fmt("`{}` is not an amount that fits here", text),
+    fail(code::bad_value, node.span, fmt("`{}` is not a valid amount for this setting", text),
          "write a whole number above zero and a unit, as in " + examples);
   }
   return count * unit->second;
@@ -99,7 +99,7 @@ void read_store_keys(Section& section, Resource& resource) {
   const bool is_amazon = fold(url).starts_with(s3_prefix);
   if (is_amazon ? url.size() == s3_prefix.size() : url.find_first_of("@?#") == std::string::npos)
     return;
-  fail(code::bad_value, resource.span, "this URL says more than where the S3 server is",
+  fail(code::bad_value, resource.span, "this URL must hold only the address of the S3 server",
        "write `s3://` for Amazon's, or `https://host:port`; the bucket goes in the asset's `path`, "
        "and the keys in `user` and `password`");
 }
@@ -202,7 +202,7 @@ void read_settings(Section& section, const Entry& entry, Profile& profile) {
   setting("retries", [&](const auto& node) { profile.limits.retries = yaml::as_count(node); });
   setting("memory_limit", [&](const auto& node) { profile.limits.memory_bytes = read_size(node); });
   setting("threads", [&](const auto& node) {
-    profile.limits.threads = read_quantity(node, {{"", 1}}, "`4`, which needs none");
+    profile.limits.threads = read_quantity(node, {{"", 1}}, "`4` (this setting takes no unit)");
   });
 }
 

@@ -42,8 +42,9 @@ std::string expand(const yaml::Node& scalar, const std::filesystem::path& folder
     done = text.find('}', open) + 1;
     const auto name = done == 0 ? "" : text.substr(open + 2, done - open - 3);
     if (!is_variable_name(name) && !name.starts_with("file:")) {
-      fail(code::bad_value, source.span(open, open + 2), "this `${` starts no variable",
-           "write `${NAME}` or `${file:path}`, or `$${` for the two characters");
+      fail(code::bad_value, source.span(open, open + 2),
+           "this `${` is not the start of a valid variable",
+           "write `${NAME}` or `${file:path}`, or `$${` for a literal `${`");
     }
     try {
       result += value_of(name, folder, source.span(open, done));

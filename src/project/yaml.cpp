@@ -98,7 +98,7 @@ class TreeBuilder : public YAML::EventHandler {
     Node node{.shape = Node::Shape::scalar, .span = span_at(mark), .text = text};
     if (!is_text(text)) {
       fail(code::bad_syntax, node.span, "this text holds an escape for NUL or a stray byte",
-           "use single quotes, in which a backslash is plain");
+           "use single quotes, in which a backslash is an ordinary character");
     }
     const auto offsets = align(strip(text), file_->text, node.span.begin);
     const bool quoted = std::string_view("\"'").contains(file_->text[node.span.begin]);
@@ -235,7 +235,7 @@ std::string syntax_hint(std::string_view line) {
     return "inside `{…}`, put a value that holds `${…}` in quotes";
   }
   if (line.contains('\\') && line.contains('"')) {
-    return "use single quotes, in which a backslash is plain";
+    return "use single quotes, in which a backslash is an ordinary character";
   }
   return "check the indentation and the brackets, and put text that holds `: ` or ` #` in quotes";
 }

@@ -16,8 +16,8 @@ std::string hint_for_refusal(const Write& write) {
   const bool may_exchange = !write.target.uniques.empty() &&
                             (write.mode == WriteMode::merge || write.mode == WriteMode::update);
   return fmt(
-      "the table refuses what the contract allows: mend the row, or drop the constraint if an "
-      "older contract made it (see `pactline help loading`){}",
+      "a constraint of the table refuses a row that the contract allows: fix the row, or drop the "
+      "constraint if an older contract made it (see `pactline help loading`){}",
       may_exchange ? "; rows that exchange unique values need two runs" : "");
 }
 
@@ -28,8 +28,8 @@ std::string hint_for_repeated_key(const Write& write) {
     return "the key was inferred from the query, and holds over the whole table: to allow repeats, "
            "set `key: []` on the asset before its table is made";
   }
-  return "a key holds over the whole table, so its old rows count too: mend those or the new ones, "
-         "or use another `write_mode`";
+  return "a key must be unique over the whole table, so its old rows count too: fix the old rows "
+         "or the new ones, or use another `write_mode`";
 }
 
 }  // namespace
@@ -96,8 +96,9 @@ std::vector<const Write*> Attempt::complete_tables(DatabaseId id) {
 void Attempt::warn_of_untried(const Write& write) {
   report_.diagnostics.push_back(
       {.code = code::missing_capability,
-       .message = fmt("the write to `{}` was not tried, since to create or alter it would commit",
-                      to_string(write.target.id)),
+       .message = fmt(
+           "the write to `{}` was not tried, because creating or altering the table would commit",
+           to_string(write.target.id)),
        .hint = "its rows were checked, but only a real run shows whether the table can be made "
                "and takes them",
        .severity = Severity::warning,

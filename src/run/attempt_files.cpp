@@ -49,7 +49,7 @@ void Attempt::read_file(const ReadFile& source, FileReader& reader) {
   } else if (unreadable_[node] = reader.unreadable(); reader.unreadable().rows > 0) {
     auto failure = describe_violations(source.check, reader.unreadable());
     failure.hint =
-        "fix the quotes or the delimiters: it is not clear which rows are wrong, so to drop some "
+        "fix the quotes or the delimiters: it is not clear which rows are wrong, so dropping any "
         "could lose good ones";
     throw Error(failure);
   }
@@ -149,7 +149,7 @@ void Attempt::publish_files() {
       outcome = delivery->publish();
       if (outcome == Outcome::committed) return;
       fail(code::file_not_written, {},
-           fmt("the server did not say whether it took {}", write->file.path),
+           fmt("the server did not confirm that it stored {}", write->file.path),
            "check the endpoint and the network");
     });
   }

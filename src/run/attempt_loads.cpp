@@ -288,10 +288,10 @@ void Attempt::refuse_to_empty(const Names& screens, const std::string& node,
 void Attempt::require_same_rejects(const std::string& dataset, std::int64_t rows,
                                    const Span& span) const {
   if (rows == tallies_.at(dataset).invalid) return;
-  fail(
-      code::statement_failed, span,
-      fmt("`{}` gave other rows when it was read again, so its quarantine would be wrong", dataset),
-      "load it into a table first, or take `random()` and the like out of it");
+  fail(code::statement_failed, span,
+       fmt("`{}` gave different rows when it was read again, so its quarantine would be wrong",
+           dataset),
+       "load it into a table first, or take `random()` and the like out of it");
 }
 
 Check Attempt::final_check(Check check) const {

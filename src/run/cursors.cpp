@@ -48,17 +48,18 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
   if (write.is_quarantine || (change == nullptr && stored.fingerprint.steps == now.steps))
     return std::nullopt;
 
-  Diagnostic found{.code = code::needs_full_refresh,
-                   .message = fmt("{} of `{}` has changed since `{}` was last loaded, and older "
-                                  "rows would not be read again",
-                                  change != nullptr ? change : "the SQL or a contract downstream",
-                                  cursor.node, to_string(write.target.id)),
-                   .hint = change != nullptr
-                               ? "run with `--full-refresh`, or undo the change"
-                               : "if the change concerns them, run with `--full-refresh`",
-                   .span = cursor.span,
-                   .severity = change != nullptr ? Severity::error : Severity::warning,
-                   .node = cursor.node};
+  Diagnostic found{
+      .code = code::needs_full_refresh,
+      .message = fmt("{} of `{}` has changed since `{}` was last loaded, and older "
+                     "rows would not be read again",
+                     change != nullptr ? change : "the SQL or a contract downstream", cursor.node,
+                     to_string(write.target.id)),
+      .hint = change != nullptr
+                  ? "run with `--full-refresh`, or undo the change"
+                  : "if the change should apply to older rows too, run with `--full-refresh`",
+      .span = cursor.span,
+      .severity = change != nullptr ? Severity::error : Severity::warning,
+      .node = cursor.node};
   if (change != nullptr) throw Error(found);
   return found;
 }

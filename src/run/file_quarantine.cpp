@@ -46,7 +46,7 @@ ir::RelPtr extended_quarantine(const FileWrite& write, const FileInput& file, bo
   const auto& skipped = reader->notes().skipped();
   if (reader->unreadable().rows > 0 || !skipped.extra_columns.empty() || skipped.title_rows > 0) {
     refuse_file(write.file.path, 0,
-                "holds more than the rows of this quarantine, and would lose that",
+                "holds more than the rows of this quarantine, and rewriting it would lose the rest",
                 "move the file away, and the next run starts a new one");
   }
   const auto earlier = [&] {

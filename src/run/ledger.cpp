@@ -144,7 +144,8 @@ void Ledger::recover(const std::string& run_id) const {
   if (has_landed.has_value()) return theirs.withdraw_notice(text("run_id"));
   if (text("pipeline") != pipeline_ || text("run_id") != run_id) return;
   fail(code::unreadable_state, write_.span,
-       fmt("run `{}` ended during its write to `{}`, whose history no longer says if that landed",
+       fmt("run `{}` ended during its write to `{}`, and the table's history no longer says "
+           "whether that write was committed",
            run_id, sink_),
        "look for its rows in the table, and if they are missing, run with another `--run-id`");
 }

@@ -207,7 +207,7 @@ class Publisher {
   static void refuse_skipped(const Write& write, std::int64_t rows) {
     if (rows == 0) return;
     fail(code::statement_failed, write.span,
-         fmt("`{}` did not take the change to {}", to_string(write.target.id),
+         fmt("`{}` did not apply the change to {}", to_string(write.target.id),
              counted(std::abs(rows), "row")),
          "look for a trigger or a rule on the table that skips rows");
   }

@@ -185,8 +185,9 @@ void record_failure(const Error& error, RunReport& report) {
   report.diagnostics.insert(
       report.diagnostics.begin(),
       {code::commit_uncertain,
-       is_unknown ? "a commit gave no clear answer, and it is not known whether it landed"
-                  : "some loads are published, and others are not",
+       is_unknown
+           ? "a commit gave no clear answer, so it is not known whether its loads were published"
+           : "some loads are published, and others are not",
        fmt("run again with `--run-id {}`, which publishes only what is missing", report.run_id)});
 }
 

@@ -75,7 +75,7 @@ class NoteTaker final : public Connection {
   }
 
   void swap_table(const ir::TableId& table, const TableFiller& fill) override {
-    execute({"-- Make an empty twin of " + printable(dialect_.table_name(table))});
+    execute({"-- Make an empty copy of " + printable(dialect_.table_name(table))});
     fill(table);
     execute({"-- Give it the indexes and the grants, and put it in the table's place"});
   }

@@ -66,7 +66,8 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
 void report_versions(const Write& write, const sql::StoredTable& stored, const Reporter& report) {
   const bool has_versions = write.target.fields.size() > write.check.contract.row.size();
   if (!has_versions || write.match.empty() || !stored.enforces_unique(write.match)) return;
-  report(fmt("holds each key once, and `{}` keeps several versions of it", to_string(write.mode)),
+  report(fmt("allows each key only once, but `{}` keeps several versions of a key",
+             to_string(write.mode)),
          fmt("load into a new table, or make its key ({})", join(write.target.key, ", ")));
 }
 

@@ -125,7 +125,7 @@ Sql ExpressionPrinter::print_call(const ir::Call& call, const Type& type,
   const auto* spelling = dialect_.spellings().find(call, type);
   if (spelling == nullptr) {
     fail(code::missing_capability, {},
-         fmt("this {} server cannot keep the meaning of `{}`", dialect_.name(),
+         fmt("this {} server cannot guarantee the right answer for `{}`", dialect_.name(),
              ir::catalog().at(call.function).name),
          "set `sql_pushdown: disabled` to run the steps locally");
   }

@@ -202,7 +202,8 @@ std::optional<std::string> regex_capture_problem(std::string_view pattern) {
       if (auto ahead = pattern; closed.captures && RE2::Consume(&ahead, repeat))
         return "engines do not agree on what a repeated group holds: write `((?:…)+)`";
       if (!pattern.empty() && pattern != "$" && closed.has_choice_that_starts_a_later_one())
-        return "engines do not agree on a choice that starts a later one: put the longer first";
+        return "engines do not agree when one alternative is a prefix of a later one: put the "
+               "longer first";
       open.back().captures |= closed.captures;
       open.back().choices.back() += "(" + join(closed.choices, "|") + ")";
     } else {

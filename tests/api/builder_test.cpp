@@ -147,7 +147,7 @@ TEST(Builders, RefuseWhatCouldOnlyBeASlip) {
       {"`max` is a value", [] { max("name"); }},
       {"`filter` cannot follow", [&] { std::ignore = (count() + sum(t["id"])).filter(true); }},
       {"`over` cannot follow", [&] { std::ignore = (t["id"] + lag(t["id"])).over({}); }},
-      {"has a direction", [&] { t["id"].desc() + 1; }}};
+      {"has a sort direction", [&] { t["id"].desc() + 1; }}};
   for (const auto& [says, slip] : slips) EXPECT_THAT(failure_of(slip), HasSubstr(says));
 }
 

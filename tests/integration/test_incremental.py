@@ -263,7 +263,10 @@ def keyed(mode="merge", **options):
             {"step": "select id from events where n = (select max(n) from events)"},
             "remove `cursor`",
         ),
-        ({"step": "select a.id from events a join events b on a.id = b.n"}, "older partners"),
+        (
+            {"step": "select a.id from events a join events b on a.id = b.n"},
+            "matches with older rows",
+        ),
         ({"step": "select l.id, n from labels l left join events e on l.id = e.id"}, "nulls"),
         ({"step": "select l.id, n from events e right join labels l on l.id = e.id"}, "nulls"),
         ({"step": "select l.id, n from events e full join labels l on l.id = e.id"}, "nulls"),

@@ -150,7 +150,7 @@ def test_an_append_notices_rows_that_a_partition_skips(project, postgres, append
         "create trigger skip before insert on part for each row when (new.id = 1)"
         " execute function skip()"
     )
-    assert "did not take" in project.run(exits=None).messages()
+    assert "did not apply" in project.run(exits=None).messages()
     assert postgres.dump("target") == ""
 
 

@@ -174,7 +174,7 @@ def test_versions_need_a_table_that_can_repeat_a_key(project, db, mode):
     project.csv_to_table(db)
     project.run(FIRST)
     project.csv_to_table(db, mode=mode)
-    assert "holds each key once" in project.run(SECOND, exits=17).messages()
+    assert "allows each key only once" in project.run(SECOND, exits=17).messages()
 
 
 @pytest.mark.parametrize("create", [KEYED_TABLE, BARE_TABLE], ids=["keyed", "bare"])

@@ -223,7 +223,7 @@ extern "C" const PluginEntry* pactline_engine() {
         (
             "#define _GLIBCXX_DEBUG"
             + ENTRY.replace("FIELDS", "sdk_version, header_version, layout_mark"),
-            "lays types out in another way",
+            "built with an incompatible C++ standard library",
         ),
         ("int nothing;", "it exports no engine"),
     ],

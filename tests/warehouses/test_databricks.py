@@ -17,7 +17,7 @@ def test_a_result_that_the_driver_cuts_short_is_not_published(project, there, sq
         resources={"source": there, "db": sqlite},
         settings={"retries": 0},
     )
-    assert "ended 2 rows short" in project.run(exits=13).messages()
+    assert "ended early, with 2 rows missing" in project.run(exits=13).messages()
     assert sqlite.query("select name from sqlite_master") == []
 
 
@@ -29,7 +29,7 @@ def test_a_service_principal_logs_in_and_cannot_write_to_iceberg(project, there)
         "create table ice.of_databricks.target (id bigint, name string) using iceberg",
     )
     project.csv_to_table(there, catalog="ice", schema="of_databricks")
-    assert "could land twice" in project.run("id,name\n1,a\n", exits=12).messages()
+    assert "could be applied twice" in project.run("id,name\n1,a\n", exits=12).messages()
 
 
 @on("databricks")

@@ -245,7 +245,7 @@ def test_no_load_commits_once_any_lock_of_its_run_is_fenced(project, there):
         )
         run.send_signal(signal.SIGCONT)
         assert run.wait(60) == 13
-        assert "took it for dead" in run.stdout.read() + run.stderr.read()
+        assert "assumed that it had died" in run.stdout.read() + run.stderr.read()
         assert (there.dump("first"), there.dump("second")) == ("1:old", "1:old")
 
 

@@ -46,7 +46,7 @@ Html transactions(const Plan& plan, const Lineage& lineage) {
                     html("{} {}", to_string(write.mode), code_span(write.file.path))});
   if (rows.empty()) return {};
   return html("{}{}",
-              paragraph(commits == 1 ? "All loads land in one commit, or none does."
+              paragraph(commits == 1 ? "All loads are published in one commit, or none is."
                                      : "These cannot share a commit. All are checked first, and "
                                        "the same run id completes a partial run."),
               table({"Commits in", "Load", "Writes"}, rows));

@@ -60,7 +60,8 @@ class Counted final : public RowStream {
     if (seen_ < due_) due_ = std::min(due_, count());
     if (seen_ >= due_) return std::nullopt;
     throw EngineError(Cause::connection, "databricks",
-                      fmt("a result ended {} short", counted(due_ - seen_, "row")), "");
+                      fmt("a result ended early, with {} missing", counted(due_ - seen_, "row")),
+                      "");
   }
 
  private:
@@ -146,8 +147,8 @@ class SqlWarehouse final : public spark::Lakehouse {
     Lakehouse::require_writable(sink, provider);
     if (provider == "delta") return;
     fail(code::cannot_write, {},
-         fmt("table `{}` is stored as {}, where a dead run's write could land twice", sink.name,
-             provider),
+         fmt("table `{}` is stored as {}, where the write of a killed run could be applied twice",
+             sink.name, provider),
          "load into a Delta table, which UniForm can show to Iceberg's clients");
   }
 

@@ -106,9 +106,9 @@ Session::Session(const Address& address) {
   const auto [url, url_password] = split_password(resource.url.reveal());
   // libpq's message for a malformed URL quotes it, and it may still hold a secret.
   if (!Handle<PQconninfoOption, PQconninfoFree>(PQconninfoParse(url.c_str(), nullptr))) {
-    fail_to_connect(
-        address, "its URL is malformed, or has an unknown option",
-        "write `postgresql://user@host:port/database`, and give `password` apart from it");
+    fail_to_connect(address, "its URL is malformed, or has an unknown option",
+                    "write `postgresql://user@host:port/database`, and put the password in the "
+                    "resource's `password`");
   }
   const auto& password = resource.password.empty() ? url_password : resource.password;
   // A later setting wins, unless it is empty.
@@ -140,7 +140,8 @@ Session::Session(const Address& address) {
   if (PQserverVersion(get()) < 150'000 || encoding == nullptr ||
       std::string_view(encoding) != "UTF8") {
     fail_to_connect(address, "it is not a UTF8 database on PostgreSQL 15 or later",
-                    "Pactline cannot keep the meaning of text and numbers on others");
+                    "use a UTF8 database on version 15 or later: on others, text and numbers could "
+                    "give different answers");
   }
 }
 

@@ -53,9 +53,9 @@ std::string path_options(const std::string& path) {
 }
 
 [[noreturn]] void refuse(const std::string& path, const std::string& problem) {
-  fail(
-      code::statement_failed, {}, fmt("Spark would misread `{}`, which has {}", path, problem),
-      "mend that; or remove `resource` from the asset, and Pactline reads a file or a glob itself");
+  fail(code::statement_failed, {}, fmt("Spark would misread `{}`, which has {}", path, problem),
+       "fix that, or remove `resource` from the asset so that Pactline reads the file or the glob "
+       "itself");
 }
 
 void define(Session& session, const std::string& view, const std::string& body) {
@@ -167,7 +167,7 @@ void define_parquet(Session& session, const std::string& view, const ir::TableId
       table.name.ends_with(".parquet") ? table.name.substr(0, table.name.rfind('/')) : table.name;
   if (list_files(session, folder + "/_delta_log")) {
     fail(code::statement_failed, {},
-         fmt("`{}` is a Delta table, whose files also hold rows that it has lost", folder),
+         fmt("`{}` is a Delta table, whose files also hold rows that were deleted from it", folder),
          "read it with `table`, or with a `query` of delta.`PATH`");
   }
   const auto create =

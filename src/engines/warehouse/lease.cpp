@@ -60,10 +60,11 @@ void Lease::acquire(std::span<const ir::TableId> sinks) {
     if (seems_free) continue;
     drop_locks();
     if (Clock::now() > deadline) {
-      throw EngineError(
-          Cause::lock, server_.dialect().name(),
-          fmt("another run is writing `{}`, or died less than its lease ago", contested->sink.name),
-          "");
+      throw EngineError(Cause::lock, server_.dialect().name(),
+                        fmt("another run is writing `{}`, or was killed and its lease on the table "
+                            "has not expired yet",
+                            contested->sink.name),
+                        "");
     }
     wait_for(backoff(0), terms_.stop);
     throw_if_stopped(terms_.stop);

@@ -45,7 +45,7 @@ std::unique_ptr<RowStream> Server::send(Session& session, const sql::Statement& 
 
 EngineError lost_lease(const Dialect& dialect) {
   return {Cause::connection, dialect.name(),
-          "the run stalled for longer than its lease, and another took it for dead", ""};
+          "the run stalled for longer than its lease, so another run assumed that it had died", ""};
 }
 
 bool try_to_run(Session& session, const std::string& statement) try {

@@ -102,7 +102,7 @@ class Session::Result final : public RowStream {
     if (batch) rows_due_ -= static_cast<std::int64_t>(batch->size());
     if (batch || !login_.announces_rows || rows_due_ <= 0) return batch;
     throw EngineError(Cause::connection, login_.driver.engine,
-                      fmt("a result ended {} short", counted(rows_due_, "row")), "");
+                      fmt("a result ended early, with {} missing", counted(rows_due_, "row")), "");
   }
 
  private:

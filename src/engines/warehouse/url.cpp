@@ -30,7 +30,8 @@ std::chrono::seconds read_lease(std::string_view text, const Span& span) {
   const auto seconds = parse_value(text.substr(0, text.rfind('s')), Kind::integer);
   if (!seconds || std::get<std::int64_t>(*seconds) < shortest ||
       std::get<std::int64_t>(*seconds) > longest)
-    fail(code::bad_value, span, "`lease` is from 3 to 3600 seconds", "write it like `lease=45s`");
+    fail(code::bad_value, span, "`lease` must be from 3 to 3600 seconds",
+         "write it like `lease=45s`");
   return std::chrono::seconds(std::get<std::int64_t>(*seconds));
 }
 
@@ -52,7 +53,7 @@ Url::Url(const Resource& resource, const UrlForm& form) {
   const auto query = part_of(url.get(), CURLUPART_QUERY);
   if (!is_parsed || path.size() < form.least_parts || path.size() > form.most_parts ||
       resource.url.reveal().contains('#') || (whole_path + query).contains('@')) {
-    fail(code::bad_value, resource.span, "this URL is not of the engine's form",
+    fail(code::bad_value, resource.span, "this URL does not have the form that its engine needs",
          fmt("write `{}`, and give a password that has `@`, `/` or `#` in `password`",
              form.example));
   }

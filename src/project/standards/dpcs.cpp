@@ -31,7 +31,7 @@ class DpcsReader {
   std::vector<Node> read() {
     if (root_.get("dpcsVersion") == nullptr)
       fail(code::bad_value, root_.span, "this is not a DPCS pipeline",
-           "one has `dpcsVersion`, `interface` and `steps`");
+           "a DPCS pipeline has `dpcsVersion`, `interface` and `steps`");
     check_dpcs_keys(
         root_, {"interface", "steps", "dataFlow", "qualityGates", "contractReferences"},
         {"dpcsVersion", "name", "version", "graph", "controlFlow", "execution", "scheduling",

@@ -41,7 +41,7 @@ ColumnSpec read_field(const yaml::Node& field) {
   check_column_name(yaml::as_name(name), name.span);
   if (!list_at(field, "conversions").empty())
     fail(code::not_available, field.get("conversions")->span,
-         "Pactline does not convert a field unasked", "cast it in an action");
+         "Pactline does not convert a field implicitly", "cast it in an action");
   return {name.text,
           name.span,
           {read_type(as_text(type), type.span), yaml::flag_at(field, "nullable")}};
@@ -115,7 +115,7 @@ class DtcsReader {
   Transformation read(const yaml::Entry* own, const Folder& own_folder) {
     if (root_.get("dtcsVersion") == nullptr)
       fail(code::bad_value, root_.span, "this is not a DTCS contract",
-           "one has `dtcsVersion`, `inputs` and `outputs`");
+           "a DTCS contract has `dtcsVersion`, `inputs` and `outputs`");
     check_dtcs_keys(
         root_,
         {"rules", "semanticActions", "semantics", "expressions", "inputs", "outputs", "lineage"},

@@ -16,7 +16,8 @@ std::string without_prefix(const std::string& name) {
 
 [[noreturn]] void refuse(const yaml::Node& name) {
   fail(code::not_available, name.span, fmt("Pactline cannot run `{}`", name.text),
-       "`pactline help dtcs` lists what it can; or give the transformation `sql` in pactline.yaml");
+       "`pactline help dtcs` lists the actions that Pactline can run; or give the transformation "
+       "`sql` in pactline.yaml");
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ void DtcsActions::unite(const Step& step) {
       !has_same_names) {
     fail(code::contract_mismatch, step.span,
          fmt("the two sides of action `{}` have different fields", step.id),
-         "project them alike, or set `missingColumnPolicy: nullFill`");
+         "give both sides the same fields, or set `missingColumnPolicy: nullFill`");
   }
   // The standard pairs them by position, and its own runtime by name.
   if (!by_name && has_same_names &&

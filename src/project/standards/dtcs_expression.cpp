@@ -175,7 +175,7 @@ class Parser {
     if (is_digit(first) || token_ == "true" || token_ == "false")
       return sql_at(std::string(advance()), span);
     if (std::isalpha(static_cast<unsigned char>(first)) == 0 && first != '_')
-      refuse("a field, a value or a call belongs here");
+      refuse("expected a field, a value or a call here");
     const std::string name(advance());
     return token_ == "(" ? call(name, span) : field_(name, span);
   }
@@ -212,7 +212,7 @@ class Parser {
   }
 
   void expect(std::string_view token) {
-    if (token_ != token) refuse(fmt("`{}` belongs here", token));
+    if (token_ != token) refuse(fmt("expected `{}` here", token));
     advance();
   }
 

@@ -226,7 +226,7 @@ std::vector<const yaml::Node*> odcs_tables(const yaml::Node& document) {
     fail(code::bad_value, document.span, "this is not an ODCS contract",
          document.get("dataContractSpecification") != nullptr
              ? "convert it with `datacontract export --format odcs`"
-             : "one has `apiVersion: v3.1.0`, `kind: DataContract` and a `schema`");
+             : "an ODCS contract has `apiVersion: v3.1.0`, `kind: DataContract` and a `schema`");
   }
   if (version != nullptr && !as_text(*version).starts_with("v3") && !version->text.starts_with('3'))
     fail(code::not_available, version->span,

@@ -265,7 +265,7 @@ def test_a_subclass_adds_to_the_checks():
 
 
 def test_no_number_is_rounded_on_its_way_to_a_float():
-    assert "would change" in str(
+    assert "without changing it" in str(
         failure(copying(one_column(float)).run, in_memory([{"id": 1, "x": 2**53 + 1}]))
     )
     given = pd.DataFrame({"id": [1], "x": ["[0.12345678901234567890123]"]})

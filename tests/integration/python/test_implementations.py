@@ -249,7 +249,7 @@ def test_the_builder(name):
         (lambda items: sql.select(items.id, items.nmae).from_(items), "did you mean `name`?"),
         (
             lambda items: sql.select(items.all()).from_(items).where(1 < items.id < 3),
-            "SQL decides this",
+            "has no truth value in Python",
         ),
         (
             lambda items: sql.select(sql.count()).from_(items).group_by("name"),
