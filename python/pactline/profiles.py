@@ -38,7 +38,7 @@ class Memory:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """It has the keys of a profile in docs/project-file.md. `${NAME}` is not a variable here.
+    """It has the keys of a profile in `pactline help project-file`. `${NAME}` is not a variable here.
 
     An asset is a dict of keys, a Memory, or as a source a data frame or a list of models.
     """
@@ -74,7 +74,7 @@ class Profile:
         }
         for key, known in choices.items():
             if getattr(self, key) not in (None, *known):
-                raise ValueError(f"`{key}` is one of: {', '.join(known)}")
+                raise ValueError(f"`{key}` must be one of: {', '.join(known)}")
 
     def with_bindings(self, assets: Mapping[str, Any]) -> Self:
         """A copy in which each of these replaces the asset of its name."""

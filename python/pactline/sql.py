@@ -75,7 +75,7 @@ def _expr(value: object) -> Expr:
 def _condition(value: object) -> Expr:
     if isinstance(value, bool):
         raise TypeError(
-            "Python has decided this condition, as it does for `is`: use `is_null`, or `literal`"
+            "this condition is a Python bool, as `x is None` gives: use `is_null`, or `literal` for a constant"
         )
     return _expr(value)
 
@@ -169,7 +169,7 @@ class Expr(_Part[_native.Expr]):
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            "SQL decides this, and not Python: use `&`, `|`, `~`, `in_`, `between` or `when`"
+            "a SQL expression has no truth value in Python: use `&`, `|`, `~`, `in_`, `between` or `when`"
         )
 
     __lt__, __le__, __gt__, __ge__ = (
@@ -337,7 +337,7 @@ def when(condition: object, result: object) -> Case:
 
 
 def call(function: str, *arguments: object) -> Expr:
-    """Any function of docs/functions.md."""
+    """Any function of `pactline help functions`."""
     return _made(Expr, _native.call, function, [_expr(value) for value in arguments])
 
 

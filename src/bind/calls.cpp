@@ -17,7 +17,7 @@ using ir::Role;
   const auto close = nearest(name, known);
   fail(code::sql_unknown_name, span, fmt("portable SQL has no function `{}`", name),
        close ? fmt("did you mean `{}`?", *close)
-             : "docs/functions.md lists the functions; `raw_sql` can use an engine's own");
+             : "`pactline help functions` lists the functions; `raw_sql` can use an engine's own");
 }
 
 /// What is wrong with the clauses around a call, if anything.
@@ -96,7 +96,7 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
                                                    : Role::scalar;
   if (const auto misuse = misuse_of(call, name, role); !misuse.empty()) {
     fail(code::type_mismatch, span, fmt("`{}` {}", name, misuse),
-         "docs/functions.md lists the functions");
+         "`pactline help functions` lists the functions");
   }
 
   Use use{name,  bind_arguments(call, name), span,
@@ -171,14 +171,17 @@ ExprPtr ExpressionBinder::bind_whole_row(const syntax::Node& node,
   const auto marker = std::ranges::find(columns, true, &Scope::Entry::marks_row);
   if (columns.front().is_padded && marker == columns.end()) {
     fail(code::sql_unsupported, span,
-         fmt("a row of `{}` that is all null would look like none", parts[0]),
+         fmt("a row of `{}` whose values are all null could not be told from a row that the join "
+             "did not match",
+             parts[0]),
          "name a column that the join compares");
   }
   const bool may_be_a_value =
       columns.size() == 1 && (same_name(columns[0].name, parts[0]) || scope_.knows("", parts[0]));
   if (function != "count" &&
       (may_be_a_value || std::ranges::contains(columns, "", &Scope::Entry::name))) {
-    fail(code::sql_unsupported, span, fmt("the keys of a row of `{}` are not clear", parts[0]),
+    fail(code::sql_unsupported, span,
+         fmt("a row of `{}` has no clear column names to use as keys", parts[0]),
          "give each of its columns a name of its own");
   }
   ir::Exprs members;

@@ -132,7 +132,7 @@ void require_same_size(const ir::Exprs& left, const ir::Exprs& right, const Span
   if (left.size() != right.size() || left.empty()) {
     fail(code::type_mismatch, span,
          fmt("this compares {} with {}", counted(std::ssize(left), "value"), right.size()),
-         "give both sides the same number");
+         "give both sides the same number of values");
   }
 }
 
@@ -171,8 +171,9 @@ ExprPtr apply_operator(const std::string& symbol, const ExprPtr& left, const Exp
         {left, right}, span);
   const auto* function = ir::catalog().find(symbol);
   if (function == nullptr) {
-    refuse_construct(span, fmt("this `{}`", symbol),
-                     symbol == "==" ? "write `=`" : "docs/functions.md lists the operators");
+    refuse_construct(
+        span, fmt("this `{}`", symbol),
+        symbol == "==" ? "write `=`" : "`pactline help functions` lists the operators");
   }
   auto result = is_among({"+", "-", "*", "/"}) ? ir::arithmetic(function->id, left, right, span)
                                                : ir::call(function->id, {left, right}, span);

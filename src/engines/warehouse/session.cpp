@@ -102,7 +102,7 @@ class Session::Result final : public RowStream {
     if (batch) rows_due_ -= static_cast<std::int64_t>(batch->size());
     if (batch || !login_.announces_rows || rows_due_ <= 0) return batch;
     throw EngineError(Cause::connection, login_.driver.engine,
-                      fmt("a result ended {} short", counted(rows_due_, "row")), "");
+                      fmt("a result ended early, with {} missing", counted(rows_due_, "row")), "");
   }
 
  private:
@@ -131,8 +131,9 @@ Session::Session(const Address& address, Login login) : login_(std::move(login))
   try {
     handles_ = open();
   } catch (const EngineError& error) {
-    fail_to_connect(address, error.diagnostics.front().message,
-                    "check the URL and the credentials: docs/warehouses.md has their forms");
+    fail_to_connect(
+        address, error.diagnostics.front().message,
+        "check the URL and the credentials: `pactline help warehouses` has their forms");
   }
 }
 

@@ -175,7 +175,7 @@ class Parser {
     if (is_digit(first) || token_ == "true" || token_ == "false")
       return sql_at(std::string(advance()), span);
     if (std::isalpha(static_cast<unsigned char>(first)) == 0 && first != '_')
-      refuse("a field, a value or a call belongs here");
+      refuse("expected a field, a value or a call here");
     const std::string name(advance());
     return token_ == "(" ? call(name, span) : field_(name, span);
   }
@@ -212,7 +212,7 @@ class Parser {
   }
 
   void expect(std::string_view token) {
-    if (token_ != token) refuse(fmt("`{}` belongs here", token));
+    if (token_ != token) refuse(fmt("expected `{}` here", token));
     advance();
   }
 
@@ -248,7 +248,8 @@ SourceText dtcs_call_sql(const std::string& name, const SqlPieces& arguments, co
   fail(code::not_available, span,
        fmt("Pactline cannot run `dtcs:{}` with {}", name,
            arguments.empty() ? "no arguments" : "these arguments"),
-       "docs/dtcs.md lists the functions; or give the transformation `sql` in pactline.yaml");
+       "`pactline help dtcs` lists the functions; or give the transformation `sql` in "
+       "pactline.yaml");
 }
 
 }  // namespace pactline::core
