@@ -9,6 +9,9 @@ install(TARGETS pactline_library pactline_conformance EXPORT Pactline DESTINATIO
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY "${PFR_INCLUDE_DIR}/boost/pfr" DESTINATION include/pactline/pfr/boost)
 install(FILES LICENSE DESTINATION .)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/pactline)
+install(DIRECTORY docs examples DESTINATION share/doc/pactline
+  PATTERN database EXCLUDE PATTERN build EXCLUDE PATTERN ".*" EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 install(EXPORT Pactline NAMESPACE Pactline:: FILE PactlineTargets.cmake DESTINATION lib/cmake/Pactline)
 configure_file(cmake/PactlineConfig.cmake.in PactlineConfig.cmake @ONLY)

@@ -8,13 +8,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from scripts.postgres import unused_port
+from scripts.toolsets import toolset
 
-HOME = Path(os.environ["PACTLINE_PREFIX"], "mariadb")
-LIBRARIES = os.pathsep.join(str(folder) for folder in HOME.glob("**/lib/*-linux-gnu"))
-ENVIRONMENT = os.environ | {"LD_LIBRARY_PATH": LIBRARIES}
+
+def home() -> Path:
+    return toolset("mariadb") / "server"
+
+
+@cache
+def environment() -> dict[str, str]:
+    libraries = os.pathsep.join(str(folder) for folder in home().glob("**/lib/*-linux-gnu"))
+    return os.environ | {"LD_LIBRARY_PATH": libraries}
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,9 @@ class Server:
         address = ["--host=127.0.0.1", f"--port={self.port}", "--user=root", database]
         output = ["--batch", "--skip-column-names", "--default-character-set=utf8mb4"]
         text = subprocess.run(
-            [HOME / "usr/bin/mariadb", "--no-defaults", *output, *address],
+            [home() / "usr/bin/mariadb", "--no-defaults", *output, *address],
             input=sql,
-            env=ENVIRONMENT,
+            env=environment(),
             capture_output=True,
             text=True,
             check=True,
@@ -52,11 +60,11 @@ def mariadb_server() -> Iterator[Server]:
     """Its defaults are lax, so that a test fails if the engine leans on one."""
     with tempfile.TemporaryDirectory(prefix="pactline-mariadb-") as folder:
         server = Server(unused_port())
-        places = ["--no-defaults", f"--basedir={HOME}/usr", f"--datadir={folder}/data"]
+        places = ["--no-defaults", f"--basedir={home()}/usr", f"--datadir={folder}/data"]
         login = ["--auth-root-authentication-method=normal", "--skip-name-resolve"]
         subprocess.run(
-            [HOME / "usr/bin/mariadb-install-db", *places, *login, "--skip-test-db"],
-            env=ENVIRONMENT,
+            [home() / "usr/bin/mariadb-install-db", *places, *login, "--skip-test-db"],
+            env=environment(),
             check=True,
             capture_output=True,
         )
@@ -65,7 +73,8 @@ def mariadb_server() -> Iterator[Server]:
         other = [f"--user={getpass.getuser()}", f"--log-error={folder}/log", f"--tmpdir={folder}"]
         quick = ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
         process = subprocess.Popen(
-            [HOME / "usr/sbin/mariadbd", *places, *address, *lax, *other, *quick], env=ENVIRONMENT
+            [home() / "usr/sbin/mariadbd", *places, *address, *lax, *other, *quick],
+            env=environment(),
         )
         try:
             server.wait_until_ready()

@@ -14,7 +14,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from scripts.symbol_versions import unversion
+
 PREFIX = Path(os.environ["PACTLINE_PREFIX"])
+PATCHELF = Path(sys.executable).with_name("patchelf")
 DIST = Path(__file__).resolve().parents[1] / "dist"
 
 # Apart from lib, so that they do not stand in for the libraries of a program that uses Pactline.
@@ -24,12 +27,13 @@ CXX_RUNTIME = "lib/pactline/c++"
 
 # Packages that are compiled in, and so are not among the libraries.
 COMPILED_IN = ["cli11", "libboost-headers", "nlohmann_json"]
-FROM_DEBIAN = {"libpg_query": "BSD-3-Clause", "protobuf-c": "BSD-2-Clause"}
 
 # Libraries name files of the toolchain, which a user does not have. The first match wins.
 SYSTEM_PLACES = {
     "/ssl/cacert.pem": "/etc/ssl/certs/ca-certificates.crt",
-    "/ssl": "/etc/ssl",
+    "/ssl/cert": "/etc/ssl/cert",
+    # Red Hat's openssl.cnf has settings that make any OpenSSL but its own fail, so none is read.
+    "/ssl": "/etc/pactline/ssl",
     "/etc": "/etc",
     "/var": "/var",
     "": "/usr",
@@ -41,6 +45,9 @@ class Package:
     name: str
     version: str
     licence: str
+
+
+SQL_PARSER = Package("libpg_query", "18.1.0", "BSD-3-Clause AND PostgreSQL AND MIT")
 
 
 def output_of(*command: str | Path) -> str:
@@ -72,8 +79,13 @@ def detach(binary: Path, top: Path, folders: Sequence[str] = ("lib", BUNDLED, CX
     output_of(f"{platform.machine()}-conda-linux-gnu-strip", "--strip-unneeded", binary)
     paths = [f"$ORIGIN/{os.path.relpath(top / folder, binary.parent)}" for folder in folders]
     # Unlike RUNPATH, RPATH wins over LD_LIBRARY_PATH, which may lead to other versions.
-    output_of("patchelf", "--force-rpath", "--set-rpath", ":".join(paths), binary)
+    output_of(PATCHELF, "--force-rpath", "--set-rpath", ":".join(paths), binary)
     forget_toolchain(binary)
+
+
+def binaries_in(top: Path) -> list[Path]:
+    found = [*top.glob("bin/*"), *top.glob("lib/**/*.so*")]
+    return [path for path in found if not path.is_symlink()]
 
 
 def bundle(libraries: list[Path], top: Path) -> None:
@@ -81,9 +93,8 @@ def bundle(libraries: list[Path], top: Path) -> None:
     for library in libraries:
         is_runtime = library.name.startswith(("libstdc++", "libgcc_s"))
         shutil.copy(library, top / (CXX_RUNTIME if is_runtime else BUNDLED))
-    for binary in [*top.glob("bin/*"), *top.glob("lib/**/*.so*")]:
-        if not binary.is_symlink():
-            detach(binary, top)
+    for binary in binaries_in(top):
+        detach(binary, top)
 
 
 def packages_of(libraries: list[Path]) -> list[Package]:
@@ -100,11 +111,11 @@ def copy_licences(packages: list[Package], folder: Path) -> None:
     for package in packages:
         if "GCC-exception" in package.licence:
             shutil.copytree(PREFIX / "share/licenses/libstdc++", folder / package.name)
-            shutil.copy("/usr/share/common-licenses/GPL-3", folder / package.name)
+            shutil.copy(PREFIX / "licences/ld_impl_linux-64/COPYING3", folder / package.name)
         elif package.licence != "blessing":  # SQLite is in the public domain.
             shutil.copytree(PREFIX / "licences" / package.name, folder / package.name)
     lines = [f"{p.name} {p.version}: {p.licence}\n" for p in sorted(packages)]
-    heading = "Pactline comes with these, as conda-forge or Debian built them.\n\n"
+    heading = "Pactline comes with these. conda-forge built all but libpg_query.\n\n"
     (folder / "README.txt").write_text(heading + "".join(lines))
 
 
@@ -114,9 +125,8 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 def add_libraries(build: Path, top: Path) -> None:
     libraries = needed_libraries(build / "bin/pactline")
-    from_debian = [Package(name, "(Debian 12)", licence) for name, licence in FROM_DEBIAN.items()]
     bundle(libraries, top)
-    copy_licences(packages_of(libraries) + from_debian, top / "licences")
+    copy_licences([*packages_of(libraries), SQL_PARSER], top / "licences")
 
 
 def write_archive(build: Path) -> None:
@@ -140,6 +150,8 @@ def fill_wheel(build: Path, package: Path) -> None:
         (top / folder).mkdir(parents=True)
         shutil.copy(next(build.glob(f"{folder}/{pattern}")), top / folder)
     add_libraries(build, top)
+    for binary in binaries_in(top):
+        unversion(binary, top / CXX_RUNTIME)
     for module in package.glob("_native.*.so"):
         detach(module, top, [BUNDLED])
     (notice,) = PREFIX.glob("lib/python3.13/site-packages/nanobind-*.dist-info/licenses")

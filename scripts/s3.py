@@ -12,6 +12,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from scripts.toolsets import toolset
+
 PARTS = ["s3", "master", "volume", "filer"]
 PORT_OPTIONS = [f"{part}.port{kind}" for part in PARTS for kind in ["", ".grpc"]]
 
@@ -78,7 +80,11 @@ def s3_server() -> Iterator[int]:
             "s3.localSocket": "s3.sock",
             "s3.port.iceberg": 0,
         }
-        command = ["weed", "server", *(f"-{name}={value}" for name, value in options.items())]
+        command = [
+            str(toolset("s3") / "bin/weed"),
+            "server",
+            *(f"-{name}={value}" for name, value in options.items()),
+        ]
         # It would take keys and proxies from the variables, and settings from the home folder.
         environment = {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder}
         environment["AWS_EC2_METADATA_DISABLED"] = "true"

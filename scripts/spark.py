@@ -1,6 +1,6 @@
 """A throwaway Spark on loopback, with Delta in its own catalog and Iceberg in one named `ice`.
 
-It needs Java, and the environment of tests/warehouses/requirements.txt.
+It needs Java, and the tools of toolchain/warehouses.sh.
 """
 
 import fcntl

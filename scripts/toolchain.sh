@@ -1,19 +1,33 @@
-# Sourced by ./dev. Installs the compiler, libraries and test servers, and puts them on PATH.
+# Sourced by ./dev. Installs each toolset of the folder toolchain when it is first needed.
+#
+# A toolset is a conda environment. Its recipe, toolchain/NAME.sh, runs in an empty scratch folder
+# and fills $prefix by means of the functions here. The prefix is named after a hash of the recipe,
+# so a changed recipe is installed afresh.
 # shellcheck shell=bash
-
-duckdb_source=duckdb-1.5.1
-duckdb_source_sha256=b370d1620a34a4538ef66524fcee9de8171fa263c701036a92bc0b4c1f2f9c6d
 
 die() {
   printf 'dev: %s\n' "$@" >&2
   exit 1
 }
 
+# conda-forge's compiler and libraries are built for this, so say so before anything is downloaded.
+refuse_unsupported_system() {
+  local system libc
+  system="$(uname -s) on $(uname -m)"
+  if [[ $system == "Linux on x86_64" ]]; then
+    libc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || libc="a C library that is not glibc"
+    [[ $libc == "glibc 2."* ]] && (($(cut -d. -f2 <<<"$libc") >= 28)) && return
+    system+=" with $libc"
+  fi
+  die "Pactline needs Linux on x86_64 with glibc 2.28 or later, and this is $system." \
+    "Use a container or a virtual machine. docs/platforms.md lists what is supported."
+}
+
 # The tools live outside the clone: conda's compilers break under a path with spaces, and root's
 # test PostgreSQL runs as `nobody`, who cannot read root's home.
 tools_home() {
   if [[ -n ${PACTLINE_TOOLS:-} ]]; then
-    echo "$PACTLINE_TOOLS"
+    realpath --canonicalize-missing --no-symlinks "$PACTLINE_TOOLS"
   elif ((EUID == 0)); then
     echo /var/cache/pactline
   else
@@ -21,12 +35,11 @@ tools_home() {
   fi
 }
 
-create_environment() {
+package_manager() {
   local manager
   for manager in micromamba mamba conda; do
     if command -v $manager >/dev/null; then
-      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-        $manager env create --quiet --prefix "$1" --file "$root/environment.yml"
+      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $manager "$@" --quiet
       return
     fi
   done
@@ -34,50 +47,18 @@ create_environment() {
     "To get one, see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
 }
 
-# conda-forge's libduckdb has no header, so take it from DuckDB's own source package.
-install_duckdb_header() {
-  "$1/bin/python" -m pip download --quiet --no-deps --no-binary duckdb "${duckdb_source/-/==}"
-  sha256sum --check --quiet <<<"$duckdb_source_sha256  $duckdb_source.tar.gz"
-  tar -xzOf $duckdb_source.tar.gz $duckdb_source/external/duckdb/src/include/duckdb.h \
-    >"$1/include/duckdb.h"
+conda_install() {
+  package_manager create --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
 
-# Debian's packages are unpacked, not installed, so this needs no root.
-unpack_from_debian() {
-  local into=$1 package
-  command -v apt-get >/dev/null || die "libpg_query comes from Debian 12's packages: this needs apt-get."
-  mkdir -p lists/partial cache
-  local apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache"
-    -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update 2>update.log || die "$(cat update.log)"
-  "${apt[@]}" download "${@:2}" || die "apt lacks one of: ${*:2}. Debian 12 carries them."
-  for package in ./*.deb; do dpkg-deb --extract "$package" "$into" && rm "$package"; done
+pip_install() {
+  "$prefix/bin/python" -I -m pip install --quiet --disable-pip-version-check \
+    --root-user-action=ignore --no-compile "$@"
 }
 
-# conda-forge has neither libpg_query nor a MariaDB server.
-install_sql_parser() {
-  unpack_from_debian debian 'libpg-query-dev=15-*' libprotobuf-c-dev
-  cp -r debian/usr/include/{pg_query.h,pg_query,protobuf-c} "$1/include/"
-  cp debian/usr/lib/*/{libpg_query.a,libprotobuf-c.a} "$1/lib/"
-  install -D debian/usr/share/doc/libpg-query-dev/copyright "$1/licences/libpg_query/copyright"
-  install -D debian/usr/share/doc/libprotobuf-c-dev/copyright "$1/licences/protobuf-c/copyright"
-}
-
-install_mariadb() {
-  unpack_from_debian "$1/mariadb" mariadb-{server,client}-core \
-    libaio1 libedit2 libmariadb3 libncurses6 libnuma1 libssl3 liburing2
-}
-
-# The stable ABI of nanobind starts at Python 3.12, so 3.11 gets a module of its own.
-install_old_python_headers() {
-  unpack_from_debian debian libpython3.11-dev
-  cp -r debian/usr/include/python3.11 "$1/include/"
-  cp debian/usr/include/*-linux-gnu/python3.11/pyconfig.h "$1/include/python3.11/"
-}
-
-# They are only in the package cache, which may be gone by the time of `./dev package`.
+# Licence texts are only in conda's package cache, which may be gone by the time of `./dev package`.
 keep_licences() {
-  "$1/bin/python" - "$1" <<'PYTHON'
+  "$prefix/bin/python" - "$prefix" <<'PYTHON'
 import json, pathlib, shutil, sys
 prefix = pathlib.Path(sys.argv[1])
 for record in prefix.glob("conda-meta/*.json"):
@@ -88,35 +69,55 @@ for record in prefix.glob("conda-meta/*.json"):
 PYTHON
 }
 
-install_tools() (
-  echo "dev: installing the toolchain in $1" >&2
-  umask 022
-  rm -rf "$1"
-  downloads=$(mktemp -d)
-  trap 'rm -rf "$downloads"' EXIT
-  cd "$downloads"
-  create_environment "$1"
-  "$1/bin/python" -m pip install --quiet --root-user-action=ignore -r "$root/requirements-dev.txt"
-  install_duckdb_header "$1"
-  install_sql_parser "$1"
-  install_mariadb "$1"
-  install_old_python_headers "$1"
-  keep_licences "$1"
-  touch "$1/.complete"
-) >&2
+prefix_of() {
+  local recipe=("$root/toolchain/$1.sh") hash
+  [[ -e $recipe ]] || die "there is no toolset \`$1\`: the folder toolchain has a recipe for each."
+  [[ $1 != build ]] || recipe+=("$root/environment.yml")
+  hash=$(cat "${recipe[@]}" | sha256sum)
+  echo "$PACTLINE_TOOLS/$1-${hash:0:12}"
+}
 
-use_tools() {
-  local home recipe
-  home=$(tools_home)
-  [[ $home != *[[:space:]]* ]] || die "set PACTLINE_TOOLS to a folder whose path has no spaces."
-  recipe=$(cat "$root"/{environment.yml,requirements-dev.txt,scripts/toolchain.sh} | sha256sum)
-  export PACTLINE_PREFIX=$home/env-${recipe:0:12}
-  mkdir -p "$home"
+follow_recipe() (
+  echo "dev: installing the $1 tools in $prefix"
+  umask 022
+  rm -rf "$prefix"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch"
+  # shellcheck source=/dev/null
+  source "$root/toolchain/$1.sh"
+  touch "$prefix/.complete"
+) >&2 </dev/null
+
+install_toolset() {
+  local prefix
+  prefix=$(prefix_of "$1")
+  [[ ! -e $prefix/.complete ]] || return 0
+  mkdir -p "$PACTLINE_TOOLS"
   (
     flock 9
-    [[ -e $PACTLINE_PREFIX/.complete ]] || install_tools "$PACTLINE_PREFIX"
-  ) 9>"$home/install.lock"
-  export PATH=$PACTLINE_PREFIX/bin:$PATH
-  CXX=$PACTLINE_PREFIX/bin/$(uname -m)-conda-linux-gnu-g++
-  export CXX CCACHE_DIR=$home/ccache CCACHE_BASEDIR=$root
+    [[ -e $prefix/.complete ]] || follow_recipe "$1"
+  ) 9>"$PACTLINE_TOOLS/$1.lock"
+}
+
+use_toolset() {
+  install_toolset "$1"
+  PATH=$(prefix_of "$1")/bin:$PATH
+}
+
+choose_tools_home() {
+  refuse_unsupported_system
+  PACTLINE_TOOLS=$(tools_home)
+  [[ $PACTLINE_TOOLS != *[[:space:]]* ]] ||
+    die "set PACTLINE_TOOLS to a folder whose path has no spaces."
+  export PACTLINE_TOOLS
+}
+
+# Only the build tools are installed now. The others have stand-ins in toolchain/on-demand.
+use_build_tools() {
+  use_toolset build
+  PATH=$(prefix_of test)/bin:$root/toolchain/on-demand:$PATH
+  PACTLINE_PREFIX=$(prefix_of build)
+  CXX=$PACTLINE_PREFIX/bin/x86_64-conda-linux-gnu-g++
+  export PACTLINE_PREFIX CXX CCACHE_DIR=$PACTLINE_TOOLS/ccache CCACHE_BASEDIR=$root
 }

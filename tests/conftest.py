@@ -1,4 +1,5 @@
 import itertools
+import zlib
 
 import pytest
 from databases import DuckDb, Postgres, Sqlite
@@ -10,12 +11,49 @@ ENGINES = ["sqlite", "duckdb", "postgresql"]
 numbers = itertools.count()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--slice",
+        type=int,
+        metavar="N",
+        help="run each file's first test, and one in N of the rest",
+    )
+    parser.addoption(
+        "--postgres-version", default="18", help="the major version of the PostgreSQL on PATH"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (step := config.getoption("slice")):
+        return
+    # A hash and not a count, so that no engine of a parametrized test always falls between the picks.
+    chosen = {next(tests) for _, tests in itertools.groupby(items, lambda item: item.path)}
+    chosen |= {item for item in items if zlib.crc32(item.nodeid.encode()) % step == 0}
+    config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+    items[:] = [item for item in items if item in chosen]
+
+
 @pytest.fixture(scope="session")
-def server():
+def server(pytestconfig):
     # Settings that Pactline must not depend on are made unusual.
     unusual = ["timezone = 'Asia/Kathmandu'", "datestyle = 'ISO, DMY'", "extra_float_digits = 0"]
     with postgres_server("fsync = off", *unusual) as port:
-        yield Postgres(port, "postgres")
+        started = Postgres(port, "postgres")
+        (version,) = started.column("show server_version")
+        assert version.split(".")[0] == pytestconfig.getoption("postgres_version")
+        started.run("create role with_password login superuser")
+        yield started
+
+
+@pytest.fixture
+def with_password(server):
+    """Sets the password of the role `with_password`, the only one that the server asks for one."""
+
+    def set_password(password):
+        server.run(f"alter role with_password password '{password}'")
+        return server
+
+    return set_password
 
 
 @pytest.fixture(scope="session")

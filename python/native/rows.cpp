@@ -36,7 +36,7 @@ void add_objects(const ColumnValues& column, nb::list& objects) {
     objects.append(match(
         column[row], [](Null) -> nb::object { return nb::none(); },
         [&](std::string_view bytes) { return bytes_as(bytes, column.type().kind); },
-        [](Decimal number) { return nb::cast(to_string(number)); },
+        [](core::Decimal number) { return nb::cast(to_string(number)); },
         [](Interval time) -> nb::object {
           return nb::make_tuple(time.months, time.days, time.micros);
         },

@@ -9,7 +9,7 @@ namespace {
 using core::Settings;
 using Role = Declaration::Definition::Role;
 
-Settings domain_of(const core::Type& type, bool nullable) {
+Settings column_domain(const core::Type& type, bool nullable) {
   Settings domain;
   domain.set("type", to_string(type));
   domain.set("nullable", nullable ? "true" : "false");
@@ -42,11 +42,12 @@ Declaration::Declaration(std::string_view name, const void* identity)
           Definition{.name = std::string(name), .identity = identity, .settings = Settings()})) {}
 
 void Declaration::add_column(std::string_view name, const core::Type& type, bool nullable) {
-  definition_->members.push_back({Role::column, std::string(name), domain_of(type, nullable)});
+  definition_->members.push_back({Role::column, std::string(name), column_domain(type, nullable)});
 }
 
 void Declaration::add_parameter(std::string_view name, const core::Type& type, bool nullable) {
-  definition_->members.push_back({Role::parameter, std::string(name), domain_of(type, nullable)});
+  definition_->members.push_back(
+      {Role::parameter, std::string(name), column_domain(type, nullable)});
 }
 
 void Declaration::add_input(std::string_view name, const Declaration& contract) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "api/results_text.hpp"
 #include "display/diagnostic_text.hpp"
-#include "display/results_text.hpp"
 #include "pactline/plan.hpp"
 
 namespace pactline {

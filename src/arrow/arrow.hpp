@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "pactline/arrow_abi.h"
+#include "pactline/core/arrow_abi.h"
 #include "pactline/core/rows.hpp"
 
 /// The Arrow C stream interface. DuckDB's converters would cut nanoseconds off an instant.

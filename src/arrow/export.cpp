@@ -5,8 +5,8 @@
 
 #include "arrow/arrow.hpp"
 #include "pactline/core/array.hpp"
+#include "pactline/core/cells.hpp"
 #include "pactline/core/text.hpp"
-#include "pactline/detail/codec.hpp"
 
 namespace pactline::core {
 namespace {
@@ -104,8 +104,8 @@ void put_interval(const Interval& interval, std::string& out) {
 void put_duration(const Interval& interval, std::string& out) {
   if (interval.months != 0)
     throw ValueError("an interval has months, which a duration cannot hold");
-  put(detail::as_ticks(interval, 1000, std::numeric_limits<std::int64_t>::min(),
-                       std::numeric_limits<std::int64_t>::max()),
+  put(as_ticks(interval, 1000, std::numeric_limits<std::int64_t>::min(),
+               std::numeric_limits<std::int64_t>::max()),
       out);
 }
 

@@ -6,11 +6,11 @@
 #include <ranges>
 
 #include "arrow/arrow.hpp"
+#include "pactline/core/cells.hpp"
 #include "pactline/core/convert.hpp"
 #include "pactline/core/diagnostic.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/core/text.hpp"
-#include "pactline/detail/codec.hpp"
 
 namespace pactline::core {
 namespace {
@@ -69,7 +69,7 @@ template <class Stored>
 Decoder ticks(Kind kind, char unit) {
   const Int128 tick = power_of_ten(3 * static_cast<int>(std::string_view("nums").find(unit)));
   return fixed<Stored>(kind, [=](Stored count, std::string& scratch) {
-    return detail::time_cell(count * tick, kind, scratch);
+    return time_cell(count * tick, kind, scratch);
   });
 }
 
@@ -125,14 +125,14 @@ const std::map<std::string, Decoder, std::less<>>& plain_formats() {
       {"z", bytes<std::int32_t>(Kind::binary)},
       {"Z", bytes<std::int64_t>(Kind::binary)},
       {"vz", views(Kind::binary)},
-      {"tdD", fixed<std::int32_t>(Kind::date, detail::day_cell)},
-      {"tdm", fixed<std::int64_t>(
-                  Kind::date,
-                  [](std::int64_t millis, std::string& scratch) -> Cell {
-                    constexpr auto day = micros_per_day / 1000;
-                    return millis % day == 0 ? detail::day_cell(millis / day, scratch)
-                                             : Cell(std::string_view("a date with a time of day"));
-                  })},
+      {"tdD", fixed<std::int32_t>(Kind::date, day_cell)},
+      {"tdm", fixed<std::int64_t>(Kind::date,
+                                  [](std::int64_t millis, std::string& scratch) -> Cell {
+                                    constexpr auto day = micros_per_day / 1000;
+                                    return millis % day == 0 ? day_cell(millis / day, scratch)
+                                                             : Cell(std::string_view(
+                                                                   "a date with a time of day"));
+                                  })},
       {"tts", ticks<std::int32_t>(Kind::time, 's')},
       {"ttm", ticks<std::int32_t>(Kind::time, 'm')},
       {"ttu", ticks<std::int64_t>(Kind::time, 'u')},
@@ -146,8 +146,7 @@ const std::map<std::string, Decoder, std::less<>>& plain_formats() {
                            [](std::int32_t months, auto&) { return Interval{.months = months}; })},
       {"tin",
        fixed<MonthDayNano>(Kind::interval, [](MonthDayNano parts, std::string& scratch) -> Cell {
-         if (parts.nanos % 1000 != 0)
-           return detail::time_cell(parts.nanos, Kind::interval, scratch);
+         if (parts.nanos % 1000 != 0) return time_cell(parts.nanos, Kind::interval, scratch);
          return Interval{parts.months, parts.days, parts.nanos / 1000};
        })}};
   return formats;
@@ -237,7 +236,7 @@ Decoder lists(const Decoder& element,
             for (auto position = start(array, at); position < start(array, at + 1); ++position)
               elements.push_back(
                   as_element(element(*array.children[0], position, scratch), element.type.kind));
-            return detail::array_cell(elements, element.type.kind, scratch);
+            return array_cell(elements, element.type.kind, scratch);
           }};
 }
 

@@ -8,7 +8,7 @@
 namespace pactline::core {
 namespace {
 
-void add(ColumnSources& all, const ColumnSources& more, Link link = Link::identity) {
+void add_sources(ColumnSources& all, const ColumnSources& more, Link link = Link::identity) {
   for (const auto& source : more) all.insert({source.place, chain(source.link, link)});
 }
 
@@ -46,7 +46,7 @@ class Tracer {
   }
 
   void influence(const ir::Exprs& exprs, Link link) {
-    for (const auto& expr : exprs) add(influences_, sources_of(*expr), link);
+    for (const auto& expr : exprs) add_sources(influences_, sources_of(*expr), link);
   }
 
   void visit(const ir::Rel& rel) {
@@ -94,10 +94,10 @@ class Tracer {
         [&](const ir::Call& call) { found = sources_of(call, expr); },
         [&](const ir::Case& choice) {
           for (const auto& [condition, result] : choice.branches) {
-            add(found, sources_of(*condition), Link::conditional);
-            add(found, sources_of(*result), Link::transformation);
+            add_sources(found, sources_of(*condition), Link::conditional);
+            add_sources(found, sources_of(*result), Link::transformation);
           }
-          add(found, sources_of(*choice.otherwise), Link::transformation);
+          add_sources(found, sources_of(*choice.otherwise), Link::transformation);
         },
         [&](const ir::Subquery& subquery) { found = sources_of(subquery); });
     return found;
@@ -112,13 +112,15 @@ class Tracer {
                       : keeps_value ? Link::identity
                                     : Link::transformation;
     ColumnSources found;
-    for (const auto& argument : call.args) add(found, sources_of(*argument), link);
-    if (call.filter) add(found, sources_of(*call.filter), Link::conditional);
+    for (const auto& argument : call.args) add_sources(found, sources_of(*argument), link);
+    if (call.filter) add_sources(found, sources_of(*call.filter), Link::conditional);
     for (const auto& key : call.order)
-      add(found, sources_of(*key.expr), role == ir::Role::ordered_set ? link : Link::sort);
+      add_sources(found, sources_of(*key.expr), role == ir::Role::ordered_set ? link : Link::sort);
     if (!call.window) return found;
-    for (const auto& key : call.window->partition) add(found, sources_of(*key), Link::window);
-    for (const auto& key : call.window->order) add(found, sources_of(*key.expr), Link::window);
+    for (const auto& key : call.window->partition)
+      add_sources(found, sources_of(*key), Link::window);
+    for (const auto& key : call.window->order)
+      add_sources(found, sources_of(*key.expr), Link::window);
     return found;
   }
 
@@ -126,7 +128,7 @@ class Tracer {
     ColumnSources found;
     if (!subquery.function.empty()) {
       for (const auto& argument : subquery.arguments)
-        add(found, sources_of(*argument), Link::transformation);
+        add_sources(found, sources_of(*argument), Link::transformation);
       return found;
     }
     for (std::size_t at = 0; at < subquery.parameters.size(); ++at)
@@ -135,12 +137,12 @@ class Tracer {
     auto outer = std::exchange(influences_, {});
     auto visited = std::exchange(visited_, {});
     visit(*subquery.query);
-    add(found, std::exchange(influences_, std::move(outer)));
+    add_sources(found, std::exchange(influences_, std::move(outer)));
     visited_ = std::move(visited);
-    if (subquery.sought) add(found, sources_of(*subquery.sought), Link::transformation);
+    if (subquery.sought) add_sources(found, sources_of(*subquery.sought), Link::transformation);
     if (subquery.use != ir::Subquery::Use::exists)
-      add(found, sources_[subquery.query->columns.front().id],
-          subquery.sought ? Link::transformation : Link::identity);
+      add_sources(found, sources_[subquery.query->columns.front().id],
+                  subquery.sought ? Link::transformation : Link::identity);
     return found;
   }
 

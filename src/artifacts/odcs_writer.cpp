@@ -14,7 +14,7 @@ namespace pactline::core {
 namespace {
 
 /// ODCS allows few characters in an id.
-std::string id_of(const std::string& name) {
+std::string odcs_id(const std::string& name) {
   static const RE2 other(R"([^A-Za-z0-9_-]+)");
   auto id = name;
   return RE2::GlobalReplace(&id, other, "_") == 0 ? id : id + "_" + digest(name).substr(8);
@@ -134,7 +134,7 @@ Document measure_of(const Measure& measure, Kind kind) {
 
 Document property_of(const ColumnSpec& column, const Contract& contract) {
   const auto& domain = column.domain;
-  Document property{{"id", id_of(column.name)}, {"name", column.name}};
+  Document property{{"id", odcs_id(column.name)}, {"name", column.name}};
   set_if_given(property, "description", column.description);
   add_type(property, domain.type);
   property["required"] = !domain.nullable;
@@ -199,7 +199,7 @@ Document relationship_of(const Relationship& relationship, const FiledContract& 
                           ? table.stem + ".odcs.yaml#"
                           : "";
     return map_to_vector(columns, [&](const std::string& column) {
-      return fmt("{}/schema/{}/properties/{}", file, id_of(table.name), id_of(column));
+      return fmt("{}/schema/{}/properties/{}", file, odcs_id(table.name), odcs_id(column));
     });
   };
   const auto* target =
@@ -213,7 +213,8 @@ Document relationship_of(const Relationship& relationship, const FiledContract& 
 
 Document odcs_document(const FiledContract& contract, const std::vector<FiledContract>& others) {
   const auto& spec = contract.spec;
-  Document table{{"id", id_of(contract.name)}, {"name", contract.name}, {"logicalType", "object"}};
+  Document table{
+      {"id", odcs_id(contract.name)}, {"name", contract.name}, {"logicalType", "object"}};
   if (spec.physical_name != contract.name) set_if_given(table, "physicalName", spec.physical_name);
   set_if_given(table, "description", spec.description);
   table["properties"] = map_to_vector(
@@ -223,7 +224,7 @@ Document odcs_document(const FiledContract& contract, const std::vector<FiledCon
   if (auto rules = table_rules(spec); !rules.empty()) table["quality"] = std::move(rules);
   auto names = spec.tables;
   std::erase_if(names, [&](const auto& name) {
-    return name == contract.name || name == id_of(contract.name) || name == spec.physical_name;
+    return name == contract.name || name == odcs_id(contract.name) || name == spec.physical_name;
   });
   if (!names.empty() && std::ranges::contains(spec.measures, Metric::sql, &Measure::metric))
     table["customProperties"].push_back(custom_property(odcs_mark::table_names, names));

@@ -1,5 +1,7 @@
 #include "bind/expression_binder.hpp"
 
+#include <charconv>
+
 #include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
 #include "ir/build.hpp"
@@ -15,8 +17,24 @@ using ir::Fn;
 
 constexpr int deepest_expression = 200;
 
-/// The parser calls every number a float unless it fits 32 bits.
-ExprPtr number_literal(std::string_view text, const Span& span) {
+/// A number like `1_000`, `0x1F`, `0o17` or `0b101` in plain decimal digits.
+std::string plain_number(std::string_view written, const Span& span) {
+  auto text = fold(replace_all(written, "_", ""));
+  const auto mark = text.find_first_of("xob");
+  if (mark == std::string::npos) return text;
+  const int base = text[mark] == 'x' ? 16 : text[mark] == 'o' ? 8 : 2;
+  std::uint64_t number = 0;
+  if (std::from_chars(&text[mark + 1], &text[text.size()], number, base).ec != std::errc{}) {
+    fail(code::type_mismatch, span, "this number has more than 64 bits",
+         "write it in decimal digits");
+  }
+  return fmt("{}{}", text.starts_with('-') ? "-" : "", number);
+}
+
+/// The parser calls every number a float unless it fits 32 bits, and then leaves it as it was
+/// written.
+ExprPtr number_literal(std::string_view written, const Span& span) {
+  const auto text = plain_number(written, span);
   if (const auto whole = parse_value(text, Kind::integer, Reading::cast)) {
     return ir::literal(*whole, Kind::integer, span);
   }
@@ -28,11 +46,11 @@ ExprPtr number_literal(std::string_view text, const Span& span) {
       return ir::literal(*number, Type::decimal(precision, scale), span);
     }
   }
-  if (text.find_first_of("eE") == std::string_view::npos) {
+  if (!text.contains('e')) {
     fail(code::type_mismatch, span, "this number has more than 38 digits",
          "shorten it, or write it with an exponent to make it a float");
   }
-  return ir::cast(ir::text(std::string(text), span), Kind::floating);
+  return ir::cast(ir::text(text, span), Kind::floating);
 }
 
 void refuse_where(const ExprPtr& expr, bool (*test)(const ir::Expr&), std::string_view what,

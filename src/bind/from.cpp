@@ -73,7 +73,7 @@ ir::RelPtr with_join_term(const ir::RelPtr& rows, const ExprPtr& term) {
 }
 
 /// The rows of an expression that holds one function such as `unnest`: its value, and a position.
-ir::RelPtr rows_of(const ExprPtr& expr, const std::string& alias, const std::string& name) {
+ir::RelPtr expanded_rows(const ExprPtr& expr, const std::string& alias, const std::string& name) {
   ir::RelPtr rows;
   const auto replace = [&](this const auto& self, const ExprPtr& part) -> ExprPtr {
     if (!ir::gives_rows(*part)) return ir::map_children(part, self);
@@ -92,8 +92,8 @@ ir::RelPtr rows_of(const ExprPtr& expr, const std::string& alias, const std::str
 /// `jsonb_each`: a key, its value, and a position.
 ir::RelPtr members_of(const ExprPtr& object, const std::string& alias, bool as_text,
                       const Span& span) {
-  const auto keys = rows_of(ir::call(ir::Fn::unnest, {ir::call(ir::Fn::json_keys, {object}, span)}),
-                            alias, "key");
+  const auto keys = expanded_rows(
+      ir::call(ir::Fn::unnest, {ir::call(ir::Fn::json_keys, {object}, span)}), alias, "key");
   auto outputs = ir::refs(keys->columns);
   outputs.insert(outputs.begin() + 1, {"value", apply_operator(as_text ? "->>" : "->", object,
                                                                outputs.front().expr, span)});
@@ -148,11 +148,13 @@ QueryBinder::Source QueryBinder::bind_from_item(const syntax::Node& item,
       return bind_join(*item.join_expr, before, tree_.span_of(item.join_expr->rarg->base));
     case PG_QUERY__NODE__NODE_RANGE_SUBSELECT: {
       const auto& select = *item.range_subselect->subquery->select_stmt;
-      const auto& alias = *item.range_subselect->alias;
-      const auto rows = item.range_subselect->lateral != 0 ? bind_inner(select, before, nullptr)
-                                                           : bind(select).rows;
-      source.rows = rename(rows, {alias.colnames, alias.n_colnames}, span);
-      source.scope = Scope(alias.aliasname, source.rows->columns);
+      const auto* alias = item.range_subselect->alias;
+      source.rows = item.range_subselect->lateral != 0 ? bind_inner(select, before, nullptr)
+                                                       : bind(select).rows;
+      const auto names =
+          alias != nullptr ? syntax::Nodes(alias->colnames, alias->n_colnames) : syntax::Nodes();
+      source.rows = rename(source.rows, names, span);
+      source.scope = Scope(alias != nullptr ? alias->aliasname : "", source.rows->columns);
       break;
     }
     default: refuse_construct(span, "this kind of table");
@@ -182,8 +184,8 @@ QueryBinder::Source QueryBinder::bind_function(const PgQuery__RangeFunction& fun
                    [&](const auto* arg) { return expressions(before).bind_plain(*arg, "FROM"); }),
                alias, span);
   } else {
-    rows = rows_of(expressions(before).bind(call), alias,
-                   is_json && name.contains("elements") ? "value" : alias);
+    rows = expanded_rows(expressions(before).bind(call), alias,
+                         is_json && name.contains("elements") ? "value" : alias);
   }
   // The position stays in the rows, unnamed, so that an aggregate can keep their order.
   const auto shown = std::ssize(rows->columns) - (function.ordinality == 0 ? 1 : 0);

@@ -17,11 +17,11 @@ using ir::count_where;
 using ir::ExprPtr;
 using ir::Fn;
 
-ir::RelPtr rows_of(const Contract& contract, const std::string& alias) {
+ir::RelPtr input_rows(const Contract& contract, const std::string& alias) {
   return ir::make_rel(ir::Input{0, alias}, ir::new_columns(contract.fields()));
 }
 
-ExprPtr is_among(const ExprPtr& value, const std::vector<Value>& values) {
+ExprPtr is_listed(const ExprPtr& value, const std::vector<Value>& values) {
   if (values.empty()) return ir::boolean(false);
   ir::Exprs args{value};
   for (const auto& listed : values) args.push_back(ir::literal(listed, value->type));
@@ -32,9 +32,9 @@ ExprPtr is_among(const ExprPtr& value, const std::vector<Value>& values) {
 ExprPtr is_counted(const Measure& measure, const ExprPtr& value) {
   if (measure.metric != Metric::invalid_values)
     return ir::any_of({call(Fn::is_null, {value}),
-                       is_among(value, measure.values.value_or(std::vector<Value>{}))});
+                       is_listed(value, measure.values.value_or(std::vector<Value>{}))});
   ir::Exprs is_valid;
-  if (measure.values) is_valid.push_back(is_among(value, *measure.values));
+  if (measure.values) is_valid.push_back(is_listed(value, *measure.values));
   if (measure.pattern)
     is_valid.push_back(call(Fn::regex_match, {value, ir::text(*measure.pattern)}));
   return ir::all_of({call(Fn::is_not_null, {value}), call(Fn::negation, {ir::all_of(is_valid)})});
@@ -56,7 +56,7 @@ ir::RelPtr count_repeated(const Measure& measure, const ir::RelPtr& rows) {
 }
 
 ir::RelPtr bind_metric(const Measure& measure, const Contract& contract) {
-  const auto rows = rows_of(contract, "measured");
+  const auto rows = input_rows(contract, "measured");
   if (measure.metric == Metric::duplicate_values) return count_repeated(measure, rows);
   const auto counted = measure.metric == Metric::row_count
                            ? nullptr
@@ -103,7 +103,7 @@ ir::RelPtr bind_sql(const Measure& measure, const Contract& contract, const Expr
             schemas.insert(fold(name.substr(0, dot)));
             if (!has_name(contract.tables, name.substr(dot)) || schemas.size() > 1)
               fail(code::sql_unknown_name, span, fmt("it reads another table, `{}`", name), "");
-            return NamedTable{rows_of(contract, alias), contract.key};
+            return NamedTable{input_rows(contract, alias), contract.key};
           },
       .parameter = [](const auto&, const Span& span) -> ExprPtr {
         fail(code::sql_unsupported, span, "it has a parameter", "");

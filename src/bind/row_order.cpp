@@ -9,8 +9,8 @@ namespace {
 
 /// The input whose order a relation hands on, or null.
 ir::RelPtr leading_input(const ir::Rel& rel) {
-  using namespace ir;
-  const bool hands_on = is_any_of<Project, Named, Filter, Windowed, Limit, Join>(rel);
+  const bool hands_on =
+      ir::is_any_of<ir::Project, ir::Named, ir::Filter, ir::Windowed, ir::Limit, ir::Join>(rel);
   return hands_on ? inputs_of(rel).front() : nullptr;
 }
 

@@ -64,7 +64,7 @@ std::optional<ir::Exprs> listed_elements(const ExprPtr& array) {
 }
 
 /// `ARRAY(SELECT …)` keeps its query's order.
-ir::RelPtr collect(const ir::RelPtr& query, const Span& span) {
+ir::RelPtr collect_in_order(const ir::RelPtr& query, const Span& span) {
   const auto* project = std::get_if<ir::Project>(&query->node);
   const auto* limit = std::get_if<ir::Limit>(&project->input->node);
   const auto* sort =
@@ -109,7 +109,8 @@ ExprPtr ExpressionBinder::bind_subquery(const PgQuery__SubLink& link) {
          "select one");
   }
   const bool is_array = link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK;
-  return correlation.use(Subquery::Use::value, is_array ? collect(query, span) : query, span);
+  return correlation.use(Subquery::Use::value, is_array ? collect_in_order(query, span) : query,
+                         span);
 }
 
 ExprPtr ExpressionBinder::bind_array_test(const PgQuery__AExpr& op) {

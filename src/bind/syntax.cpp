@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t longest_query = 1 << 20;
 constexpr std::size_t deepest_brackets = 100;
 constexpr int longest_chain = 2000;
-constexpr int alias_size = 13;
 
 template <class T>
 const T& field_at(const ProtobufCMessage& message, unsigned offset) {
@@ -56,7 +55,7 @@ const std::uint8_t* bytes(const PgQueryProtobuf& buffer) {
 
 bool ends_value(int token) {
   return std::ranges::contains(
-      std::array<int, 4>{')', ']', PG_QUERY__TOKEN__IDENT, PG_QUERY__TOKEN__ICONST}, token);
+      std::array<int, 4>{')', ']', PG_QUERY_TOKEN_IDENT, PG_QUERY_TOKEN_ICONST}, token);
 }
 
 }  // namespace
@@ -154,19 +153,18 @@ Tree::Tree(const SourceText& source, std::string_view prefix)
 }
 
 void Tree::scan() {
-  const auto scanned = pg_query_scan(text_.c_str());
-  const std::shared_ptr<void> cleanup(nullptr, [&](void*) { pg_query_free_scan_result(scanned); });
+  const auto scanned = pg_query_scan_tokens(text_.c_str());
+  const std::shared_ptr<void> cleanup(nullptr,
+                                      [&](void*) { pg_query_free_scan_tokens_result(scanned); });
   if (scanned.error != nullptr) refuse(scanned.error->message, scanned.error->cursorpos);
-  auto* result = pg_query__scan_result__unpack(nullptr, scanned.pbuf.len, bytes(scanned.pbuf));
-  for (const auto* token : std::span(result->tokens, result->n_tokens)) {
-    if (token->token == PG_QUERY__TOKEN__SQL_COMMENT || token->token == PG_QUERY__TOKEN__C_COMMENT)
+  for (const auto& token : std::span(scanned.tokens, scanned.n_tokens)) {
+    if (token.token == PG_QUERY_TOKEN_SQL_COMMENT || token.token == PG_QUERY_TOKEN_C_COMMENT)
       continue;
-    tokens_.push_back({token->start, std::max(token->end, token->start + 1), token->token});
+    tokens_.push_back({token.start, std::max(token.end, token.start + 1), token.token});
   }
-  pg_query__scan_result__free_unpacked(result, nullptr);
 }
 
-// The library walks its tree by recursion, with no guard for the stack. A tree grows deep through
+// protobuf-c walks the tree by recursion, with no guard for the stack. A tree grows deep through
 // brackets, through a chain of operators such as `1 + 1 + …`, and through joins and unions.
 void Tree::refuse_deep_nesting() const {
   std::vector<int> outer;  // For each open bracket, the length of the chain that led to it.
@@ -176,27 +174,27 @@ void Tree::refuse_deep_nesting() const {
     switch (token.kind) {
       case '(':
       case '[':
-      case PG_QUERY__TOKEN__CASE: outer.push_back(++chain); break;
+      case PG_QUERY_TOKEN_CASE: outer.push_back(++chain); break;
       case ')':
       case ']':
-      case PG_QUERY__TOKEN__END_P:
+      case PG_QUERY_TOKEN_END_P:
         if (outer.empty()) break;
         chain = outer.back();
         outer.pop_back();
         break;
-      case PG_QUERY__TOKEN__JOIN:
-      case PG_QUERY__TOKEN__UNION:
-      case PG_QUERY__TOKEN__EXCEPT:
-      case PG_QUERY__TOKEN__INTERSECT: ++joins; [[fallthrough]];
+      case PG_QUERY_TOKEN_JOIN:
+      case PG_QUERY_TOKEN_UNION:
+      case PG_QUERY_TOKEN_EXCEPT:
+      case PG_QUERY_TOKEN_INTERSECT: ++joins; [[fallthrough]];
       case ',':
-      case PG_QUERY__TOKEN__AND:
-      case PG_QUERY__TOKEN__OR:
-      case PG_QUERY__TOKEN__WHEN: chain = outer.empty() ? 0 : outer.back(); break;
+      case PG_QUERY_TOKEN_AND:
+      case PG_QUERY_TOKEN_OR:
+      case PG_QUERY_TOKEN_WHEN: chain = outer.empty() ? 0 : outer.back(); break;
       default: ++chain;
     }
     if (outer.size() > deepest_brackets || chain > longest_chain || joins > longest_chain / 5) {
       fail(code::over_limit, span(token.begin, token.end), "this query is nested too deeply",
-           "split it into steps; docs/language.md has the limits");
+           "split it into steps; `pactline help sql` has the limits");
     }
   }
 }
@@ -221,39 +219,11 @@ void Tree::replace_parameters() {
   }
 }
 
-// This parser is older than the PostgreSQL that lets a subquery in FROM go without an alias.
-bool Tree::add_alias(int bracket) {
-  auto close = std::ranges::find(tokens_, bracket, &Token::begin);
-  for (int depth = 0; close != tokens_.end(); ++close) {
-    depth += close->kind == '(' ? 1 : close->kind == ')' ? -1 : 0;
-    if (depth == 0) break;
-  }
-  if (close == tokens_.end() || close->kind != ')' || aliases_.size() == deepest_brackets)
-    return false;
-  const int at = close->end;
-  text_.insert(at, fmt(" unnamed_{:03} ", aliases_.size()));
-  const auto move = [&](int location) { return location >= at ? location + alias_size : location; };
-  for (auto& token : std::span(close + 1, tokens_.end()))
-    token = {move(token.begin), move(token.end), token.kind};
-  for (auto& alias : aliases_) alias = move(alias);
-  aliases_.push_back(at);
-  for (const auto& [location, name] : std::exchange(parameters_, {}))
-    parameters_[move(location)] = name;
-  return true;
-}
-
 void Tree::parse() {
   const auto parsed = pg_query_parse_protobuf(text_.c_str());
   const std::shared_ptr<void> cleanup(nullptr,
                                       [&](void*) { pg_query_free_protobuf_parse_result(parsed); });
-  if (parsed.error != nullptr) {
-    const bool wants_alias =
-        std::string_view(parsed.error->message).ends_with("in FROM must have an alias");
-    if (wants_alias &&
-        add_alias(static_cast<int>(take_code_points(text_, parsed.error->cursorpos - 1).size())))
-      return parse();
-    refuse(parsed.error->message, parsed.error->cursorpos);
-  }
+  if (parsed.error != nullptr) refuse(parsed.error->message, parsed.error->cursorpos);
   result_.reset(
       pg_query__parse_result__unpack(nullptr, parsed.parse_tree.len, bytes(parsed.parse_tree)),
       [](auto* result) { pg_query__parse_result__free_unpacked(result, nullptr); });
@@ -283,10 +253,7 @@ void Tree::refuse(const char* message, int character) const {
 const Select& Tree::select() const { return *result_->stmts[0]->stmt->select_stmt; }
 
 Span Tree::span(int begin, int end) const {
-  const auto aliases_before =
-      std::ranges::count_if(aliases_, [&](int alias) { return alias < begin; });
-  const int added = prefix_size_ + static_cast<int>(aliases_before) * alias_size;
-  return source_.span(std::max(begin - added, 0), std::max(end - added, 1));
+  return source_.span(std::max(begin - prefix_size_, 0), std::max(end - prefix_size_, 1));
 }
 
 Span Tree::span(int location) const {

@@ -63,14 +63,12 @@ class Tree {
   void replace_parameters();
   void refuse_writes() const;
   void parse();
-  bool add_alias(int bracket);
   [[nodiscard]] Span span(int begin, int end) const;
   [[noreturn]] void refuse(const char* message, int character) const;
 
   SourceText source_;
   int prefix_size_;
-  std::string text_;          // What the parser sees.
-  std::vector<int> aliases_;  // Where one was put into it.
+  std::string text_;  // What the parser sees.
   std::vector<Token> tokens_;
   std::map<int, std::string> parameters_;
   std::shared_ptr<PgQuery__ParseResult> result_;

@@ -83,7 +83,7 @@ BoundTest::Output expect_of(std::size_t dataset, const TestRows& written,
   return {dataset, {columns.begin(), columns.end()}, typed_rows(written, contract)};
 }
 
-void bind_outputs(const UnitTest& test, BoundTest& bound) {
+void bind_expected_outputs(const UnitTest& test, BoundTest& bound) {
   const auto& datasets = bound.pipeline.datasets;
   for (const auto& expected : test.expected) {
     const auto index = find_dataset(
@@ -143,7 +143,7 @@ BoundTest bind_test(const UnitTest& test, const Project& project) {
       bound.given[index] = typed_rows(rows, bound.pipeline.datasets[index].contract.spec);
     });
   }
-  mistakes.attempt([&] { bind_outputs(test, bound); });
+  mistakes.attempt([&] { bind_expected_outputs(test, bound); });
   mistakes.throw_if_errors();
   const auto rules = cut_at_given_rows(test, bound);
   if (const auto& rule = test.violation) {

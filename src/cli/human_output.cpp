@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/results_text.hpp"
 #include "cli/compare.hpp"
 #include "cli/output.hpp"
 #include "display/diagnostic_text.hpp"
-#include "display/results_text.hpp"
 #include "pactline/core/format.hpp"
 
 namespace pactline::core::cli {

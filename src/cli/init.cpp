@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "cli/specimen.hpp"
+#include "engines/builtin.hpp"
 #include "pactline/core/diagnostic.hpp"
 #include "pactline/core/format.hpp"
 #include "project/load.hpp"
@@ -137,7 +138,8 @@ Names write_starter_project(const fs::path& folder) {
 
 Names write_project_for(const Specimen& specimen, const fs::path& folder, Diagnostics& notes) {
   require_absent(folder / project_file_name);
-  auto input = input_of(specimen);
+  const auto engines = builtin_engines();
+  auto input = input_of(specimen, engines);
   const auto contract = infer_from_files(input);
   for (const auto& note : contract.notes) notes.add(note);
   const auto text = project_around(contract, source_keys(specimen, input.asset, folder));

@@ -40,7 +40,7 @@ DraftContract from_table(const Resource& resource, const ir::TableId& table, con
 DraftContract from_asset(const Asset& asset, const Profile& profile, const Engines& engines) {
   if (!asset.unset.empty()) throw Error(asset.unset);
   if (const auto* file = std::get_if<FileAsset>(&asset.place)) {
-    FileInput input{*file, profile.limits};
+    FileInput input{engines.local.get(), *file, profile.limits};
     if (file->resource) input.asset.store = resource_named(file->resource->name, profile.stores);
     return infer_from_files(input);
   }
@@ -91,14 +91,14 @@ DraftContract draft_contract(const Specimen& specimen, const std::string& profil
       fail(code::missing_asset, {}, fmt("there is no file or asset `{}`", name),
            suggest(name, names_of(chosen.assets), "assets"));
   }
-  auto input = input_of(specimen);
+  auto input = input_of(specimen, engines);
   return infer_from_files(input);
 }
 
-FileInput input_of(const Specimen& specimen) {
+FileInput input_of(const Specimen& specimen, const Engines& engines) {
   auto options = specimen.options;
   options.push_back({"path", {specimen.name}});
-  return {file_asset_of(options, specimen.folder)};
+  return {engines.local.get(), file_asset_of(options, specimen.folder)};
 }
 
 }  // namespace pactline::core::cli

@@ -11,6 +11,6 @@ DraftContract draft_contract(const Specimen& specimen, const std::string& profil
                              const Engines& engines);
 
 /// For a specimen that is a file.
-FileInput input_of(const Specimen& specimen);
+FileInput input_of(const Specimen& specimen, const Engines& engines);
 
 }  // namespace pactline::core::cli

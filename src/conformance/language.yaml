@@ -35,6 +35,12 @@ expressions:
   case when yes then 100000 end * 100000: "10000000000"
   nullif(100000, zero) * 100000: "10000000000"
   seven - (seven - 1) - - 1: "2"
+  seven + 1_000 + 0x1F + 0o17 + 0b11: "1056"
+  seven + 5_000_000_000 + 0X1_0000_000E: "9294967317"
+  least = -0x8000000000000000: "true"
+  seven + 0xFFFFFFFFFFFFFFFF: "18446744073709551622"
+  seven + 0x1_0000_0000_0000_0000: REFUSED
+  seven + 1_000.000_5: "1007.0005"
 
   # Decimals
   price + price: "19999999999999999.98"
@@ -230,6 +236,9 @@ queries:
   - {sql: "select coalesce(seven, (select id from r)) n from v", gives: "7"}
   - {sql: "select case when id <> 1 then (select max(r.id) / (l.id - 1) from r) end n from l where id < 3 order by id", gives: "null; 4"}
   - {sql: "select l.id, r.tag from l left join r on r.id = l.id and not exists (select 1 from r later where later.id = l.id and later.tag > r.tag) where l.id < 3 order by 1", gives: "1,y; 2,null"}
+  - {sql: "select a + b n from (select max(id) a from l), (select min(id) b from r)", gives: "4"}
+  - {sql: "select tag from (select id from l) join (select * from r) using (id) order by 1", gives: "x; y"}
+  - {sql: "select id from (select id from l), (select id from r)", gives: REFUSED}
   # An order is kept, or the query is refused
   - {sql: "select id from (select id from r order by id desc nulls last) s limit 1", gives: "4"}
   - {sql: "with s as (select id from r order by id desc) select id from s limit 1", gives: REFUSED}

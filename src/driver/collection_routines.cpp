@@ -15,8 +15,7 @@ using Args = Routine::Args;
 using Text = std::string_view;
 using Shape = Json::Shape;
 
-Text text(const Cell& cell) { return std::get<Text>(cell); }
-Json json_in(const Cell& cell) { return Json::parse(text(cell)); }
+Json json_in(const Cell& cell) { return Json::parse(text_in(cell)); }
 Cell dumped(const Json* found, std::string& out) {
   return found != nullptr ? out = found->dump() : Cell{};
 }
@@ -38,9 +37,9 @@ Cell json_element(Args args, std::string& out) {
 
 Cell json_step(Args args, std::string& out) {
   const auto whole = json_in(args[0]);
-  if (whole.shape == Shape::object) return dumped(whole.find(text(args[1])), out);
-  const auto index = parse_value(text(args[1]), Kind::integer, Reading::cast);
-  return index && !text(args[1]).ends_with(' ')
+  if (whole.shape == Shape::object) return dumped(whole.find(text_in(args[1])), out);
+  const auto index = parse_value(text_in(args[1]), Kind::integer, Reading::cast);
+  return index && !text_in(args[1]).ends_with(' ')
              ? dumped(element_at(whole, std::get<std::int64_t>(*index)), out)
              : Cell{};
 }
@@ -67,8 +66,8 @@ bool json_contains(const Json& whole, const Json& part) {
 
 Cell json_has_key(Args args, std::string& /*scratch*/) {
   const auto whole = json_in(args[0]);
-  return whole.find(text(args[1])) != nullptr ||
-         json_contains(whole, {Shape::string, std::string(text(args[1]))});
+  return whole.find(text_in(args[1])) != nullptr ||
+         json_contains(whole, {Shape::string, std::string(text_in(args[1]))});
 }
 
 /// Two objects merge. Anything else joins as arrays.
@@ -88,13 +87,13 @@ Cell json_concat(Args args, std::string& out) {
 Cell json_without_key(Args args, std::string& out) {
   auto whole = json_in(args[0]);
   if (whole.is_scalar()) throw ValueError("cannot delete from a JSON scalar");
-  if (const auto* found = whole.find(text(args[1]))) {
+  if (const auto* found = whole.find(text_in(args[1]))) {
     const auto at = found - whole.items.data();
     whole.keys.erase(whole.keys.begin() + at);
     whole.items.erase(whole.items.begin() + at);
   } else if (whole.shape == Shape::array) {
     std::erase_if(whole.items, [&](const Json& item) {
-      return item.shape == Shape::string && item.text == text(args[1]);
+      return item.shape == Shape::string && item.text == text_in(args[1]);
     });
   }
   return out = whole.dump();
@@ -109,7 +108,7 @@ Cell json_without_element(Args args, std::string& out) {
 
 std::string to_json(const Cell& value, Kind kind) {
   std::string scratch;
-  std::string written(text(cast(value, kind, Kind::string, scratch)));
+  std::string written(text_in(cast(value, kind, Kind::string, scratch)));
   if (kind == Kind::json || kind == Kind::boolean || (is_number(kind) && is_digit(written.back())))
     return Json::parse(written).dump();
   if (kind == Kind::timestamp || kind == Kind::timestamptz) written[10] = 'T';
@@ -123,7 +122,7 @@ void add_json_routines(std::vector<Routine>& all) {
     all.push_back({name, function, std::move(parameters), result, std::move(body)});
   };
   add("json_field", Fn::json_field, {json, string}, json,
-      [](Args a, std::string& out) { return dumped(json_in(a[0]).find(text(a[1])), out); });
+      [](Args a, std::string& out) { return dumped(json_in(a[0]).find(text_in(a[1])), out); });
   add("json_element", Fn::json_element, {json, integer}, json, json_element);
   add("json_step", Fn::json_step, {json, string}, json, json_step);
   add("json_text", Fn::json_text, {json}, string, json_text);
@@ -163,8 +162,8 @@ void add_json_routines(std::vector<Routine>& all) {
 
 /// How many of the second array's elements are in the first, and how many it has. Null is in none.
 std::pair<std::ptrdiff_t, std::ptrdiff_t> count_shared(Args args) {
-  const auto whole = elements_of(text(args[0]));
-  const auto sought = elements_of(text(args[1]));
+  const auto whole = elements_of(text_in(args[0]));
+  const auto sought = elements_of(text_in(args[1]));
   return {std::ranges::count_if(sought,
                                 [&](const auto& element) {
                                   return element && std::ranges::contains(whole, element);
@@ -173,22 +172,22 @@ std::pair<std::ptrdiff_t, std::ptrdiff_t> count_shared(Args args) {
 }
 
 Cell position(Args args, std::string& /*scratch*/) {
-  const auto whole = elements_of(text(args[0]));
-  const auto found = std::ranges::find(whole, elements_of(text(args[1])).at(0));
+  const auto whole = elements_of(text_in(args[0]));
+  const auto found = std::ranges::find(whole, elements_of(text_in(args[1])).at(0));
   return found == whole.end() ? Cell{} : found - whole.begin() + 1;
 }
 
 Cell join_elements(Args args, std::string& out) {
   Names present;
-  for (const auto& element : elements_of(text(args[0]))) {
+  for (const auto& element : elements_of(text_in(args[0]))) {
     if (element) present.push_back(*element);
   }
-  return out = join(present, text(args[1]));
+  return out = join(present, text_in(args[1]));
 }
 
 Cell split_text(Args args, std::string& out) {
   const auto parts =
-      text(args[0]).empty() ? std::vector<Text>{} : split(text(args[0]), text(args[1]));
+      text_in(args[0]).empty() ? std::vector<Text>{} : split(text_in(args[0]), text_in(args[1]));
   return out = array_of(
              map_to_vector(parts, [](Text part) { return std::optional<std::string>(part); }),
              Kind::string);
@@ -200,7 +199,7 @@ void add_collection_routines(std::vector<Routine>& all) {
   using enum Kind;
   add_json_routines(all);
   const auto size = [](Args a, std::string&) -> Cell {
-    return std::ssize(elements_of(text(a[0])));
+    return std::ssize(elements_of(text_in(a[0])));
   };
   const auto overlaps = [](Args a, std::string&) -> Cell { return count_shared(a).first > 0; };
   const auto contains = [](Args a, std::string&) -> Cell {

@@ -14,17 +14,14 @@ using Text = std::string_view;
 
 constexpr auto all_matches = std::numeric_limits<std::size_t>::max();
 
-/// Never a null pointer, which would make an empty match look like none.
-Text text(const Cell& cell) { return std::get<Text>(cell).empty() ? "" : std::get<Text>(cell); }
-
 /// The groups of the first match, or the match itself if the pattern has none.
 RegexMatch first_groups(Args args) {
-  auto matches = regex_find(text(args[0]), text(args[1]), 1);
+  auto matches = regex_find(text_in(args[0]), text_in(args[1]), 1);
   if (matches.empty()) return {};
   return {matches[0].begin() + (matches[0].size() > 1 ? 1 : 0), matches[0].end()};
 }
 
-Cell substring(Args args, std::string& /*scratch*/) {
+Cell matched_substring(Args args, std::string& /*scratch*/) {
   const auto groups = first_groups(args);
   return groups.empty() || groups[0].data() == nullptr ? Cell{} : groups[0];
 }
@@ -53,12 +50,12 @@ void append_replacement(Text replacement, const RegexMatch& match, std::string& 
 }
 
 Cell replace_matches(Args args, std::string& out) {
-  const auto subject = text(args[0]);
+  const auto subject = text_in(args[0]);
   const char* done = subject.begin();
   for (const auto& match :
-       regex_find(subject, text(args[1]), text(args[3]).empty() ? 1 : all_matches)) {
+       regex_find(subject, text_in(args[1]), text_in(args[3]).empty() ? 1 : all_matches)) {
     out.append(done, match[0].begin());
-    append_replacement(text(args[2]), match, out);
+    append_replacement(text_in(args[2]), match, out);
     done = match[0].end();
   }
   return out.append(done, subject.end());
@@ -66,10 +63,10 @@ Cell replace_matches(Args args, std::string& out) {
 
 /// An empty match splits nothing at either end, or right after another match.
 Cell split_at_matches(Args args, std::string& out) {
-  const auto subject = text(args[0]);
+  const auto subject = text_in(args[0]);
   const char* done = subject.begin();
   Elements parts;
-  for (const auto& match : regex_find(subject, text(args[1]), all_matches)) {
+  for (const auto& match : regex_find(subject, text_in(args[1]), all_matches)) {
     if (match[0].begin() == subject.end() || match[0].end() == done) continue;
     parts.emplace_back(std::string(done, match[0].begin()));
     done = match[0].end();
@@ -83,14 +80,15 @@ Cell split_at_matches(Args args, std::string& out) {
 void add_regex_routines(std::vector<Routine>& all) {
   using enum Kind;
   const auto matches = [](Args args, std::string&) -> Cell {
-    return regex_matches(text(args[0]), text(args[1]));
+    return regex_matches(text_in(args[0]), text_in(args[1]));
   };
   const auto count = [](Args args, std::string&) -> Cell {
-    return std::ssize(regex_find(text(args[0]), text(args[1]), all_matches));
+    return std::ssize(regex_find(text_in(args[0]), text_in(args[1]), all_matches));
   };
   all.push_back({"regex_match", Fn::regex_match, {string, string}, boolean, matches});
   all.push_back({"regex_count", Fn::regex_count, {string, string}, integer, count});
-  all.push_back({"regex_substring", Fn::regex_substring, {string, string}, string, substring});
+  all.push_back(
+      {"regex_substring", Fn::regex_substring, {string, string}, string, matched_substring});
   all.push_back({"regex_replace",
                  Fn::regex_replace,
                  {string, string, string, string},

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pactline/core/spellings.hpp"
@@ -34,6 +35,13 @@ struct Routine {
   /// `body`, or null if an argument is.
   Cell call(Args args, std::string& scratch) const;
 };
+
+/// A routine's text argument. Its data is never a null pointer, which would make an empty match of
+/// a regular expression look like none.
+inline std::string_view text_in(const Cell& cell) {
+  const auto text = std::get<std::string_view>(cell);
+  return text.empty() ? "" : text;
+}
 
 const std::vector<Routine>& routines();
 

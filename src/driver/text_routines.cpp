@@ -13,8 +13,6 @@ using Args = Routine::Args;
 using Text = std::string_view;
 using Integer = std::int64_t;
 
-Text text(const Cell& cell) { return std::get<Text>(cell); }
-
 Integer integer_in(const Cell& cell) { return std::get<Integer>(cell); }
 Integer length(Text whole) { return static_cast<Integer>(count_code_points(whole)); }
 Text first(Text whole, Integer size) { return take_code_points(whole, std::max<Integer>(size, 0)); }
@@ -26,7 +24,7 @@ void require_reasonable(Integer bytes) {
 
 Cell substring(Args args, std::string& /*scratch*/) {
   const Integer start = integer_in(args[1]);
-  const auto rest = after(text(args[0]), start - 1);
+  const auto rest = after(text_in(args[0]), start - 1);
   if (args.size() == 2) return rest;
   if (integer_in(args[2]) < 0) throw ValueError("a substring cannot have a negative length");
   return first(rest, integer_in(args[2]) + std::min<Integer>(start - 1, 0));
@@ -34,19 +32,19 @@ Cell substring(Args args, std::string& /*scratch*/) {
 
 Cell left(Args args, std::string& /*scratch*/) {
   const auto size = integer_in(args[1]);
-  return first(text(args[0]), size >= 0 ? size : length(text(args[0])) + size);
+  return first(text_in(args[0]), size >= 0 ? size : length(text_in(args[0])) + size);
 }
 
 Cell right(Args args, std::string& /*scratch*/) {
   const auto size = integer_in(args[1]);
   if (!std::in_range<std::int32_t>(-size)) throw ValueError("integer out of range");
-  return after(text(args[0]), size >= 0 ? length(text(args[0])) - size : -size);
+  return after(text_in(args[0]), size >= 0 ? length(text_in(args[0])) - size : -size);
 }
 
 Routine::Body pad(bool on_left) {
   return [on_left](Args args, std::string& out) -> Cell {
-    const auto kept = first(text(args[0]), integer_in(args[1]));
-    const auto fill = text(args[2]);
+    const auto kept = first(text_in(args[0]), integer_in(args[1]));
+    const auto fill = text_in(args[2]);
     require_reasonable(fill.empty() ? 0 : integer_in(args[1]));
     for (auto missing = integer_in(args[1]) - length(kept); missing > 0 && !fill.empty();
          missing -= length(fill)) {
@@ -57,21 +55,21 @@ Routine::Body pad(bool on_left) {
 }
 
 Cell trim_spaces(Args args, std::string& /*scratch*/) {
-  auto kept = text(args[0]);
+  auto kept = text_in(args[0]);
   while (kept.starts_with(' ')) kept.remove_prefix(1);
   while (kept.ends_with(' ')) kept.remove_suffix(1);
   return kept;
 }
 
 Cell repeat(Args args, std::string& out) {
-  require_reasonable(integer_in(args[1]) * std::ssize(text(args[0])));
-  for (auto times = text(args[0]).empty() ? 0 : integer_in(args[1]); times > 0; --times)
-    out += text(args[0]);
+  require_reasonable(integer_in(args[1]) * std::ssize(text_in(args[0])));
+  for (auto times = text_in(args[0]).empty() ? 0 : integer_in(args[1]); times > 0; --times)
+    out += text_in(args[0]);
   return out;
 }
 
 Cell reverse(Args args, std::string& out) {
-  const auto whole = text(args[0]);
+  const auto whole = text_in(args[0]);
   for (auto end = whole.size(), at = end; at > 0;) {
     if (!starts_code_point(whole[--at])) continue;
     out += whole.substr(at, end - at);
@@ -83,17 +81,18 @@ Cell reverse(Args args, std::string& out) {
 Cell split_part(Args args, std::string& /*scratch*/) {
   const auto wanted = integer_in(args[2]);
   if (wanted == 0) throw ValueError("a field position cannot be zero");
-  const auto parts = split(text(args[0]), text(args[1]));
+  const auto parts = split(text_in(args[0]), text_in(args[1]));
   const auto index = wanted > 0 ? wanted - 1 : std::ssize(parts) + wanted;
   return index >= 0 && index < std::ssize(parts) ? parts[index] : Text("");
 }
 
 Cell translate(Args args, std::string& out) {
-  for (auto rest = text(args[0]); !rest.empty(); rest = after(rest, 1)) {
+  for (auto rest = text_in(args[0]); !rest.empty(); rest = after(rest, 1)) {
     const auto character = first(rest, 1);
-    const auto at = text(args[1]).find(character);
-    out += at == Text::npos ? character
-                            : first(after(text(args[2]), length(text(args[1]).substr(0, at))), 1);
+    const auto at = text_in(args[1]).find(character);
+    out += at == Text::npos
+               ? character
+               : first(after(text_in(args[2]), length(text_in(args[1]).substr(0, at))), 1);
   }
   return out;
 }
@@ -126,7 +125,7 @@ bool is_like(Text subject, Text pattern) {
 }
 
 Cell code_point(Args args, std::string& /*scratch*/) {
-  auto rest = text(args[0]);
+  auto rest = text_in(args[0]);
   return Integer{rest.empty() ? 0 : pop_code_point(rest)};
 }
 
@@ -142,13 +141,14 @@ Cell hex_digits(Args args, std::string& out) { return out = to_text(args[0], Kin
 
 Routine::Body mapped(void (*append)(Text, std::string&)) {
   return [append](Args args, std::string& out) -> Cell {
-    append(text(args[0]), out);
+    append(text_in(args[0]), out);
     return out;
   };
 }
 
 Routine::Body predicate(bool (*test)(Text, Text)) {
-  return [test](Args args, std::string&) -> Cell { return test(text(args[0]), text(args[1])); };
+  return
+      [test](Args args, std::string&) -> Cell { return test(text_in(args[0]), text_in(args[1])); };
 }
 
 }  // namespace

@@ -15,7 +15,6 @@ using enum Kind;
 
 std::int64_t count(const Cell& cell) { return std::get<std::int64_t>(cell); }
 Interval span(const Cell& cell) { return std::get<Interval>(cell); }
-std::string_view text(const Cell& cell) { return std::get<std::string_view>(cell); }
 
 /// For a routine whose result needs no bytes.
 template <class Body>
@@ -55,8 +54,8 @@ Interval combine(Interval a, Interval b, Int128 sign) {
 
 Cell to_char(Args args, std::string& out) {
   thread_local std::pair<std::string, std::vector<FormatPart>> last;
-  if (last.first != text(args[1]))
-    last = {std::string(text(args[1])), parse_format(text(args[1])).value()};
+  if (last.first != text_in(args[1]))
+    last = {std::string(text_in(args[1])), parse_format(text_in(args[1])).value()};
   return out = format_with(last.second, count(args[0]));
 }
 
@@ -72,11 +71,11 @@ void add_timestamp_routines(std::vector<Routine>& all, Kind kind) {
       [](Args a) { return elapsed(count(a[0]), count(a[1])); });
   add("age", Fn::age, {kind, kind}, interval, [](Args a) { return age(count(a[0]), count(a[1])); });
   add("trunc", Fn::date_trunc, {string, kind}, kind,
-      [](Args a) { return truncate(text(a[0]), count(a[1])); });
+      [](Args a) { return truncate(text_in(a[0]), count(a[1])); });
   add("bin", Fn::date_bin, {interval, kind, kind}, kind, bin);
   add("at_zone", Fn::at_time_zone, {string, kind}, kind == timestamp ? timestamptz : timestamp,
       [kind](Args a) {
-        return (kind == timestamp ? to_instant : to_local)(count(a[1]), text(a[0]));
+        return (kind == timestamp ? to_instant : to_local)(count(a[1]), text_in(a[0]));
       });
 }
 
@@ -88,7 +87,7 @@ void add_time_routines(std::vector<Routine>& all) {
   for (const Kind kind : {date, time, timestamp, timestamptz, interval}) {
     all.push_back(
         {to_string(kind) + "_extract", Fn::extract, {string, kind}, decimal, plain([kind](Args a) {
-           return extract(text(a[0]), a[1], kind);
+           return extract(text_in(a[0]), a[1], kind);
          })});
   }
   const auto add = [&](const char* name, Fn function, std::vector<Kind> parameters, Kind result,

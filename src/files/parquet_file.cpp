@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "engines/duckdb/catalog.hpp"
+#include "base/temp_folder.hpp"
+#include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 
 namespace pactline::core {
@@ -34,20 +35,28 @@ std::string obstacle_in(const Element& element, bool is_nested, bool is_from_spa
 }
 
 /// One that another reader of this file is using cannot be shared.
-std::shared_ptr<duckdb::Session> session_for(FileInput& input) {
-  if (input.session.use_count() == 1) return input.session;
+std::shared_ptr<Connection> connection_for(FileInput& input) {
+  if (input.connection.use_count() == 1) return input.connection;
   auto limits = input.limits;
   limits.threads = 1;
-  auto session =
-      std::make_shared<duckdb::Session>(Address{}, Terms{Intent::read, limits, input.stop});
-  session->execute({"SET enable_external_file_cache = false"});
-  if (!input.session) input.session = session;
-  return session;
+  std::shared_ptr connection = input.local_engine->connect({}, {Intent::read, limits, input.stop});
+  connection->execute({"SET enable_external_file_cache = false"});
+  if (!input.connection) input.connection = connection;
+  return connection;
+}
+
+/// The rows of a query of `width` columns, as text.
+std::vector<Names> text_rows(Connection& connection, const std::string& query, std::size_t width) {
+  const auto rows = read_all(*connection.query({query, {}, Fields(width, {"", Kind::string})}));
+  return map_to_vector(rows, [](const Row& row) {
+    return map_to_vector(row,
+                         [](const Value& value) { return to_text(view(value), Kind::string); });
+  });
 }
 
 }  // namespace
 
-ParquetFile::ParquetFile(FileInput& input) : file_(input.file), session_(session_for(input)) {
+ParquetFile::ParquetFile(FileInput& input) : file_(input.file), connection_(connection_for(input)) {
   try {
     read_schema();
   } catch (const EngineError& error) {
@@ -56,7 +65,7 @@ ParquetFile::ParquetFile(FileInput& input) : file_(input.file), session_(session
 }
 
 void ParquetFile::select(const Names& values, const Fields& fields) try {
-  rows_ = session_->query(
+  rows_ = connection_->query(
       {fmt("SELECT {} FROM {}", join(values, ", "), call("read_parquet", as_it_is)), {}, fields});
 } catch (const EngineError& error) {
   refuse(error);
@@ -69,19 +78,20 @@ std::optional<Batch> ParquetFile::next() try {
 }
 
 void ParquetFile::read_schema() {
-  const auto facts = session_
-                         ->rows(fmt("SELECT num_rows, EXISTS (FROM {} WHERE starts_with(CAST(key "
-                                    "AS VARCHAR), 'org.apache.spark.')) FROM {}",
-                                    call("parquet_kv_metadata"), call("parquet_file_metadata")),
-                                {}, 2)
+  const auto facts = text_rows(*connection_,
+                               fmt("SELECT num_rows, EXISTS (FROM {} WHERE starts_with(CAST(key "
+                                   "AS VARCHAR), 'org.apache.spark.')) FROM {}",
+                                   call("parquet_kv_metadata"), call("parquet_file_metadata")),
+                               2)
                          .at(0);
   row_count_ = std::stoll(facts[0]);
-  const auto rows = session_->rows(
+  const auto rows = text_rows(
+      *connection_,
       "SELECT name, coalesce(num_children, 0), type, logical_type, coalesce(precision, 0) FROM " +
           call("parquet_schema"),
-      {}, 5);
+      5);
   const auto stored =
-      duckdb::describe_query(*session_, {"FROM " + call("read_parquet", as_it_is)}, false);
+      connection_->describe(sql::Statement{"FROM " + call("read_parquet", as_it_is)});
   std::int64_t descendants = 0;
   std::size_t cut_columns = 0;
   for (const auto& row : std::span(rows).subspan(1)) {

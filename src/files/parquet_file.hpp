@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engines/duckdb/session.hpp"
 #include "files/records.hpp"
+#include "pactline/core/engine.hpp"
 
 namespace pactline::core {
 
@@ -14,7 +14,7 @@ struct ParquetColumn {
   bool holds_only_nulls = false;
 };
 
-/// A Parquet file, as the embedded DuckDB reads it.
+/// A Parquet file, as the local engine reads it. That is DuckDB, so the SQL here is DuckDB's.
 class ParquetFile {
  public:
   /// Throws if it is not one.
@@ -22,6 +22,7 @@ class ParquetFile {
 
   [[nodiscard]] const std::vector<ParquetColumn>& columns() const { return columns_; }
   [[nodiscard]] std::int64_t row_count() const { return row_count_; }
+  [[nodiscard]] const sql::Dialect& dialect() const { return connection_->dialect(); }
   /// Starts to read `values`, which are SQL.
   void select(const Names& values, const Fields& fields);
   std::optional<Batch> next();
@@ -33,7 +34,7 @@ class ParquetFile {
   [[noreturn]] void refuse(const EngineError& error) const;
 
   LocalFile file_;
-  std::shared_ptr<duckdb::Session> session_;
+  std::shared_ptr<Connection> connection_;
   std::vector<ParquetColumn> columns_;
   std::int64_t row_count_ = 0;
   std::unique_ptr<BatchReader> rows_;

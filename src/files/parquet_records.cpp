@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engines/duckdb/dialect.hpp"
 #include "files/column_names.hpp"
 #include "files/parquet_file.hpp"
 #include "pactline/core/format.hpp"
@@ -23,9 +22,9 @@ Type type_of(const ParquetColumn& column) {
 }
 
 /// Whether some values of one type are values of the other.
-bool may_hold(const Type& stored, const Type& wanted) {
+bool may_store(const Type& stored, const Type& wanted) {
   if (stored.kind == Kind::array && wanted.kind == Kind::array)
-    return may_hold(stored.element(), wanted.element());
+    return may_store(stored.element(), wanted.element());
   return stored.kind == wanted.kind || stored.kind == Kind::string ||
          (stored.kind == Kind::array && wanted.kind == Kind::json) ||
          (is_number(stored.kind) && is_number(wanted.kind)) ||
@@ -38,7 +37,8 @@ struct Selection {
 };
 
 /// A value that may not fit comes as text, and is judged as a cell of CSV would be.
-Selection selection_of(const ParquetColumn& column, const Type& wanted) {
+Selection selection_of(const ParquetColumn& column, const Type& wanted,
+                       const sql::Dialect& dialect) {
   const auto& value = column.value;
   const auto stored = type_of(column);
   const auto text = fmt("CAST({} AS VARCHAR)", value);
@@ -54,7 +54,7 @@ Selection selection_of(const ParquetColumn& column, const Type& wanted) {
     return {column.stored.type == Kind::json ? text : fmt("to_json({})", value), Form::nested};
   const bool fits = always_fits(stored, wanted) && !column.stored.declared.ends_with("_NS");
   if (fits && stored.kind != Kind::string)
-    return {fmt("CAST({} AS {})", value, duckdb::type_name(wanted)), Form::typed};
+    return {dialect.typed({value}, wanted).text, Form::typed};
   return {text, is_number(stored.kind) ? Form::number : Form::quoted};
 }
 
@@ -69,7 +69,7 @@ class ParquetRecords final : public Records {
       const auto& column = file_.columns()[position];
       const auto& wanted = contract.columns[fields.size()].domain.type;
       require_readable(column, wanted, contract, input.file.name);
-      const auto [sql, form] = selection_of(column, wanted);
+      const auto [sql, form] = selection_of(column, wanted, file_.dialect());
       values.push_back(sql);
       forms_.push_back(form);
       fields.push_back({"", form == Form::typed ? wanted : Kind::string});
@@ -109,7 +109,7 @@ class ParquetRecords final : public Records {
       refuse_file(file, 0, fmt("has `{}` as {}", column.name, column.obstacle),
                   "write that column in another type, or remove it from the contract");
     }
-    if (may_hold(type_of(column), wanted)) return;
+    if (may_store(type_of(column), wanted)) return;
     refuse_file(file, 0,
                 fmt("has `{}` as {}, and contract {} needs {}", column.name,
                     describe(type_of(column)), contract.name, describe(wanted)),

@@ -7,9 +7,8 @@
 
 namespace pactline::core {
 
-namespace duckdb {
-class Session;
-}
+class Connection;
+class Engine;
 
 /// A cell as its file has it, before the contract says what it means.
 struct RawCell {
@@ -76,11 +75,12 @@ class Records {
 
 /// An asset that is being read, and the file that its reader has come to.
 struct FileInput {
+  const Engine* local_engine;  // It reads Parquet.
   FileAsset asset;
   Limits limits;
   std::stop_token stop;
   LocalFile file;
-  std::shared_ptr<duckdb::Session> session;  // Kept from one Parquet file to the next.
+  std::shared_ptr<Connection> connection;  // Kept from one Parquet file to the next.
 
   [[nodiscard]] FileFormat format() const { return asset.format_for(file.name); }
 };

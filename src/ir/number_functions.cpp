@@ -43,7 +43,7 @@ TypeRule of_numbers(std::size_t count, TypeRule decimal_rule) {
   };
 }
 
-Type sum_type(Arguments& args) {
+Type addition_type(Arguments& args) {
   const Type common = args.unify();
   return capped_decimal(whole_digits(common) + 1, common.scale);
 }
@@ -64,7 +64,7 @@ Type quotient_type(Arguments& args) {
   return Type::decimal(max_precision, std::max(quotient_scale, args.exprs[0]->type.scale));
 }
 
-Type own_type(Arguments& args) { return args.exprs[0]->type; }
+Type first_argument_type(Arguments& args) { return args.exprs[0]->type; }
 
 Type remainder_type(Arguments& args) {
   const Type type = of_numbers(2, [](Arguments& decimals) { return decimals.unify(); })(args);
@@ -135,13 +135,13 @@ TypeRule or_of_intervals(std::size_t count, TypeRule rule) {
 }  // namespace
 
 void add_number_functions(Catalog& catalog) {
-  catalog.add({Fn::add, "+", or_of_intervals(2, of_numbers(2, sum_type))});
-  catalog.add({Fn::subtract, "-", or_of_intervals(2, of_numbers(2, sum_type))});
+  catalog.add({Fn::add, "+", or_of_intervals(2, of_numbers(2, addition_type))});
+  catalog.add({Fn::subtract, "-", or_of_intervals(2, of_numbers(2, addition_type))});
   catalog.add({Fn::multiply, "*", of_numbers(2, product_type)});
   catalog.add({Fn::divide, "/", of_numbers(2, quotient_type)});
   catalog.add({.id = Fn::modulo, .name = "%", .type_rule = remainder_type, .aliases = {"mod"}});
-  catalog.add({Fn::minus, "unary -", or_of_intervals(1, of_numbers(1, own_type))});
-  catalog.add({Fn::abs, "abs", of_numbers(1, own_type)});
+  catalog.add({Fn::minus, "unary -", or_of_intervals(1, of_numbers(1, first_argument_type))});
+  catalog.add({Fn::abs, "abs", of_numbers(1, first_argument_type)});
   catalog.add({Fn::sign, "sign", whole_number});
   catalog.add({Fn::round, "round", with_places});
   catalog.add({Fn::trunc, "trunc", with_places});

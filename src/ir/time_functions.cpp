@@ -10,14 +10,15 @@
 namespace pactline::core::ir {
 namespace {
 
-using enum Kind;
-
-bool is_temporal(Kind kind) { return is_point_in_time(kind) || kind == time || kind == interval; }
+bool is_temporal(Kind kind) {
+  return is_point_in_time(kind) || kind == Kind::time || kind == Kind::interval;
+}
 
 /// Makes an argument a timestamp of either kind. A date becomes `of_dates`.
 Kind require_timestamp(Arguments& args, std::size_t at, Kind of_dates) {
-  const Kind kind =
-      args.kind(at) == timestamp || args.kind(at) == timestamptz ? args.kind(at) : of_dates;
+  const Kind kind = args.kind(at) == Kind::timestamp || args.kind(at) == Kind::timestamptz
+                        ? args.kind(at)
+                        : of_dates;
   args.require(at, kind);
   return kind;
 }
@@ -33,17 +34,17 @@ std::string require_field(Arguments& args) {
 
 Type shift_type(Arguments& args) {
   args.require_count(2, 2);
-  args.require(1, interval);
-  return args.kind(0) == time ? time : require_timestamp(args, 0, timestamp);
+  args.require(1, Kind::interval);
+  return args.kind(0) == Kind::time ? Kind::time : require_timestamp(args, 0, Kind::timestamp);
 }
 
 TypeRule difference(bool of_times) {
   return [of_times](Arguments& args) {
     args.require_count(2, 2);
-    if (args.unify().kind == time && of_times) return interval;
-    require_timestamp(args, 0, timestamp);
-    require_timestamp(args, 1, timestamp);
-    return interval;
+    if (args.unify().kind == Kind::time && of_times) return Kind::interval;
+    require_timestamp(args, 0, Kind::timestamp);
+    require_timestamp(args, 1, Kind::timestamp);
+    return Kind::interval;
   };
 }
 
@@ -57,35 +58,36 @@ Type extract_type(Arguments& args) {
 
 Type truncation_type(Arguments& args) {
   if (!can_truncate_to(require_field(args))) args.refuse(0, "a unit from 'microseconds' to 'year'");
-  return require_timestamp(args, 1, timestamptz);
+  return require_timestamp(args, 1, Kind::timestamptz);
 }
 
 Type bin_type(Arguments& args) {
   args.require_count(3, 3);
-  const auto stride = std::get<Interval>(args.require_literal(0, interval));
+  const auto stride = std::get<Interval>(args.require_literal(0, Kind::interval));
   if (stride.months != 0 || stride.span() <= 0 || stride.days > 4'000'000)
     args.refuse(0, "a positive interval with no months");
-  const Kind kind = require_timestamp(args, 1, timestamptz);
+  const Kind kind = require_timestamp(args, 1, Kind::timestamptz);
   args.require(2, kind);
   return kind;
 }
 
 Type zone_type(Arguments& args) {
   args.require_count(2, 2);
-  args.require(0, string);
+  args.require(0, Kind::string);
   if (const auto* name = std::get_if<std::string>(as_literal(*args.exprs[0]));
       name != nullptr && !is_time_zone(*name)) {
     fail(code::type_mismatch, args.exprs[0]->span, fmt("`{}` is not a time zone", *name),
          "write UTC, or a name like Europe/Oslo; engines read abbreviations and offsets "
          "differently");
   }
-  return require_timestamp(args, 1, timestamptz) == timestamp ? timestamptz : timestamp;
+  return require_timestamp(args, 1, Kind::timestamptz) == Kind::timestamp ? Kind::timestamptz
+                                                                          : Kind::timestamp;
 }
 
 Type to_char_type(Arguments& args) {
   args.require_count(2, 2);
   if (!is_point_in_time(args.kind(0))) args.refuse(0, "a date or a timestamp");
-  args.exprs[0] = cast(args.exprs[0], timestamp);
+  args.exprs[0] = cast(args.exprs[0], Kind::timestamp);
   const auto parts = parse_format(args.require_text(1));
   if (!parts || parts->empty()) {
     fail(
@@ -93,7 +95,7 @@ Type to_char_type(Arguments& args) {
         fmt("`{}` is not the start of a portable date or time pattern", parts ? "" : parts.error()),
         "`pactline help sql` lists the patterns; put plain letters in double quotes");
   }
-  return string;
+  return Kind::string;
 }
 
 ExprPtr negated(const ExprPtr& amount, const Span& span) {
@@ -102,7 +104,7 @@ ExprPtr negated(const ExprPtr& amount, const Span& span) {
     return ir::integer(-*days, span);
   if (const auto* by = std::get_if<Interval>(value);
       by != nullptr && by->months >= 0 && by->days >= 0 && by->micros >= 0) {
-    return literal(Interval{-by->months, -by->days, -by->micros}, interval, span);
+    return literal(Interval{-by->months, -by->days, -by->micros}, Kind::interval, span);
   }
   return call(Fn::minus, {amount}, span);
 }
@@ -110,22 +112,23 @@ ExprPtr negated(const ExprPtr& amount, const Span& span) {
 ExprPtr temporal_sum(const ExprPtr& left, const ExprPtr& right, const Span& span) {
   const Kind a = left->type.kind;
   const Kind b = right->type.kind;
-  if (a == date && is_exact_number(b)) return call(Fn::add_days, {left, right}, span);
-  if (a == date && b == time)
-    return call(Fn::shift, {left, call(Fn::elapsed, {right, literal(std::int64_t{0}, time)})},
+  if (a == Kind::date && is_exact_number(b)) return call(Fn::add_days, {left, right}, span);
+  if (a == Kind::date && b == Kind::time)
+    return call(Fn::shift, {left, call(Fn::elapsed, {right, literal(std::int64_t{0}, Kind::time)})},
                 span);
-  if (a == date && b == unknown) return nullptr;
-  if (b != interval && b != unknown) return nullptr;
-  return call(a == interval ? Fn::add : Fn::shift, {left, right}, span);
+  if (a == Kind::date && b == Kind::unknown) return nullptr;
+  if (b != Kind::interval && b != Kind::unknown) return nullptr;
+  return call(a == Kind::interval ? Fn::add : Fn::shift, {left, right}, span);
 }
 
 ExprPtr temporal_difference(const ExprPtr& left, const ExprPtr& right, const Span& span) {
   const Kind a = left->type.kind;
   const Kind b = right->type.kind;
-  if (a == interval) return call(Fn::subtract, {left, right}, span);
-  if (b == interval || is_exact_number(b))
+  if (a == Kind::interval) return call(Fn::subtract, {left, right}, span);
+  if (b == Kind::interval || is_exact_number(b))
     return is_temporal(a) ? temporal_sum(left, negated(right, span), span) : nullptr;
-  const bool of_dates = (a == date || a == unknown) && (b == date || b == unknown);
+  const bool of_dates =
+      (a == Kind::date || a == Kind::unknown) && (b == Kind::date || b == Kind::unknown);
   return call(of_dates ? Fn::days_between : Fn::elapsed, {left, right}, span);
 }
 
@@ -138,7 +141,7 @@ ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span) {
                             catalog().at(function).name, to_string(right->type.kind));
   // Where the order does not matter, the date comes first, then the time, then the interval.
   const auto rank = [](Kind kind) {
-    return is_point_in_time(kind) ? 0 : kind == time ? 1 : kind == interval ? 2 : 3;
+    return is_point_in_time(kind) ? 0 : kind == Kind::time ? 1 : kind == Kind::interval ? 2 : 3;
   };
   const bool commutes = function == Fn::add || function == Fn::multiply;
   if (commutes && rank(right->type.kind) < rank(left->type.kind)) std::swap(left, right);
@@ -147,7 +150,7 @@ ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span) {
     result = temporal_sum(left, right, span);
   } else if (function == Fn::subtract) {
     result = temporal_difference(left, right, span);
-  } else if (left->type.kind == interval) {
+  } else if (left->type.kind == Kind::interval) {
     result = call(function == Fn::multiply ? Fn::multiply_interval : Fn::divide_interval,
                   {left, right}, span);
   }
@@ -157,6 +160,7 @@ ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span) {
 }
 
 void add_time_functions(Catalog& catalog) {
+  using enum Kind;
   constexpr Kind whole = Kind::integer;
   catalog.add({Fn::add_days, "date + integer", takes({date, whole}, date)});
   catalog.add({Fn::days_between, "date - date", takes({date, date}, whole)});

@@ -12,7 +12,10 @@ namespace pactline::core {
 
 Draft::Draft(const std::string& pipeline, const Profile& for_profile, const Engines& engines)
     : profile(for_profile),
-      plan{.pipeline = pipeline, .profile = profile.name, .limits = profile.limits},
+      plan{.pipeline = pipeline,
+           .profile = profile.name,
+           .limits = profile.limits,
+           .local_engine = engines.local.get()},
       engines_(engines) {}
 
 DatabaseId Draft::local() {

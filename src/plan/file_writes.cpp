@@ -75,8 +75,9 @@ void refuse_conflicts(const FileWrite& write, const Datasets& datasets, const Dr
   }
 }
 
-FileWrite start_write(const std::string& node, const Reference& asset,
-                      const BoundContract& contract, const Placer::Placed& rows, Draft& draft) {
+FileWrite start_file_write(const std::string& node, const Reference& asset,
+                           const BoundContract& contract, const Placer::Placed& rows,
+                           Draft& draft) {
   const auto local = draft.local();
   const auto& span = draft.asset(asset).span;
   const auto file = draft.use_file(asset);
@@ -97,8 +98,8 @@ FileWrite start_write(const std::string& node, const Reference& asset,
 
 FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Placer& placer,
                          Draft& draft) {
-  auto write = start_write(load.name, load.asset, datasets[load.dataset].contract,
-                           placer.checked_in_order(load.dataset), draft);
+  auto write = start_file_write(load.name, load.asset, datasets[load.dataset].contract,
+                                placer.checked_in_order(load.dataset), draft);
   write.screens = screens_before(datasets, load.dataset);
   refuse_conflicts(write, datasets, draft);
   return write;
@@ -108,8 +109,8 @@ FileWrite plan_file_quarantine(const Datasets& datasets, std::size_t index, Plac
                                Draft& draft) {
   const auto& dataset = datasets[index];
   const auto [contract, rows] = quarantined(dataset, placer.invalid_rows(index));
-  auto write = start_write(dataset.node + ".quarantine", *dataset.invalid_rows.quarantine, contract,
-                           rows, draft);
+  auto write = start_file_write(dataset.node + ".quarantine", *dataset.invalid_rows.quarantine,
+                                contract, rows, draft);
   write.screens = {dataset.name};
   write.earlier_rows = draft.new_stage(write.fill.to, FileLayout().fields(contract.spec));
   refuse_conflicts(write, datasets, draft);

@@ -242,6 +242,7 @@ struct Plan {
   std::string pipeline;
   std::string profile;
   Limits limits;
+  const Engine* local_engine = nullptr;
   std::vector<Database> databases;
 
   std::vector<Source> sources;

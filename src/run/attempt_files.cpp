@@ -23,8 +23,7 @@ Diagnostics Attempt::open_files() {
     auto& delivery = deliveries_[&write];
     if (!world_.has_rows) continue;
     mistakes.attempt([&] {
-      on_behalf_of(write.node, write.span,
-                   [&] { delivery.emplace(write, plan_.limits, options_); });
+      on_behalf_of(write.node, write.span, [&] { delivery.emplace(write, plan_, options_); });
     });
   }
   return mistakes;

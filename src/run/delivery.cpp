@@ -21,11 +21,11 @@ bool have_same_bytes(const LocalFile& a, const LocalFile& b) {
 
 }  // namespace
 
-Delivery::Delivery(const FileWrite& write, const Limits& limits, const RunOptions& options)
+Delivery::Delivery(const FileWrite& write, const Plan& plan, const RunOptions& options)
     : write_(write),
-      limits_(limits),
+      plan_(plan),
       options_(options),
-      store_(write.file.memory ? nullptr : open_store(write.file, limits, options.stop)) {
+      store_(write.file.memory ? nullptr : open_store(write.file, plan.limits, options.stop)) {
   if (!store_) return;
   store_->require_writable(write.file.path);
   if (write.mode == WriteMode::replace) return;
@@ -37,10 +37,12 @@ Delivery::Delivery(const FileWrite& write, const Limits& limits, const RunOption
 void Delivery::prepare(Workspace& local) {
   if (!store_) return prepare_memory(local);
   const auto& path = write_.file.path;
-  const auto rows = !write_.is_quarantine() ? write_.check.rows
-                    : existed_ ? extended_quarantine(write_, {write_.file, limits_, options_.stop},
-                                                     options_.may_repeat, local)
-                               : by_file_and_line(write_.check.rows);
+  const auto rows =
+      !write_.is_quarantine() ? write_.check.rows
+      : existed_              ? extended_quarantine(
+                                    write_, {plan_.local_engine, write_.file, plan_.limits, options_.stop},
+                                    options_.may_repeat, local)
+                              : by_file_and_line(write_.check.rows);
   staged_ = store_->stage(path);
   write_file(write_.file, staged_->file(), local.connection(), local.statements().select(rows));
   // An earlier run with this id may have come this far.

@@ -13,7 +13,7 @@ struct RunOptions;
 class Delivery {
  public:
   /// Throws if the file cannot be written, or must not be.
-  Delivery(const FileWrite& write, const Limits& limits, const RunOptions& options);
+  Delivery(const FileWrite& write, const Plan& plan, const RunOptions& options);
 
   /// Writes the staged rows aside.
   void prepare(Workspace& local);
@@ -25,7 +25,7 @@ class Delivery {
   [[noreturn]] void refuse_to_replace() const;
 
   const FileWrite& write_;
-  const Limits& limits_;
+  const Plan& plan_;
   const RunOptions& options_;
   std::unique_ptr<Store> store_;  // Null for a table in memory.
   std::unique_ptr<PendingRows> pending_;

@@ -81,8 +81,7 @@ std::vector<DatabaseHealth> examine(Plan plan, Diagnostics& problems) {
     if (const auto* file = std::get_if<ReadFile>(&source))
       problems.attempt([&] { world.open(*file); });
   }
-  for (const auto& write : plan.file_writes)
-    problems.attempt([&] { Delivery(write, plan.limits, {}); });
+  for (const auto& write : plan.file_writes) problems.attempt([&] { Delivery(write, plan, {}); });
   if (std::ranges::contains(found, "", &DatabaseHealth::version)) return found;
 
   world.has_rows = false;

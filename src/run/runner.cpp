@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 constexpr std::int64_t small_memory = 128'000'000;
 constexpr std::int64_t default_memory = 1'000'000'000;
 
-std::unique_ptr<Connection> connect(const Plan& plan, const Database& database,
-                                    std::int64_t local_memory, const std::stop_token& stop) {
+std::unique_ptr<Connection> open_database(const Plan& plan, const Database& database,
+                                          std::int64_t local_memory, const std::stop_token& stop) {
   if (const auto& file = database.address.file; !file.empty()) {
     std::error_code error;
     if (holds_sources(plan, database) && !fs::exists(file, error)) {
@@ -212,12 +212,12 @@ bool holds_sources(const Plan& plan, const Database& database) {
 World real_world(const Plan& plan, std::int64_t local_memory, const std::stop_token& stop) {
   return {.connect =
               [&plan, local_memory, stop](const Database& database) {
-                return connect(plan, database, local_memory, stop);
+                return open_database(plan, database, local_memory, stop);
               },
           .open =
               [&plan, stop](const ReadFile& source) {
-                return open_files({source.file, plan.limits, stop}, source.check.contract.spec,
-                                  source.check.layout);
+                return open_files({plan.local_engine, source.file, plan.limits, stop},
+                                  source.check.contract.spec, source.check.layout);
               },
           .token = new_run_id().substr(24)};
 }

@@ -9,7 +9,7 @@
 namespace pactline::core::sql {
 namespace {
 
-Statement statement(const Names& parts) { return {finish(lines(parts))}; }
+Statement statement_of(const Names& parts) { return {finish(lines(parts))}; }
 
 bool sorts(const ir::RelPtr& query) {
   return ir::has_any_of<ir::Aggregate, ir::Sort, ir::Windowed>(query);
@@ -40,9 +40,9 @@ Statement Statements::insert(const TableDefinition& table, const ir::RelPtr& que
 }
 
 Statement Statements::insert(const TableDefinition& table, Statement query) const {
-  query.text = statement({fmt("{} {} {}", dialect_.phrases().insert_into, name_of(table.id),
-                              column_list(table.id, names_of(table.fields))),
-                          query.text})
+  query.text = statement_of({fmt("{} {} {}", dialect_.phrases().insert_into, name_of(table.id),
+                                 column_list(table.id, names_of(table.fields))),
+                             query.text})
                    .text;
   query.result.clear();
   return query;
@@ -57,12 +57,12 @@ Statement Statements::upsert(const TableDefinition& table, const ir::RelPtr& que
   };
   const auto names = names_of(table.fields);
   auto merge = QueryPrinter(dialect_, catalog_).print(query);
-  merge.text = statement({fmt("MERGE INTO {} AS live", name_of(table.id)),
-                          fmt("USING {} AS given", bracketed(merge.text)),
-                          clause("ON", equated(table.key), " AND"),
-                          clause("WHEN MATCHED THEN UPDATE SET", equated(names)),
-                          "WHEN NOT MATCHED THEN INSERT " + column_list(table.id, names),
-                          fmt("VALUES ({})", join(map_to_vector(names, given), ", "))})
+  merge.text = statement_of({fmt("MERGE INTO {} AS live", name_of(table.id)),
+                             fmt("USING {} AS given", bracketed(merge.text)),
+                             clause("ON", equated(table.key), " AND"),
+                             clause("WHEN MATCHED THEN UPDATE SET", equated(names)),
+                             "WHEN NOT MATCHED THEN INSERT " + column_list(table.id, names),
+                             fmt("VALUES ({})", join(map_to_vector(names, given), ", "))})
                    .text;
   merge.result.clear();
   return merge;
@@ -79,8 +79,8 @@ Statement Statements::create_table(const TableDefinition& table, bool with_const
   });
   if (with_constraints) parts.append_range(constraint_clauses(table));
   const auto create = table.id.stage != 0 ? dialect_.phrases().create_stage : "CREATE TABLE";
-  return statement({fmt("{} {} {}{}", create, name_of(table.id), bracketed(lines(parts, ",")),
-                        dialect_.table_options(table))});
+  return statement_of({fmt("{} {} {}{}", create, name_of(table.id), bracketed(lines(parts, ",")),
+                           dialect_.table_options(table))});
 }
 
 Statement Statements::select_as_columns(const ir::RelPtr& query) const {
@@ -109,7 +109,7 @@ std::optional<Statement> Statements::add_constraints(const TableDefinition& tabl
   }
   for (const auto& text : constraint_clauses(table)) additions.push_back("ADD " + text);
   if (additions.empty()) return std::nullopt;
-  return statement({clause("ALTER TABLE " + name_of(table.id), additions)});
+  return statement_of({clause("ALTER TABLE " + name_of(table.id), additions)});
 }
 
 std::vector<Statement> Statements::add_columns(const TableDefinition& table,
@@ -144,7 +144,7 @@ Statement Statements::delete_where(const ir::TableId& table,
         compared({column_name(table, name)}, "=", dialect_.placeholder(terms.size() + 1, type))
             .text);
   }
-  return {statement({"DELETE FROM " + name_of(table), clause("WHERE", terms, " AND")}).text,
+  return {statement_of({"DELETE FROM " + name_of(table), clause("WHERE", terms, " AND")}).text,
           std::move(values),
           {},
           true};

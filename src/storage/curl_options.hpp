@@ -13,4 +13,9 @@ void set_option(CURL* curl, CURLoption option, Value value) {
     fail_internally(fmt("libcurl lacks the option {}", static_cast<int>(option)));
 }
 
+/// With no `bundle`, libcurl keeps its own default.
+inline void trust_certificates(CURL* curl, const std::string& bundle) {
+  if (!bundle.empty()) set_option(curl, CURLOPT_CAINFO, bundle.c_str());
+}
+
 }  // namespace pactline::core

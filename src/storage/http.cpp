@@ -1,5 +1,6 @@
 #include "storage/http.hpp"
 
+#include "base/certificates.hpp"
 #include "base/handle.hpp"
 #include "storage/curl_options.hpp"
 
@@ -10,8 +11,8 @@ std::size_t discard(char* /*bytes*/, std::size_t /*one*/, std::size_t size, void
   return size;
 }
 
-int wants_to_stop(void* stop, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
-                  curl_off_t /*unused*/) {
+int is_stop_requested(void* stop, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                      curl_off_t /*unused*/, curl_off_t /*unused*/) {
   return static_cast<const std::stop_token*>(stop)->stop_requested() ? 1 : 0;
 }
 
@@ -21,7 +22,7 @@ void limit_time(CURL* curl, std::chrono::milliseconds timeout, const std::stop_t
   set_option(curl, CURLOPT_TIMEOUT_MS,
              static_cast<long>((has_stopped ? last_moment : timeout).count()));
   set_option(curl, CURLOPT_NOPROGRESS, has_stopped ? 1L : 0L);
-  set_option(curl, CURLOPT_XFERINFOFUNCTION, wants_to_stop);
+  set_option(curl, CURLOPT_XFERINFOFUNCTION, is_stop_requested);
   set_option(curl, CURLOPT_XFERINFODATA, &stop);
 }
 
@@ -53,6 +54,7 @@ std::expected<void, std::string> post_json(const Secret& url, const std::string&
   set_option(curl, CURLOPT_CURLU, address.get());
   set_option(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   set_option(curl, CURLOPT_NOSIGNAL, 1L);
+  trust_certificates(curl, certificate_bundle());
   limit_time(curl, timeout, stop);
   set_option(curl, CURLOPT_HTTPHEADER, headers.get());
   set_option(curl, CURLOPT_POSTFIELDS, body.c_str());

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/certificates.hpp"
 #include "base/handle.hpp"
 #include "base/waiting.hpp"
 #include "pactline/core/format.hpp"
@@ -78,8 +79,8 @@ void set_transport(Exchange& exchange) {
   set_option(curl, CURLOPT_NOPROGRESS, 0L);
   set_option(curl, CURLOPT_XFERINFOFUNCTION, wants_to_stop);
   set_option(curl, CURLOPT_XFERINFODATA, &exchange);
-  if (const auto bundle = first_variable({"AWS_CA_BUNDLE"}); !bundle.empty())
-    set_option(curl, CURLOPT_CAINFO, bundle.c_str());
+  const auto for_aws = first_variable({"AWS_CA_BUNDLE"});
+  trust_certificates(curl, for_aws.empty() ? certificate_bundle() : for_aws);
 }
 
 void set_method(CURL* curl, const S3Request& request) {
@@ -145,7 +146,8 @@ S3Reply S3Client::send(const S3Request& request) {
 
 std::string S3Client::hint_for(const S3Reply& reply) const {
   if (reply.is_transient()) return "check the endpoint and the network, then run again";
-  if (reply.status < 0) return "check the endpoint, and its certificate against AWS_CA_BUNDLE";
+  if (reply.status < 0)
+    return "check the endpoint; to trust its certificate, set SSL_CERT_FILE or AWS_CA_BUNDLE";
   if (reply.status == 404) return "check the bucket and the key, and their case";
   if (reply.status / 100 == 3 || reply.code == "AuthorizationHeaderMalformed")
     return fmt("the bucket may not be in {}: set the resource's `region`, or AWS_REGION", region_);

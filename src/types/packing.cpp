@@ -19,7 +19,7 @@ void put(std::string_view bytes, ByteBuffer& out) {
 }
 
 template <class T>
-T take(std::string_view& bytes) {
+T take_bytes(std::string_view& bytes) {
   T value;
   std::memcpy(&value, &bytes.front(), sizeof value);
   bytes.remove_prefix(sizeof value);
@@ -27,8 +27,8 @@ T take(std::string_view& bytes) {
 }
 
 template <>
-std::string_view take(std::string_view& bytes) {
-  const auto size = take<std::size_t>(bytes);
+std::string_view take_bytes(std::string_view& bytes) {
+  const auto size = take_bytes<std::size_t>(bytes);
   return std::exchange(bytes, bytes.substr(size)).substr(0, size);
 }
 
@@ -37,7 +37,7 @@ Cell take_cell(std::size_t alternative, std::string_view& bytes) {
   if constexpr (Index + 1 < std::variant_size_v<Cell>) {
     if (alternative != Index) return take_cell<Index + 1>(alternative, bytes);
   }
-  return take<std::variant_alternative_t<Index, Cell>>(bytes);
+  return take_bytes<std::variant_alternative_t<Index, Cell>>(bytes);
 }
 
 ColumnValues packed_arrays(const ColumnValues& arrays) {
@@ -67,9 +67,9 @@ void pack_column(const ColumnValues& column, ByteBuffer& out) {
 }
 
 ColumnValues unpack_column(std::string_view& bytes) {
-  ColumnValues column(take<Type>(bytes));
-  for (auto rows = take<std::size_t>(bytes); rows > 0; --rows)
-    column.append(take_cell(take<std::uint8_t>(bytes), bytes));
+  ColumnValues column(take_bytes<Type>(bytes));
+  for (auto rows = take_bytes<std::size_t>(bytes); rows > 0; --rows)
+    column.append(take_cell(take_bytes<std::uint8_t>(bytes), bytes));
   return column;
 }
 
@@ -85,7 +85,7 @@ std::string pack_rows(const Fields& fields, const Batch& batch) {
 NamedBatch unpack_rows(std::string_view bytes) {
   NamedBatch rows{{}, Batch({})};
   while (!bytes.empty()) {
-    const std::string name(take<std::string_view>(bytes));
+    const std::string name(take_bytes<std::string_view>(bytes));
     rows.fields.push_back({name, rows.batch.columns.emplace_back(unpack_column(bytes)).type()});
   }
   return rows;

@@ -110,9 +110,9 @@ def test_a_password_reaches_no_output(project, resource):
     assert project.exit_code in (10, 16)
 
 
-def test_passwords_work_in_the_url_and_beside_it(project, postgres):
+def test_passwords_work_in_the_url_and_beside_it(project, postgres, with_password):
     password = "p@ss/w:rd?#"
-    postgres.run(f"create role with_password superuser login password '{password}'")
+    with_password(password)
     project.environment["SECRET"] = password
     project.write("secret.txt", password + "\n")
     for resource in [

@@ -17,11 +17,9 @@ def run(*command, exits=0, **variables):
     return done.stdout + done.stderr
 
 
-def test_the_api():
-    with postgres_server("fsync = off") as port:
-        postgres = Postgres(port, "postgres")
-        postgres.run("create role with_password login superuser password 'right-hush'")
-        run("api-tests", "--gtest_brief=1", PACTLINE_TEST_POSTGRES=postgres.url)
+def test_the_api(postgres, with_password):
+    with_password("right-hush")
+    run("api-tests", "--gtest_brief=1", PACTLINE_TEST_POSTGRES=postgres.url)
 
 
 def test_each_engine_conforms_in_every_category(db):

@@ -192,7 +192,7 @@ def test_a_history_can_index_its_own_columns(project, db):
 
 @pytest.mark.parametrize(
     ("columns", "words"),
-    [(["nmae"], "`name`"), ([], "list a column"), (["id", "id"], "twice"), (["j"], "json")],
+    [(["nmae"], "`name`"), ([], "list a column"), (["id", "id"], "only once"), (["j"], "json")],
 )
 def test_a_mistaken_index(project, sqlite, columns, words):
     project.csv_to_table(sqlite, with_columns(j="json"), indexes=[columns])

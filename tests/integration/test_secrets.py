@@ -86,13 +86,9 @@ BROKEN = {
 }
 
 
-@pytest.fixture(scope="module")
-def guarded():
-    """A server of its own, since the role that needs a password has a fixed name."""
-    with postgres_server("fsync = off") as port:
-        db = Postgres(port, "postgres")
-        db.run(f"create role with_password superuser login password '{PASSWORD}'")
-        yield db
+@pytest.fixture
+def guarded(with_password):
+    return with_password(PASSWORD)
 
 
 def plant(project, resource, port, where=""):

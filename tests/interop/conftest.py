@@ -19,7 +19,7 @@ def project(tmp_path):
 def public():
     """The standards' own schemas and examples, which this repository does not carry."""
     folder = Path(os.environ.get("PACTLINE_STANDARDS", ROOT.parent / "shared/public"))
-    assert (folder / "odcs").is_dir(), "set PACTLINE_STANDARDS: see docs/architecture.md"
+    assert (folder / "odcs").is_dir(), "set PACTLINE_STANDARDS: see docs/contributing.md"
     return folder
 
 

@@ -7,6 +7,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+# The loader and the libraries of glibc 2.28, from the compiler's sysroot.
+OLDEST_GLIBC = Path(os.environ["PACTLINE_PREFIX"], "x86_64-conda-linux-gnu/sysroot/lib64")
+WITH_OLDEST_GLIBC = [OLDEST_GLIBC / "ld-2.28.so", "--inhibit-cache", "--library-path", OLDEST_GLIBC]
 
 
 def run(*command, exits=0, **options):

@@ -6,6 +6,7 @@ import pytest
 from building import ROOT, WARNINGS, build_project
 
 from scripts.mariadb import mariadb_server
+from scripts.toolsets import toolset
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +35,10 @@ def mariadb_library(package, tmp_path_factory):
     source = shutil.copytree(ROOT / "examples/mariadb", folder / "source")
     flags = " ".join([*WARNINGS, "-Wno-missing-field-initializers"])
     build_project(
-        source, folder / "build", f"-DCMAKE_PREFIX_PATH={package}", f"-DCMAKE_CXX_FLAGS={flags}"
+        source,
+        folder / "build",
+        f"-DCMAKE_PREFIX_PATH={package};{toolset('mariadb')}",
+        f"-DCMAKE_CXX_FLAGS={flags}",
     )
     return folder / "build/libpactline_mariadb.so"
 

@@ -7,9 +7,9 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from building import ROOT, WARNINGS, build_project, commit_the_checkout, run
+from building import ROOT, WARNINGS, WITH_OLDEST_GLIBC, build_project, commit_the_checkout, run
 
-PREFIX = os.environ["PACTLINE_PREFIX"]
+TOOLS = os.environ["PACTLINE_TOOLS"] + "/"
 OF_GLIBC = r"(linux-vdso|libc|libm|libdl|libpthread|librt|libresolv|libutil|.*/ld-linux.*)\.so"
 
 
@@ -37,7 +37,7 @@ def test_it_needs_only_glibc(package):
 def test_it_names_no_folder_of_the_machine_that_made_it(package):
     for path in filter(os.path.isfile, package.rglob("*")):
         content = path.read_bytes()
-        assert PREFIX.encode() not in content, path
+        assert TOOLS.encode() not in content, path
         assert bytes(ROOT) not in content, path
 
 
@@ -49,6 +49,20 @@ def test_each_library_has_its_licence(package):
     for name, licence in listed.items():
         assert licence == "blessing" or any((package / "licences" / name).iterdir())
     assert (package / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+
+
+def test_it_runs_on_the_oldest_glibc_that_it_claims(package, tmp_path):
+    run(*WITH_OLDEST_GLIBC, package / "bin/pactline", "init", cwd=tmp_path, env={})
+    run(*WITH_OLDEST_GLIBC, package / "bin/pactline", "run", cwd=tmp_path, env={})
+
+
+def test_it_holds_the_manual_and_examples_that_run(package, tmp_path):
+    documents = package / "share/doc/pactline"
+    for name in run("git", "ls-files", "README.md", "docs", "examples", cwd=ROOT).splitlines():
+        assert "/." in name or (documents / name).read_bytes() == (ROOT / name).read_bytes()
+    assert list(documents.glob("examples/*/database")) == []
+    example = shutil.copytree(documents / "examples/csv-to-sql", tmp_path / "example")
+    run(package / "bin/pactline", "run", "--profile", "sqlite", cwd=example, env={})
 
 
 def pass_ctest(build):

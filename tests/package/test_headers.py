@@ -60,7 +60,9 @@ def test_they_cost_a_file_under_three_seconds(package, header):
 
 def program_of(page):
     """Blocks that are marked `main` are its statements, and the others come before it."""
-    blocks = re.findall(r"```cpp( main)?\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    blocks = re.findall(
+        r"```cpp( main)?\n(.*?)```", (ROOT / "docs/reference" / page).read_text(), re.S
+    )
     declarations = "".join(code for mark, code in blocks if not mark)
     statements = "".join(code for mark, code in blocks if mark)
     assert declarations

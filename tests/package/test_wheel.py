@@ -1,13 +1,16 @@
 """The wheel and the install from git, each far from the checkout."""
 
 import os
+import re
 import shutil
 import sys
 import zipfile
 
 import pytest
-from building import ROOT, commit_the_checkout
+from building import ROOT, WITH_OLDEST_GLIBC, commit_the_checkout, run
 from environments import Environment
+
+from scripts.toolsets import toolset
 
 NEIGHBOURS = ["duckdb==2.0.1", "pandas==3.1.2", "polars==2.2.0", "pyarrow==27.0.0"]
 
@@ -77,8 +80,22 @@ def test_the_wheel_has_types_and_licences_and_no_trace_of_this_machine(dist):
         } <= set(names)
         for name in names:
             content = wheel.read(name)
-            assert os.environ["PACTLINE_PREFIX"].encode() not in content, name
+            assert f"{os.environ['PACTLINE_TOOLS']}/".encode() not in content, name
             assert bytes(ROOT) not in content, name
+
+
+def test_auditwheel_finds_the_wheel_to_be_manylinux(dist):
+    assert dist[1].endswith("-cp311-abi3-manylinux_2_28_x86_64.whl")
+    verdict = " ".join(run(toolset("package") / "bin/auditwheel", "show", dist[1]).split())
+    tag = re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)_', verdict)
+    assert tag, verdict
+    assert int(tag[1]) <= 28
+
+
+def test_its_program_runs_on_glibc_2_28_with_every_symbol_bound(plain, tmp_path):
+    (program,) = plain.folder.glob("lib/*/site-packages/pactline/_core/bin/pactline")
+    for command in ["init", "run"]:
+        run(*WITH_OLDEST_GLIBC, program, command, cwd=tmp_path, env={"LD_BIND_NOW": "1"})
 
 
 ORDERS = [

@@ -6,14 +6,18 @@
 #include <ratio>
 #include <type_traits>
 
-#include "pactline/core/array.hpp"
+#include "pactline/core/cells.hpp"
 #include "pactline/values.hpp"
 
 namespace pactline::detail {
 
+using core::array_cell;
+using core::as_ticks;
 using core::Cell;
+using core::day_cell;
 using core::Int128;
 using core::Kind;
+using core::time_cell;
 using core::Type;
 
 // Each throws ValueError if the cell is null, or has no such value.
@@ -23,14 +27,9 @@ double as_float(const Cell& cell);
 core::Decimal as_decimal(const Cell& cell);
 std::string_view as_bytes(const Cell& cell);
 Interval as_interval(const Cell& cell);
-/// A time, a timestamp or an interval, as ticks of so many nanoseconds.
-std::int64_t as_ticks(const Cell& cell, Int128 tick, std::int64_t least, std::int64_t most);
 
-// What no value of the kind can stand for comes as text, which then breaks its contract.
-Cell time_cell(Int128 nanoseconds, Kind kind, std::string& scratch);
-Cell day_cell(std::int64_t day, std::string& scratch);
+/// A date that the calendar lacks comes as text, which then breaks its contract.
 Cell date_cell(Date date, std::string& scratch);
-Cell array_cell(const core::Elements& elements, Kind element, std::string& scratch);
 
 template <class T>
 constexpr bool never = false;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "base/certificates.hpp"
 #include "engines/postgresql/dialect.hpp"
 #include "pactline/core/format.hpp"
 
@@ -111,11 +112,20 @@ Session::Session(const Address& address) {
                     "resource's `password`");
   }
   const auto& password = resource.password.empty() ? url_password : resource.password;
+  // For `system`, OpenSSL would look only where some distributions keep their certificates.
+  const auto roots = settings_of(resource)["sslrootcert"] == "system" ? certificate_bundle() : "";
   // A later setting wins, unless it is empty.
   const char* timeout = std::getenv("PGCONNECT_TIMEOUT") != nullptr ? "" : "15";
-  const std::array keys{
-      "connect_timeout", "keepalives_idle", "fallback_application_name",      "dbname", "user",
-      "password",        "client_encoding", static_cast<const char*>(nullptr)};
+  const std::array keys{"connect_timeout",
+                        "keepalives_idle",
+                        "fallback_application_name",
+                        "dbname",
+                        "user",
+                        "password",
+                        "client_encoding",
+                        "sslrootcert",
+                        "sslmode",
+                        static_cast<const char*>(nullptr)};
   const std::array values{timeout,
                           "60",
                           "pactline",
@@ -123,6 +133,8 @@ Session::Session(const Address& address) {
                           resource.user.c_str(),
                           password.reveal().c_str(),
                           "UTF8",
+                          roots.c_str(),
+                          roots.empty() ? "" : "verify-full",  // As `system` implies.
                           static_cast<const char*>(nullptr)};
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
   if (PQstatus(get()) != CONNECTION_OK) {

@@ -17,19 +17,19 @@ constexpr std::uint16_t negative_sign = 0x4000;
 constexpr int group_base = 10'000;  // A numeric is groups of four digits, aligned at the point.
 
 template <class T>
-void put(T number, ByteBuffer& out) {
+void put_number(T number, ByteBuffer& out) {
   if constexpr (std::endian::native == std::endian::little) number = std::byteswap(number);
   std::memcpy(out.extend(sizeof number), &number, sizeof number);
 }
 
 template <class T>
 void put_field(T number, ByteBuffer& out) {
-  put<std::int32_t>(sizeof number, out);
-  put(number, out);
+  put_number<std::int32_t>(sizeof number, out);
+  put_number(number, out);
 }
 
 void put_bytes(std::string_view bytes, ByteBuffer& out) {
-  put(static_cast<std::int32_t>(bytes.size()), out);
+  put_number(static_cast<std::int32_t>(bytes.size()), out);
   out.append(bytes);
 }
 
@@ -57,12 +57,12 @@ void put_numeric(Decimal number, ByteBuffer& out) {
   const auto size = static_cast<UInt128>(number.units < 0 ? -number.units : number.units);
   size >> 64 == 0 ? split(static_cast<std::uint64_t>(size))
                   : split(size);  // Wide division is slow.
-  put<std::int32_t>(8 + 2 * count, out);
-  put(static_cast<std::int16_t>(count), out);
-  put(static_cast<std::int16_t>(count - 1 - (number.scale + 3) / 4), out);
-  put<std::uint16_t>(number.units < 0 ? negative_sign : 0, out);
-  put(static_cast<std::int16_t>(number.scale), out);
-  while (count > 0) put(groups[--count], out);
+  put_number<std::int32_t>(8 + 2 * count, out);
+  put_number(static_cast<std::int16_t>(count), out);
+  put_number(static_cast<std::int16_t>(count - 1 - (number.scale + 3) / 4), out);
+  put_number<std::uint16_t>(number.units < 0 ? negative_sign : 0, out);
+  put_number(static_cast<std::int16_t>(number.scale), out);
+  while (count > 0) put_number(groups[--count], out);
 }
 
 Decimal take_numeric(std::string_view bytes, int scale) {
@@ -119,16 +119,16 @@ void put_array(std::string_view array, const Type& element, ByteBuffer& out);
 
 void put_cell(const Cell& cell, const Type& type, ByteBuffer& out) {
   match(
-      cell, [&](Null) { put<std::int32_t>(-1, out); },
+      cell, [&](Null) { put_number<std::int32_t>(-1, out); },
       [&](bool truth) { put_field<std::int8_t>(truth ? 1 : 0, out); },
       [&](std::int64_t count) { put_count(count, type.kind, out); },
       [&](Decimal number) { put_numeric(number, out); },
       [&](double real) { put_field(std::bit_cast<std::uint64_t>(real), out); },
       [&](Interval interval) {
-        put<std::int32_t>(16, out);
-        put(interval.micros, out);
-        put(interval.days, out);
-        put(interval.months, out);
+        put_number<std::int32_t>(16, out);
+        put_number(interval.micros, out);
+        put_number(interval.days, out);
+        put_number(interval.months, out);
       },
       [&](std::string_view bytes) {
         if (type.kind == Kind::array) return put_array(bytes, type.element(), out);
@@ -143,7 +143,7 @@ void put_array(std::string_view array, const Type& element, ByteBuffer& out) {
   ByteBuffer body;
   for (const std::uint32_t word :
        {1U, 0U, oid_of(element.kind), static_cast<std::uint32_t>(values.size()), 1U})
-    put(word, body);
+    put_number(word, body);
   for (const auto& value : values) put_cell(view(value), element, body);
   put_bytes(body.view(), out);
 }
@@ -172,7 +172,7 @@ Interval take_interval(std::string_view bytes) {
 
 void encode_rows(const Batch& batch, std::span<const int> widths, ByteBuffer& out) {
   for (std::size_t row = 0; row < batch.size(); ++row) {
-    put(static_cast<std::int16_t>(batch.columns.size()), out);
+    put_number(static_cast<std::int16_t>(batch.columns.size()), out);
     for (const auto& column : batch.columns) {
       const Kind kind = column.is_null(row) ? Kind::unknown : column.type().kind;
       if (kind == Kind::string) {

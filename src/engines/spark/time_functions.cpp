@@ -65,7 +65,7 @@ Sql truncate(const warehouse::Dialect& dialect, const CallSite& site) {
 }
 
 // A local time is read as that time in UTC, which is the session's zone.
-void add_casts(Claims& claims) {
+void add_time_casts(Claims& claims) {
   const auto& dialect = claims.dialect();
   claims.add(
       Fn::cast, [&dialect](const CallSite& site) { return dialect.typed(site.args[0], site.type); },
@@ -93,7 +93,7 @@ void add_time_functions(Claims& claims) {
       return within_years(dialect, filled(pattern, site.args));
     };
   };
-  add_casts(claims);
+  add_time_casts(claims);
   claims.add(Fn::add_days, checked("date_add($1, CAST($2 AS INT))"));
   claims.add(Fn::make_date,
              checked("make_date(CAST($1 AS INT), CAST($2 AS INT), CAST($3 AS INT))"));

@@ -19,7 +19,7 @@ State*& state_of(sqlite3_context* context) {
 
 /// `State` takes each row with `add(value, 1)`, and gives it back with `add(value, -1)`.
 template <class State>
-void define(sqlite3* database, const char* name) {
+void define_aggregate(sqlite3* database, const char* name) {
   const auto enter = [](sqlite3_context* context, int, sqlite3_value** args) {
     guarded(context, [&] { state_of<State>(context)->add(native_of(args[0]), 1); });
   };
@@ -99,9 +99,9 @@ class OnlyValue {
 }  // namespace
 
 void register_aggregates(sqlite3* database) {
-  define<DecimalSum>(database, "pl_decimal_sum");
-  define<FloatSum>(database, "pl_float_sum");
-  define<OnlyValue>(database, "pl_only_value");
+  define_aggregate<DecimalSum>(database, "pl_decimal_sum");
+  define_aggregate<FloatSum>(database, "pl_float_sum");
+  define_aggregate<OnlyValue>(database, "pl_only_value");
 }
 
 }  // namespace pactline::core::sqlite

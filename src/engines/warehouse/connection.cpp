@@ -9,9 +9,9 @@
 namespace pactline::core::warehouse {
 namespace {
 
-class Connection final : public core::Connection {
+class WarehouseConnection final : public Connection {
  public:
-  Connection(std::unique_ptr<Server> server, const Terms& terms)
+  WarehouseConnection(std::unique_ptr<Server> server, const Terms& terms)
       : server_(std::move(server)),
         session_(server_->address(), server_->login(token_)),
         lease_(*server_, session_, token_, terms) {
@@ -130,9 +130,8 @@ class Connection final : public core::Connection {
 
 }  // namespace
 
-std::unique_ptr<core::Connection> open_connection(std::unique_ptr<Server> server,
-                                                  const Terms& terms) {
-  return std::make_unique<Connection>(std::move(server), terms);
+std::unique_ptr<Connection> open_connection(std::unique_ptr<Server> server, const Terms& terms) {
+  return std::make_unique<WarehouseConnection>(std::move(server), terms);
 }
 
 }  // namespace pactline::core::warehouse

@@ -19,7 +19,7 @@ using yaml::list_at;
 using yaml::required_at;
 using yaml::text_at;
 
-Reference id_of(const yaml::Node& element) {
+Reference required_id(const yaml::Node& element) {
   return as_reference(required_at(element, "id", "this item"));
 }
 
@@ -87,7 +87,7 @@ class DpcsReader {
   [[nodiscard]] Reference location_of(const yaml::Node& reference) const {
     Names known;
     for (const auto* entry : list_at(root_, "contractReferences")) {
-      if (known.emplace_back(id_of(*entry).name) == yaml::as_text(reference))
+      if (known.emplace_back(required_id(*entry).name) == yaml::as_text(reference))
         return as_reference(required_at(*entry, "location", "this reference"));
     }
     if (reference.text.contains(".yaml") || reference.text.contains(".yml") ||
@@ -130,7 +130,7 @@ class DpcsReader {
 
   /// `pactline:node` holds the keys of a node that DPCS has no place for.
   Node& add_node(const yaml::Node& element, decltype(Node::body) body) {
-    const auto id = id_of(element);
+    const auto id = required_id(element);
     if (!ids_.emplace(body.index(), fold(id.name)).second)
       fail(code::repeated_name, id.span, fmt("`{}` is repeated", id.name),
            "give each an id of its own");
@@ -157,14 +157,14 @@ class DpcsReader {
     for (const auto* key : {"pactline:asset", "etlantic:binding"}) {
       if (const auto* name = port.get(key)) return as_reference(*name);
     }
-    return id_of(port);
+    return required_id(port);
   }
 
   void add_extract(const yaml::Node& port) {
     required_at(port, "contractRef", "this input");
     const auto contract = *contract_of(port);
     add_node(port, ExtractNode{asset_of(port), contract});
-    sources_.push_back({"interface.inputs." + id_of(port).name,
+    sources_.push_back({"interface.inputs." + required_id(port).name,
                         port.span,
                         nodes_.size() - 1,
                         "",
@@ -175,8 +175,8 @@ class DpcsReader {
   void add_load(const yaml::Node& port) {
     const auto contract = contract_of(port);
     add_node(port, LoadNode{asset_of(port), {}, contract});
-    destinations_.push_back({"interface.outputs." + id_of(port).name,
-                             id_of(port).span,
+    destinations_.push_back({"interface.outputs." + required_id(port).name,
+                             required_id(port).span,
                              nodes_.size() - 1,
                              "",
                              {},
@@ -185,7 +185,7 @@ class DpcsReader {
 
   template <class Ports>
   std::vector<Endpoint> endpoints_of(const yaml::Node& step, const char* side, const Ports& ports) {
-    const auto id = id_of(step);
+    const auto id = required_id(step);
     const auto name_of = [&](const std::string& port) {
       return fmt("steps.{}.{}.{}", id.name, side, port_id(port));
     };
@@ -194,7 +194,7 @@ class DpcsReader {
                       port.name,          {},      port.contract.name};
     });
     for (const auto* declared : used_items_at(step, side)) {
-      const auto [port, span] = id_of(*declared);
+      const auto [port, span] = required_id(*declared);
       auto* endpoint = find_named(endpoints, name_of(port));
       if (endpoint == nullptr)
         fail(code::unknown_name, span,
@@ -207,7 +207,7 @@ class DpcsReader {
 
   void add_step(const yaml::Node& step) {
     check_dpcs_keys(step, {"type", "contractRef", "transformRef", "inputs", "outputs"}, {"name"});
-    const auto id = id_of(step);
+    const auto id = required_id(step);
     if (const auto type = text_at(step, "type"); type != "dtcs:transform")
       fail(code::not_available, id.span, fmt("Pactline cannot run a step of the type `{}`", type),
            "a step is a `dtcs:transform`");
@@ -345,7 +345,7 @@ class DpcsReader {
       is_met &= meet(*criterion, guarded);
     if (is_met) return;
     const UncheckedRule rule{
-        "gate." + id_of(gate).name, gate.span,
+        "gate." + required_id(gate).name, gate.span,
         "it is a quality gate that asks for more than the contracts of its rows", gate.flow()};
     if (placement != nullptr && placement->get("stepId") != nullptr)
       return nodes_[guarded.front()->node].gates.push_back(rule);

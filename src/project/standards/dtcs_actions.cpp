@@ -14,7 +14,7 @@ std::string without_prefix(const std::string& name) {
   return name.starts_with("dtcs:") ? name.substr(name.find(':') + 1) : name;
 }
 
-[[noreturn]] void refuse(const yaml::Node& name) {
+[[noreturn]] void refuse_action(const yaml::Node& name) {
   fail(code::not_available, name.span, fmt("Pactline cannot run `{}`", name.text),
        "`pactline help dtcs` lists the actions that Pactline can run; or give the transformation "
        "`sql` in pactline.yaml");
@@ -56,7 +56,7 @@ void DtcsActions::apply(const yaml::Node& action) {
   if (on_rows.contains(name))
     return std::invoke(on_rows.at(name), this,
                        Step{id, verb.span, parameters, inputs_[find_rows(target)]});
-  if (!on_fields.contains(name)) refuse(verb);
+  if (!on_fields.contains(name)) refuse_action(verb);
   const auto input = target.name.substr(0, target.name.rfind('.'));
   change_field({id, verb.span, parameters, inputs_[find_rows({input, target.span})]},
                on_fields.at(name), target);
@@ -145,7 +145,7 @@ SourceText DtcsActions::aggregate_call(const yaml::Node& call, const yaml::Node*
   const auto name = op != nullptr ? without_prefix(as_text(*op)) : "count";
   if (name == "count_all" || name == "count(*)" || (name == "count" && argument == nullptr))
     return sql_at("count(*)", call.span);
-  if (!functions.contains(name)) refuse(*op);
+  if (!functions.contains(name)) refuse_action(*op);
   const bool is_distinct = name == "count_distinct" || yaml::flag_at(call, "distinct");
   return compose_sql(fmt("{}({}$1)", functions.at(name), is_distinct ? "distinct " : ""),
                      {output(argument != nullptr ? *argument : call, rows).value}, call.span);

@@ -76,20 +76,18 @@ def test_a_write_can_be_retried_once_the_users_own_transaction_has_ended(sqlite)
     assert (report.retries, sqlite.dump("target")) == (1, "1:a 2:b 3:c")
 
 
-def test_a_provider_is_asked_only_to_connect():
+def test_a_provider_is_asked_only_to_connect(with_password):
     passwords = ["right-hush", "wrong-hush"]
-    with postgres_server("fsync = off") as port:
-        db = Postgres(port, "postgres")
-        db.run("create role with_password login superuser password 'right-hush'")
-        resource = {
-            "url": db.url,
-            "provider": lambda: Credentials("with_password", passwords.pop()),
-        }
-        plan = copying(Item).plan(on(db, ROWS).with_resources({"db": resource}))
-        refusal = str(failure(plan.run))
-        assert "password authentication failed" in refusal
-        assert "hush" not in refusal
-        assert plan.run().loads["out"].outcome == "committed"
+    db = with_password("right-hush")
+    resource = {
+        "url": db.url,
+        "provider": lambda: Credentials("with_password", passwords.pop()),
+    }
+    plan = copying(Item).plan(on(db, ROWS).with_resources({"db": resource}))
+    refusal = str(failure(plan.run))
+    assert "password authentication failed" in refusal
+    assert "hush" not in refusal
+    assert plan.run().loads["out"].outcome == "committed"
 
 
 def test_no_secret_is_shown():
@@ -264,7 +262,9 @@ def test_ctrl_c_in_a_function_publishes_nothing(sqlite):
 
 
 def test_the_guide_runs(tmp_path):
-    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.S))
+    code = "".join(
+        re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.S)
+    )
     (tmp_path / "guide.py").write_text(code)
     subprocess.run([sys.executable, "-Werror", "guide.py"], check=True)
     assert (tmp_path / "contracts/pipelines/spending-pipeline.dpcs.yaml").exists()

@@ -1,3 +1,6 @@
+# Spark, the emulators of Snowflake and BigQuery, and their drivers. Spark also needs Java on PATH.
+conda_install python=3.13.16 pip=26.2.1
+pip_install -r /dev/stdin <<EOF
 adbc-driver-bigquery==1.11.0
 adbc-driver-manager==1.13.0
 adbc-driver-snowflake==1.11.0
@@ -15,3 +18,4 @@ pyyaml==6.0.3
 snowflake-connector-python==4.8.1
 sqlglot==30.22.0
 uvicorn==0.58.0
+EOF

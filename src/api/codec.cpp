@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 #include "pactline/core/text.hpp"
@@ -9,14 +7,6 @@
 namespace pactline::detail {
 namespace {
 
-constexpr std::int64_t nanos_per_micro = 1000;
-
-template <class T>
-const T& alternative(const Cell& cell) {
-  if (const auto* value = std::get_if<T>(&cell)) return *value;
-  throw ValueError(core::is_null(cell) ? "is null" : "is not a value of its type");
-}
-
 core::Decimal or_overflow(const std::optional<core::Decimal>& number) {
   if (!number) throw ValueError("a decimal has more than 38 digits");
   return *number;
@@ -24,16 +14,6 @@ core::Decimal or_overflow(const std::optional<core::Decimal>& number) {
 
 std::string describe(int precision, int scale) {
   return to_string(Type::decimal(precision, scale));
-}
-
-/// With nine places, which no reader takes.
-std::string too_fine(std::int64_t micros, int nanos, Kind kind) {
-  if (kind == Kind::interval) return core::fmt("{} microseconds and {} nanoseconds", micros, nanos);
-  const auto fraction = core::time_of(micros) % core::micros_per_second;
-  const auto whole = kind == Kind::time ? core::format_time(micros - fraction)
-                                        : core::format_timestamp(micros - fraction);
-  return core::fmt("{}.{:06}{:03}{}", whole, fraction, nanos,
-                   kind == Kind::timestamptz ? "+00:00" : "");
 }
 
 }  // namespace
@@ -65,53 +45,16 @@ void this_text_is_not_one_of_the_allowed_values(std::string_view text) {
   throw ValueError(core::fmt("\"{}\" is not one of the allowed values", core::printable(text)));
 }
 
-bool as_boolean(const Cell& cell) { return alternative<bool>(cell); }
-double as_float(const Cell& cell) { return alternative<double>(cell); }
-core::Decimal as_decimal(const Cell& cell) { return alternative<core::Decimal>(cell); }
-std::string_view as_bytes(const Cell& cell) { return alternative<std::string_view>(cell); }
-Interval as_interval(const Cell& cell) { return alternative<Interval>(cell); }
+bool as_boolean(const Cell& cell) { return core::held_in<bool>(cell); }
+double as_float(const Cell& cell) { return core::held_in<double>(cell); }
+core::Decimal as_decimal(const Cell& cell) { return core::held_in<core::Decimal>(cell); }
+std::string_view as_bytes(const Cell& cell) { return core::held_in<std::string_view>(cell); }
+Interval as_interval(const Cell& cell) { return core::held_in<Interval>(cell); }
 
 std::int64_t as_integer(const Cell& cell, std::int64_t least, std::int64_t most) {
-  const auto number = alternative<std::int64_t>(cell);
+  const auto number = core::held_in<std::int64_t>(cell);
   if (number < least || number > most) throw ValueError("is outside the range of its C++ type");
   return number;
-}
-
-std::int64_t as_ticks(const Cell& cell, Int128 tick, std::int64_t least, std::int64_t most) {
-  const auto* interval = std::get_if<Interval>(&cell);
-  if (interval != nullptr && interval->months != 0)
-    throw ValueError("has months, which a std::chrono::duration cannot hold");
-  const Int128 nanos =
-      (interval != nullptr ? interval->span() : alternative<std::int64_t>(cell)) * nanos_per_micro;
-  if (nanos % tick != 0) throw ValueError("is finer than its C++ type");
-  if (nanos / tick < least || nanos / tick > most)
-    throw ValueError("is outside the range of its C++ type");
-  return static_cast<std::int64_t>(nanos / tick);
-}
-
-Cell time_cell(Int128 nanoseconds, Kind kind, std::string& scratch) {
-  const auto rest =
-      static_cast<int>((nanoseconds % nanos_per_micro + nanos_per_micro) % nanos_per_micro);
-  const Int128 wide = (nanoseconds - rest) / nanos_per_micro;
-  const auto micros = static_cast<std::int64_t>(wide);
-  const bool is_in_range =
-      micros == wide &&
-      (kind == Kind::interval ||
-       (kind == Kind::time ? core::day_of(micros) == 0 : core::is_valid_day(core::day_of(micros))));
-  if (!is_in_range) return std::string_view(scratch = "out of range");
-  if (rest != 0) return std::string_view(scratch = too_fine(micros, rest, kind));
-  return kind == Kind::interval ? Cell(Interval{.micros = micros}) : Cell(micros);
-}
-
-Cell day_cell(std::int64_t day, std::string& scratch) {
-  return core::is_valid_day(day) ? Cell(day) : Cell(std::string_view(scratch = "out of range"));
-}
-
-Cell array_cell(const core::Elements& elements, Kind element, std::string& scratch) {
-  const bool is_text =
-      std::ranges::all_of(elements, [](const auto& text) { return !text || core::is_text(*text); });
-  return std::string_view(scratch = is_text ? core::array_of(elements, element)
-                                            : "an array with text that is not UTF-8");
 }
 
 Cell date_cell(Date date, std::string& scratch) {

@@ -1,4 +1,4 @@
-#include "display/results_text.hpp"
+#include "api/results_text.hpp"
 
 #include <algorithm>
 #include <ranges>
