@@ -30,6 +30,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   add_subdirectory(tests/api)
   add_subdirectory(tests/tools)
   add_subdirectory(tests/unit)
+  # What the unit and integration tests run, apart from Python.
+  add_custom_target(programs DEPENDS pactline unit-tests api-tests answer-queries faulty-pactline pactline-conformance)
 
   # The examples are projects of their own. This only tells clang-tidy and editors how they compile.
   file(GLOB examples CONFIGURE_DEPENDS examples/*/*.cpp)

@@ -15,6 +15,8 @@ function(compile_folder target folder)
   endif()
   # Relative paths let clones share a ccache, and keep this machine's folders out of the program.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  # This warning takes a .cpp file in a unit for a header.
+  target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
   foreach(name IN LISTS files_ALONE)
     list(FILTER sources EXCLUDE REGEX "/${name}$")
   endforeach()

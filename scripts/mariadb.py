@@ -16,7 +16,7 @@ from scripts.toolsets import toolset
 
 
 def home() -> Path:
-    return toolset("mariadb") / "server"
+    return toolset("mariadb") / "debian"
 
 
 @cache

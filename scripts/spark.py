@@ -47,7 +47,9 @@ def fetch_libraries(home: Path) -> None:
             "-retrieve",
             f"{home}/jars/[artifact]-[revision].[ext]",
         ]
-        subprocess.run(["java", "-jar", ivy, "-error", *wanted, *places], check=True)
+        subprocess.run(
+            ["java", "-jar", ivy, "-error", *wanted, *places], check=True, stdout=subprocess.DEVNULL
+        )
 
 
 @contextmanager

@@ -56,6 +56,18 @@ pip_install() {
     --root-user-action=ignore --no-compile "$@"
 }
 
+# For test servers that conda-forge lacks. The packages are unpacked under $prefix/debian and not
+# installed, so this needs no root.
+unpack_from_debian() {
+  command -v apt-get >/dev/null || die "these tests take their server from Debian 12, and so need apt-get."
+  mkdir -p lists/partial cache "$prefix"
+  local package apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache"
+    -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update 2>update.log || die "$(cat update.log)"
+  "${apt[@]}" download "$@" || die "apt lacks one of: $*. Debian 12 carries them."
+  for package in ./*.deb; do dpkg-deb --extract "$package" "$prefix/debian"; done
+}
+
 # Licence texts are only in conda's package cache, which may be gone by the time of `./dev package`.
 keep_licences() {
   "$prefix/bin/python" - "$prefix" <<'PYTHON'

@@ -83,4 +83,5 @@ target_link_libraries(pactline_conformance PUBLIC pactline_library PRIVATE pactl
 embed(pactline_conformance language_cases "${CMAKE_CURRENT_SOURCE_DIR}/conformance/language.yaml")
 
 add_executable(pactline-conformance conformance/main.cpp)
+target_compile_options(pactline-conformance PRIVATE -O0)  # It only parses its arguments.
 target_link_libraries(pactline-conformance PRIVATE pactline_conformance CLI11::CLI11)

@@ -13,7 +13,7 @@ namespace {
 using ir::Fn;
 
 /// An input of the transformation, as the actions so far have left it.
-struct Workspace {
+struct ShapedInput {
   Names inputs;  // Its own name, and then those that it has taken in.
   Names fields;
   FieldNames columns;
@@ -46,7 +46,7 @@ class ActionWriter {
     return map_to_vector(ir::refs(columns), &ir::NamedExpr::expr);
   }
 
-  void act(const char* action, const Workspace& rows, Document parameters) {
+  void act(const char* action, const ShapedInput& rows, Document parameters) {
     auto& actions = written_.actions;
     actions.push_back({{"id", fmt("{}_{}", action, actions.size() + 1)},
                        {"action", fmt("dtcs:{}", action)},
@@ -54,8 +54,8 @@ class ActionWriter {
                        {"parameters", std::move(parameters)}});
   }
 
-  Workspace lower(const ir::Rel& rel) {
-    const auto no = [](const auto&) -> Workspace { throw DoesNotFit{}; };
+  ShapedInput lower(const ir::Rel& rel) {
+    const auto no = [](const auto&) -> ShapedInput { throw DoesNotFit{}; };
     return match(
         rel.node, [&](const ir::Input& input) { return open(input, rel); },
         [&](const ir::Named& named) {
@@ -72,10 +72,10 @@ class ActionWriter {
   }
 
   // An action rewrites its input, so none can be read twice.
-  Workspace open(const ir::Input& input, const ir::Rel& rel) {
+  ShapedInput open(const ir::Input& input, const ir::Rel& rel) {
     const auto& name = std::ranges::find(ports_, input.dataset, &NamedDataset::dataset)->name;
     if (!opened_.insert(input.dataset).second || name.contains('.')) throw DoesNotFit{};
-    Workspace rows{{name}, names_of(rel.columns)};
+    ShapedInput rows{{name}, names_of(rel.columns)};
     for (const auto& column : rel.columns) rows.columns[column.id] = column.name;
     return rows;
   }
@@ -87,7 +87,7 @@ class ActionWriter {
   }
 
   /// Only picking or renaming columns takes no action.
-  Workspace with_columns(Workspace rows, const ir::Exprs& exprs, const ir::Columns& columns) {
+  ShapedInput with_columns(ShapedInput rows, const ir::Exprs& exprs, const ir::Columns& columns) {
     if (!std::ranges::all_of(exprs, plain_column)) {
       project(rows, exprs, names_for(columns), columns);
       return rows;
@@ -99,30 +99,30 @@ class ActionWriter {
     return rows;
   }
 
-  static const std::string& field_of(const ir::ExprPtr& column, const Workspace& rows) {
+  static const std::string& field_of(const ir::ExprPtr& column, const ShapedInput& rows) {
     const auto found = rows.columns.find(*plain_column(column));
     if (found == rows.columns.end()) throw DoesNotFit{};
     return found->second;
   }
 
   /// `{field: x}` or `{expr: …}`
-  static Document operand(const ir::ExprPtr& expr, const Workspace& rows) {
+  static Document operand(const ir::ExprPtr& expr, const ShapedInput& rows) {
     if (plain_column(expr) != nullptr) return {{"field", field_of(expr, rows)}};
     return {{"expr", to_dtcs_expression(expr, rows.columns)}};
   }
 
-  static Document named(const ir::ExprPtr& expr, const std::string& name, const Workspace& rows) {
+  static Document named(const ir::ExprPtr& expr, const std::string& name, const ShapedInput& rows) {
     if (plain_column(expr) != nullptr && field_of(expr, rows) == name) return name;
     return {{"as", name}, {"expr", to_dtcs_expression(expr, rows.columns)}};
   }
 
-  static void set_fields(Workspace& rows, const Names& names, const ir::Columns& columns) {
+  static void set_fields(ShapedInput& rows, const Names& names, const ir::Columns& columns) {
     rows.fields = names;
     rows.columns.clear();
     for (std::size_t at = 0; at < names.size(); ++at) rows.columns[columns[at].id] = names[at];
   }
 
-  void project(Workspace& rows, const ir::Exprs& exprs, const Names& names,
+  void project(ShapedInput& rows, const ir::Exprs& exprs, const Names& names,
                const ir::Columns& columns) {
     auto fields = Document::array();
     for (std::size_t at = 0; at < exprs.size(); ++at)
@@ -134,13 +134,13 @@ class ActionWriter {
     set_fields(rows, names, columns);
   }
 
-  Workspace filter(const ir::Filter& op) {
+  ShapedInput filter(const ir::Filter& op) {
     auto rows = lower(*op.input);
     act("filter", rows, {{"predicate", to_dtcs_expression(op.condition, rows.columns)}});
     return rows;
   }
 
-  Workspace join(const ir::Join& op) {
+  ShapedInput join(const ir::Join& op) {
     auto rows = lower(*op.left);
     auto right = lower(*op.right);
     if (std::ranges::any_of(right.fields,
@@ -163,7 +163,7 @@ class ActionWriter {
     return rows;
   }
 
-  static void add_condition(Document& parameters, const ir::Join& op, const Workspace& rows) {
+  static void add_condition(Document& parameters, const ir::Join& op, const ShapedInput& rows) {
     Names others;
     for (const auto& term : ir::conjuncts(op.condition)) {
       const auto keys = parameters.contains("leftKey") || ir::as_call(*term, Fn::equal) == nullptr
@@ -181,7 +181,7 @@ class ActionWriter {
   }
 
   static Document aggregate_call(const ir::Expr& expr, const std::string& name,
-                                 const Workspace& rows) {
+                                 const ShapedInput& rows) {
     static const std::map<Fn, std::string> ops{
         {Fn::count, "count"}, {Fn::sum, "sum"}, {Fn::min, "min"}, {Fn::max, "max"}};
     const auto* call = std::get_if<ir::Call>(&expr.node);
@@ -193,7 +193,7 @@ class ActionWriter {
     return written;
   }
 
-  Workspace aggregate(const ir::Aggregate& op, const ir::Rel& rel) {
+  ShapedInput aggregate(const ir::Aggregate& op, const ir::Rel& rel) {
     auto rows = lower(*op.input);
     if (rel.columns.empty()) throw DoesNotFit{};
     const auto names = names_for(rel.columns);
@@ -207,7 +207,7 @@ class ActionWriter {
     return rows;
   }
 
-  Workspace sort(const ir::Sort& op) {
+  ShapedInput sort(const ir::Sort& op) {
     auto rows = lower(*op.input);
     const auto keys = map_to_vector(op.keys, [&](const ir::SortKey& key) {
       auto written = operand(key.expr, rows);
@@ -219,9 +219,9 @@ class ActionWriter {
     return rows;
   }
 
-  Workspace unite(const ir::UnionAll& op, const ir::Rel& rel) {
+  ShapedInput unite(const ir::UnionAll& op, const ir::Rel& rel) {
     const auto names = names_for(rel.columns);
-    std::optional<Workspace> all;
+    std::optional<ShapedInput> all;
     for (const auto& input : op.inputs) {
       auto rows = lower(*input);
       project(rows, refs(input->columns), names, rel.columns);

@@ -161,9 +161,8 @@ ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span) {
 
 void add_time_functions(Catalog& catalog) {
   using enum Kind;
-  constexpr Kind whole = Kind::integer;
-  catalog.add({Fn::add_days, "date + integer", takes({date, whole}, date)});
-  catalog.add({Fn::days_between, "date - date", takes({date, date}, whole)});
+  catalog.add({Fn::add_days, "date + integer", takes({date, Kind::integer}, date)});
+  catalog.add({Fn::days_between, "date - date", takes({date, date}, Kind::integer)});
   catalog.add({Fn::shift, "timestamp + interval", shift_type});
   catalog.add({Fn::elapsed, "timestamp - timestamp", difference(true)});
   catalog.add({Fn::age, "age", difference(false)});
@@ -176,9 +175,12 @@ void add_time_functions(Catalog& catalog) {
                .name = "AT TIME ZONE",
                .type_rule = zone_type,
                .aliases = {"timezone"}});
-  catalog.add({Fn::make_date, "make_date", takes({whole, whole, whole}, date)});
+  catalog.add(
+      {Fn::make_date, "make_date", takes({Kind::integer, Kind::integer, Kind::integer}, date)});
   catalog.add({Fn::make_interval, "make_interval",
-               takes({whole, whole, whole, whole, whole, whole, floating}, interval)});
+               takes({Kind::integer, Kind::integer, Kind::integer, Kind::integer, Kind::integer,
+                      Kind::integer, floating},
+                     interval)});
   catalog.add({Fn::from_epoch, "to_timestamp", takes({floating}, timestamptz)});
   catalog.add({Fn::to_char, "to_char", to_char_type});
 }

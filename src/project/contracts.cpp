@@ -184,7 +184,7 @@ Contract read_contract(const Entry& entry) {
   Section section(*entry.value, fmt("contract `{}`", entry.key), entry.key_span,
                   {"columns", "key", "checks", "min_rows", "description", "version"});
   const auto check_columns = [&](const yaml::Node& map) {
-    if (yaml::as_map(map).empty() || map.entries.size() > most_columns) {
+    if (yaml::as_map(map).empty() || map.entries.size() > most_contract_columns) {
       fail(code::over_limit, entry.key_span, "a contract has from 1 to 1,000 columns",
            "list the columns that the pipeline needs");
     }

@@ -5,7 +5,7 @@
 
 namespace pactline::core {
 
-constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_contract_columns = 1000;
 
 void check_column_name(const std::string& name, const Span& span);
 

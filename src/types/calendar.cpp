@@ -12,7 +12,6 @@ namespace pactline::core {
 namespace {
 
 namespace chrono = std::chrono;
-constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
 
 int month_length(int year, int month) {
   return static_cast<int>(static_cast<unsigned>((chrono::year(year) / month / chrono::last).day()));

@@ -16,15 +16,15 @@ namespace pactline::core {
 namespace {
 
 // A longer pattern comes before one that it starts with.
-constexpr std::array<std::string_view, 33> patterns{
+constexpr std::array<std::string_view, 33> date_patterns{
     "YYYY", "YY",   "IYYY", "IW",  "ID",  "MONTH", "Month", "month", "MON", "Mon", "mon",
     "MM",   "MI",   "MS",   "DAY", "Day", "day",   "DDD",   "DD",    "DY",  "Dy",  "dy",
     "D",    "HH24", "HH12", "HH",  "SS",  "US",    "AM",    "PM",    "am",  "Q",   "WW"};
-constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
-                                                  "May",       "June",     "July",     "August",
-                                                  "September", "October",  "November", "December"};
-constexpr std::array<std::string_view, 7> weekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                   "Thursday", "Friday", "Saturday"};
+constexpr std::array<std::string_view, 12> english_months{
+    "January", "February", "March",     "April",   "May",      "June",
+    "July",    "August",   "September", "October", "November", "December"};
+constexpr std::array<std::string_view, 7> english_weekdays{
+    "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
 std::string upper(std::string_view text) {
   std::string result;
@@ -39,10 +39,10 @@ std::string_view pattern_at(std::string_view rest) {
   if (start == "ssss" || start == "iddd" || (start.starts_with("yyy") && start != "yyyy"))
     return "";
   if (rest.starts_with("pm")) return "am";
-  for (const auto pattern : patterns) {
+  for (const auto pattern : date_patterns) {
     if (rest.starts_with(pattern)) return pattern;
   }
-  for (const auto pattern : patterns) {
+  for (const auto pattern : date_patterns) {
     if (rest.starts_with(fold(pattern))) return pattern;
   }
   return "";
@@ -56,8 +56,8 @@ std::string in_case_of(std::string_view pattern, std::string_view word) {
 
 std::string format_part(const FormatPart& part, const Civil& at) {
   const auto name = upper(part.pattern);
-  const auto word =
-      name.starts_with("MON") ? months.at(at.month - 1) : weekdays.at(at.day_of_week());
+  const auto word = name.starts_with("MON") ? english_months.at(at.month - 1)
+                                            : english_weekdays.at(at.day_of_week());
   if (name == "MON" || name == "DY") return in_case_of(part.pattern, word.substr(0, 3));
   if (name == "MONTH" || name == "DAY")
     return fmt("{:{}}", in_case_of(part.pattern, word), part.unpadded ? 1 : 9);

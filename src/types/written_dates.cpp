@@ -12,8 +12,6 @@
 namespace pactline::core {
 namespace {
 
-constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
-
 // In English, German, French, Spanish, Italian, Dutch and Portuguese.
 constexpr std::array<std::string_view, 12> month_names{
     " january januar jänner janvier enero gennaio januari janeiro",

@@ -4,9 +4,6 @@ import os
 import subprocess
 
 import pytest
-from databases import Postgres
-
-from scripts.postgres import postgres_server
 
 
 def run(*command, exits=0, **variables):

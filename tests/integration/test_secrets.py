@@ -3,9 +3,8 @@
 import textwrap
 
 import pytest
-from databases import Postgres
 
-from scripts.postgres import postgres_server, unused_port
+from scripts.postgres import unused_port
 
 # Each half is sought on its own, since a parser that goes wrong may cut at the `@` or the `/`.
 HALVES = ["hunter2", "zebra9"]

@@ -22,8 +22,24 @@ os.environ |= {
 }
 
 # Thousands of tiny queries are quicker uncompiled. The cluster of test_cluster.py compiles them.
+QUICK_JVM = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=512m",
+    "-XX:+UseSerialGC",
+    "-XX:+UseTransparentHugePages",
+    "-Xms2g",
+    "-Xmn1g",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-Djdk.lang.Process.launchMechanism=vfork",  # Hadoop runs chmod for each file that it writes.
+]
 QUICK = {
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m",
+    "spark.driver.extraJavaOptions": " ".join(QUICK_JVM),
+    "spark.buffer.pageSize": "1m",
+    "spark.ui.retainedJobs": "10",
+    "spark.ui.retainedStages": "10",
+    "spark.sql.ui.retainedExecutions": "10",
+    "spark.sql.ui.explainMode": "simple",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.adaptive.enabled": "false",

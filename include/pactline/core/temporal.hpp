@@ -11,6 +11,7 @@ namespace pactline::core {
 
 constexpr std::int64_t micros_per_second = 1'000'000;
 constexpr std::int64_t micros_per_minute = 60 * micros_per_second;
+constexpr std::int64_t micros_per_hour = 60 * micros_per_minute;
 constexpr std::int64_t micros_per_day = 86'400 * micros_per_second;
 constexpr std::int64_t first_day = -719'162;
 constexpr std::int64_t last_day = 2'932'896;

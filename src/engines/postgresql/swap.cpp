@@ -29,7 +29,7 @@ constexpr auto create_query = R"(
   FROM pg_class WHERE oid = $1::regclass)";
 
 // An index's name is taken until the old table goes, so each is built under a passing one.
-constexpr auto indexes_query = R"(
+constexpr auto index_definitions_query = R"(
   SELECT CASE WHEN k.oid IS NOT NULL
            THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', $2::text, passing, pg_get_constraintdef(k.oid))
            ELSE format('CREATE %s INDEX %I ON %s %s', CASE WHEN i.indisunique THEN 'UNIQUE' END, passing, $2::text,
@@ -91,7 +91,7 @@ void swap_table(Session& session, const sql::Dialect& dialect, const ir::TableId
   };
   run_each(session.rows(create_query, names));
   fill(twin);
-  const auto indexes = session.rows(indexes_query, names);
+  const auto indexes = session.rows(index_definitions_query, names);
   run_each(indexes);
   run_each(session.rows(ownership_query, names));
   run_each(session.rows(grants_query, names));

@@ -11,6 +11,15 @@
 namespace pactline::core::warehouse {
 namespace {
 
+/// Something of ADBC's, which is released with its owner.
+template <class T, auto release>
+struct Owned : T {
+  Owned() : T{} {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { release(this, nullptr); }
+};
+
 [[noreturn]] void raise(const Login& login, Complaint complaint) {
   const Secret in_url(url_encoded(login.password.reveal()));
   complaint.message = in_url.redact(login.password.redact(complaint.message));
@@ -52,15 +61,6 @@ class ArgumentRow final : public RowStream {
 };
 
 }  // namespace
-
-/// Something of ADBC's, which is released with its owner.
-template <class T, auto release>
-struct Owned : T {
-  Owned() : T{} {}
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() { release(this, nullptr); }
-};
 
 struct Session::Handles {
   Owned<AdbcDatabase, AdbcDatabaseRelease> database;

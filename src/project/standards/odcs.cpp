@@ -70,7 +70,7 @@ class TableReader {
     others.emplace_back("dataGranularityDescription");
     check_keys(table_, {"ODCS", {"properties", "quality", "relationships"}, others},
                rules_.warnings());
-    if (properties_.size() > most_columns)
+    if (properties_.size() > most_contract_columns)
       fail(code::over_limit, table_.span, "a contract has up to 1,000 columns",
            "list the columns that the pipeline needs");
     for (const auto* property : properties_) mistakes_.attempt([&] { read_column(*property); });

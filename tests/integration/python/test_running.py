@@ -16,13 +16,11 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from databases import Postgres
 from items import Item, copying, failure, fill, in_memory, on, renaming, table
 from projects import ROOT
 
 import pactline
 from pactline import Credentials, Extract, Load, Pipeline, Profile, SqlStep
-from scripts.postgres import postgres_server
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 ROWS = [Item(id=1, name="a")]
