@@ -8,6 +8,7 @@ if(NOT pg_query_LIBRARY OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
     "the archive of `dev package`, which needs neither.")
 endif()
 
+set(THREADS_PREFER_PTHREAD_FLAG ON)  # RE2 sets it, so otherwise a second configuration changes the flags.
 find_package(Threads REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

@@ -5,7 +5,7 @@ import yaml
 from conftest import ENGINES
 from projects import ROOT, Project, nullable, sink
 
-CASES = yaml.load((ROOT / "src/conformance/language.yaml").read_text(), yaml.BaseLoader)
+CASES = yaml.load((ROOT / "src/conformance/language.yaml").read_text(), yaml.CBaseLoader)
 TABLES = CASES["tables"]
 CONTRACTS = {name: nullable(**data["columns"]) for name, data in TABLES.items()}
 
