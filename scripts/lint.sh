@@ -14,21 +14,21 @@ for_each() { xargs --no-run-if-empty -d '\n' -n 1 -P "$(nproc)" "$@"; }
 # clang-tidy reads the compile commands of a preset, so those must know of every new file.
 tidy_with() {
   configure "$1"
-  ninja -C "$build_dir" --quiet build.ninja >/dev/null
+  in_build_dir ninja -C "$build_dir" --quiet build.ninja >/dev/null
   tidy=(clang-tidy --quiet -p "$build_dir" "--extra-arg=-isystem$(prefix_of lint)/include/mariadb")
 }
 
 quick_checks() {
   ruff check
-  mypy --python-executable "$(prefix_of test)/bin/python"
+  mypy --python-executable "$(prefix_of python)/bin/python"
   python -m scripts.check_layers
   python -m scripts.check_local_names src python tests/api tests/unit
 }
 
+# Both toolsets have a Python, and the checks need the one with the packages.
 use_linters() {
-  install_toolset test
-  install_toolset lint
-  PATH=$(prefix_of test)/bin:$(prefix_of lint)/bin:$PATH
+  use_toolset lint
+  use_toolset python
 }
 
 format_everything() {

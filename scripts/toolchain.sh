@@ -1,8 +1,7 @@
 # Sourced by ./dev. Installs each toolset of the folder toolchain when it is first needed.
 #
-# A toolset is a conda environment. Its recipe, toolchain/NAME.sh, runs in an empty scratch folder
-# and fills $prefix by means of the functions here. The prefix is named after a hash of the recipe,
-# so a changed recipe is installed afresh.
+# A toolset's recipe, toolchain/NAME.sh, runs in an empty scratch folder and fills $prefix by means of
+# the functions here. The prefix is named after a hash of both, so a change installs it afresh.
 # shellcheck shell=bash
 
 die() {
@@ -85,7 +84,7 @@ prefix_of() {
   local recipe=("$root/toolchain/$1.sh") hash
   [[ -e $recipe ]] || die "there is no toolset \`$1\`: the folder toolchain has a recipe for each."
   [[ $1 != build ]] || recipe+=("$root/environment.yml")
-  hash=$(cat "${recipe[@]}" | sha256sum)
+  hash=$({ cat "${recipe[@]}"; declare -f conda_install pip_install unpack_from_debian keep_licences; } | sha256sum)
   echo "$PACTLINE_TOOLS/$1-${hash:0:12}"
 }
 
@@ -117,6 +116,11 @@ use_toolset() {
   PATH=$(prefix_of "$1")/bin:$PATH
 }
 
+use_test_tools() {
+  use_toolset databases
+  use_toolset python
+}
+
 choose_tools_home() {
   refuse_unsupported_system
   PACTLINE_TOOLS=$(tools_home)
@@ -125,10 +129,10 @@ choose_tools_home() {
   export PACTLINE_TOOLS
 }
 
-# Only the build tools are installed now. The others have stand-ins in toolchain/on-demand.
+# Only the build tools are installed now. The others have launchers in toolchain/on-demand.
 use_build_tools() {
   use_toolset build
-  PATH=$(prefix_of test)/bin:$root/toolchain/on-demand:$PATH
+  PATH=$root/toolchain/on-demand:$PATH
   PACTLINE_PREFIX=$(prefix_of build)
   CXX=$PACTLINE_PREFIX/bin/x86_64-conda-linux-gnu-g++
   export PACTLINE_PREFIX CXX CCACHE_DIR=$PACTLINE_TOOLS/ccache CCACHE_BASEDIR=$root

@@ -12,6 +12,9 @@ using ir::ExprPtr;
 using ir::Role;
 
 [[noreturn]] void refuse_unknown(const std::string& name, const Span& span) {
+  // The parser turns this keyword into a call.
+  if (name == "system_user")
+    refuse_construct(span, "`system_user`", "if it is a column, put its name in double quotes");
   auto known = ir::catalog().names();
   for (const auto& [derived, function] : derived_functions()) known.push_back(derived);
   const auto close = nearest(name, known);

@@ -53,9 +53,15 @@ const std::uint8_t* bytes(const PgQueryProtobuf& buffer) {
   return reinterpret_cast<const std::uint8_t*>(buffer.data);
 }
 
-bool ends_value(int token) {
-  return std::ranges::contains(
-      std::array<int, 4>{')', ']', PG_QUERY_TOKEN_IDENT, PG_QUERY_TOKEN_ICONST}, token);
+/// A keyword that is not reserved is a column's name, unless it is one that an operand follows.
+bool ends_value(const PgQueryScanToken& token) {
+  constexpr std::array<int, 4> values{')', ']', PG_QUERY_TOKEN_IDENT, PG_QUERY_TOKEN_ICONST};
+  constexpr std::array operators{PG_QUERY_TOKEN_BETWEEN, PG_QUERY_TOKEN_ESCAPE,
+                                 PG_QUERY_TOKEN_ZONE};
+  const bool may_be_name = token.keyword_kind == PG_QUERY_UNRESERVED_KEYWORD ||
+                           token.keyword_kind == PG_QUERY_COL_NAME_KEYWORD;
+  return std::ranges::contains(values, token.token) ||
+         (may_be_name && !std::ranges::contains(operators, token.token));
 }
 
 }  // namespace
@@ -160,7 +166,8 @@ void Tree::scan() {
   for (const auto& token : std::span(scanned.tokens, scanned.n_tokens)) {
     if (token.token == PG_QUERY_TOKEN_SQL_COMMENT || token.token == PG_QUERY_TOKEN_C_COMMENT)
       continue;
-    tokens_.push_back({token.start, std::max(token.end, token.start + 1), token.token});
+    tokens_.push_back(
+        {token.start, std::max(token.end, token.start + 1), token.token, ends_value(token)});
   }
 }
 
@@ -211,7 +218,7 @@ void Tree::replace_parameters() {
     if (colon.kind == '(' || colon.kind == '[') brackets.push_back(colon.kind);
     if ((colon.kind == ')' || colon.kind == ']') && !brackets.empty()) brackets.pop_back();
     if (colon.kind != ':' || word.begin != colon.end || !is_word) continue;
-    if (!brackets.empty() && brackets.back() == '[' && ends_value(tokens_[at - 1].kind)) continue;
+    if (!brackets.empty() && brackets.back() == '[' && tokens_[at - 1].ends_value) continue;
     const auto size = static_cast<std::size_t>(word.end - word.begin);
     parameters_[colon.begin] = text_.substr(word.begin, size);
     text_.replace(colon.begin, size + 1, "$1" + std::string(size - 1, ' '));

@@ -55,6 +55,7 @@ class Tree {
     int begin;
     int end;
     int kind;
+    bool ends_value;
   };
 
   Tree(const SourceText& source, std::string_view prefix);

@@ -75,7 +75,9 @@ void check_compile_options(const Arguments& arguments) {
 
 }  // namespace
 
-std::string without_value(const std::string& word) { return word.substr(0, word.find('=')); }
+std::string without_value(const std::string& word) {
+  return word.substr(0, word.find_first_of("=:"));
+}
 
 void refuse_usage(const std::string& command, const std::string& message) {
   fail(code::wrong_usage, {}, message, fmt("see `{} --help`", invocation_of(command)));

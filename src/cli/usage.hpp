@@ -5,7 +5,7 @@
 /// The errors for a command line that is wrong. A `command` is a name, or empty if none was given.
 namespace pactline::core::cli {
 
-/// A word up to its `=`. What follows may be a secret, so no message repeats it.
+/// A word up to its `=` or `:`. What follows may be a secret, so no message repeats it.
 std::string without_value(const std::string& word);
 
 /// Fails with a hint that points to the command's help.

@@ -239,6 +239,7 @@ queries:
   - {sql: "select a + b n from (select max(id) a from l), (select min(id) b from r)", gives: "4"}
   - {sql: "select tag from (select id from l) join (select * from r) using (id) order by 1", gives: "x; y"}
   - {sql: "select id from (select id from l), (select id from r)", gives: REFUSED}
+  - {sql: "select a[source:target] s, a[value:keys] v from (select array[1,2,3] a, 1 source, 2 target, 2 as value, 3 keys)", gives: "[1,2],[2,3]"}
   # An order is kept, or the query is refused
   - {sql: "select id from (select id from r order by id desc nulls last) s limit 1", gives: "4"}
   - {sql: "with s as (select id from r order by id desc) select id from s limit 1", gives: REFUSED}

@@ -296,3 +296,9 @@ TEST_F(Database, AnArrowSourceIsHeldToItsContract) {
 
 }  // namespace
 }  // namespace pactline::tests
+
+// DuckDB's `duckdb_arrow_scan` asks a stream for its schema, and never releases what it gets.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:duckdb_arrow_scan\nleak:arrow_array_stream_wrapper\n";
+}

@@ -54,7 +54,10 @@ class Project:
         }
         profile = {"resources": urls, "assets": assets, **(settings or {})}
         document = {"name": "test", **model, "profiles": {"main": profile}}
-        self.write("pactline.yaml", yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True))
+        self.write(
+            "pactline.yaml",
+            yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True),
+        )
 
     def csv_to_table(self, db, contract=ITEM, source=None, **options):
         """in.csv, as the node `raw`, into the table `target`."""

@@ -127,6 +127,9 @@ def test_a_mistake_gets_a_suggestion(project, line, said):
         "--param=key=hunter2 run",
         "key=hunter2",
         "help key=hunter2",
+        "run --password:hunter2",
+        "run postgresql://me:hunter2@host/db",
+        "help postgresql://me:hunter2@host",
     ],
 )
 def test_a_value_in_a_wrong_command_line_is_not_repeated(project, line):
