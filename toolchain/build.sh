@@ -15,7 +15,8 @@ install_duckdb_header() {
 unpack_sql_parser() {
   local version=18.1.0 sha256=457bfe74085c505ecaf5468416450969e2e52a66d26bc1a4b2f6944a2daee73f
   prefix=$PWD/rust conda_install --no-deps rust=1.96.0
-  LD_LIBRARY_PATH=$prefix/lib CARGO_HOME=$PWD/cargo rust/bin/cargo info --quiet pg_query@$version >/dev/null
+  PATH=$PWD/rust/bin:$PATH LD_LIBRARY_PATH=$prefix/lib CARGO_HOME=$PWD/cargo \
+    cargo info --quiet pg_query@$version >/dev/null
   mv cargo/registry/cache/*/pg_query-$version.crate .
   sha256sum --check --quiet <<<"$sha256  pg_query-$version.crate"
   tar -xzf pg_query-$version.crate --strip-components=1 pg_query-$version/libpg_query
