@@ -235,7 +235,7 @@ def test_cancelling_reaches_the_database_while_the_loop_goes_on(postgres):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_to_python_reaches_the_database(postgres, stop):
     fill_for_hours(postgres)
-    script = f"from test_running import *\nsignal.signal(signal.SIGINT, signal.default_int_handler)\nSlow.run(on(Postgres({postgres.port}, '{postgres.name}')))"
+    script = f"from databases import Postgres\nfrom test_running import *\nsignal.signal(signal.SIGINT, signal.default_int_handler)\nSlow.run(on(Postgres({postgres.port}, '{postgres.name}')))"
     paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(
         [sys.executable, "-c", script], env=os.environ | paths, stderr=subprocess.PIPE, text=True
