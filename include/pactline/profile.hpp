@@ -54,6 +54,8 @@ struct Table {
   std::string cursor{};
   std::string lookback{};
   bool allow_stale_joins = false;
+  bool allow_empty = false;
+  bool accept_row_security = false;  // `row_security: accept`
   // Of a sink.
   std::optional<WriteMode> write_mode{};
   std::optional<std::vector<std::string>> key{};  // An empty list means that it has none.
@@ -63,6 +65,7 @@ struct Table {
   bool add_columns = false;       // `on_schema_change: add_columns`
   bool swap = false;              // `replace_strategy: swap`
   bool decimals_as_text = false;  // `decimals: text`
+  std::string max_shrink{};       // `100`, or `20%`
   std::source_location written_at = std::source_location::current();
 };
 
@@ -78,7 +81,15 @@ struct File {
   std::string decimal_separator{};
   std::vector<std::string> null_values{};
   std::string timezone{};
+  std::optional<std::int64_t> header_line{};
+  bool allow_empty = false;  // Of a source.
+  std::string max_shrink{};  // Of a sink.
   std::source_location written_at = std::source_location::current();
+};
+
+/// How a source in memory is read.
+struct MemoryOptions {
+  bool allow_empty = false;
 };
 
 /// Where the rows of an extract, a load or a quarantine are.
@@ -91,7 +102,7 @@ class Asset {
   /// Each takes a copy. One of a MemoryAsset stands for the same rows.
   Asset(const Table& table);
   Asset(const File& file);
-  Asset(const MemoryAsset& memory);
+  Asset(const MemoryAsset& memory, MemoryOptions options = {});
 
   /// Internal.
   [[nodiscard]] const Definition* definition() const { return definition_.get(); }

@@ -62,6 +62,7 @@ struct PlanSummary {
     std::string node;
     std::string column;
     std::optional<std::string> lookback;
+    bool scans_table = false;  // To find the rows that committed late.
   };
 
   /// One rule of one node.

@@ -93,6 +93,24 @@ class ValueRules {
     return set("unique", "true", where);
   }
 
+  /// Makes a `std::int16_t` an `int16` column, and a `std::int32_t` an `int32` one.
+  ValueRules& narrow()
+    requires(std::same_as<T, std::int16_t> || std::same_as<T, std::int32_t>)
+  {
+    owner_.narrow(member_, sizeof(T) == 2 ? core::Width::int16 : core::Width::int32);
+    return *this;
+  }
+
+  /// Where the column is in an extract's source: another name, or a path like `owner.name`.
+  ValueRules& from(std::string_view name, Where where = Where::current()) {
+    owner_.set_source(member_, name, where);
+    return *this;
+  }
+  /// The same by its position, from 1.
+  ValueRules& from(std::int64_t position, Where where = Where::current()) {
+    return set("from", detail::value_text(position), where);
+  }
+
   /// For the documentation page and the written contracts.
   ValueRules& description(std::string_view text, Where where = Where::current()) {
     return set("description", std::string(text), where);
@@ -168,6 +186,11 @@ class Rules {
   /// There are at least this many valid rows.
   Rules& min_rows(std::int64_t count, Where where = Where::current()) {
     return set("min_rows", *detail::value_text(count), where);
+  }
+
+  /// A source or a query with a column that the struct lacks is an error.
+  Rules& forbid_extra_columns(Where where = Where::current()) {
+    return set("extra_columns", "forbid", where);
   }
 
   /// In place of the struct's own.

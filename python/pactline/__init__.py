@@ -1,7 +1,7 @@
 """Data pipelines under contracts. `pactline help python` is the guide."""
 
 from ._native import version as __version__
-from .contracts import ContractConfig, DataContractModel
+from .contracts import ContractConfig, DataContractModel, Int16, Int32
 from .events import (
     Event,
     InvalidRow,
@@ -16,7 +16,7 @@ from .events import (
 from .nodes import Extract, ForeignKey, Load, SqlStep, Step, StepOutput
 from .pipelines import Compiled, Pipeline, Plan
 from .profiles import Credentials, Memory, Profile
-from .results import Diagnostic, PactlineError, RunReport, Validation
+from .results import Diagnostic, PactlineError, PactlineWarning, RunReport, Validation
 from .tables import Table
 from .transformations import Input, Output, Parameter, Transformation
 
@@ -30,11 +30,14 @@ __all__ = [
     "Extract",
     "ForeignKey",
     "Input",
+    "Int16",
+    "Int32",
     "InvalidRow",
     "Load",
     "Memory",
     "Output",
     "PactlineError",
+    "PactlineWarning",
     "Parameter",
     "Pipeline",
     "Plan",

@@ -104,6 +104,7 @@ class Calls:
             "without_sql": project.without_sql,
             "validators": [c.name for c in project.contracts.values() if c.needs_python],
             "providers": list(self.profile.providers),
+            "allow_empty": self.profile.allow_empty,
             "memory": {
                 name: isinstance(rows, Memory) for name, rows in self.profile.memory.items()
             },
@@ -125,23 +126,29 @@ class Calls:
         arguments |= {key: partial(copy.deepcopy, value) for key, value in values.items()}
         results = by_output(function.implementation.call(arguments), list(ports.outputs))
         for rows, model in zip(results, ports.outputs.values(), strict=True):
-            self.channel.send_table(packed(rows, contracts[model].columns))
+            contract = contracts[model]
+            self.channel.send_table(packed(rows, contract.columns, contract.forbids_extra))
 
     def answer_validate(self, name: str) -> Answer:
         contract = next(c for c in self.project.contracts.values() if c.name == name)
         return {"problems": [contract.judge(row) for row in Table(self.tables[0]).to_dicts()]}
 
     def answer_read(self, name: str) -> None:
-        columns = {
-            column.name: column
+        contracts = [
+            self.project.contracts[self.request.graph.models[node_name]]
             for node_name, node in self.request.graph.nodes.items()
             if isinstance(node, Extract) and same_name(node.asset, name)
-            for column in self.project.contracts[self.request.graph.models[node_name]].columns
+        ]
+        given = self.profile.memory[name]
+        rows = given.table if isinstance(given, Memory) else given
+        is_list = isinstance(rows, list | tuple)
+        columns = {
+            column.name: column
+            for contract in contracts
+            for column in (contract.source_columns() if is_list else contract.columns)
         }
-        rows = self.profile.memory[name]
-        self.channel.send_table(
-            packed(rows.table if isinstance(rows, Memory) else rows, list(columns.values()))
-        )
+        forbids_extra = any(contract.forbids_extra for contract in contracts)
+        self.channel.send_table(packed(rows, list(columns.values()), forbids_extra))
 
     def answer_publish(self, name: str) -> None:
         nodes = self.request.graph.nodes

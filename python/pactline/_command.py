@@ -95,6 +95,8 @@ def main() -> NoReturn:
     session = Session(partial(load, target, None if is_there else folder))
     for number in [signal.SIGINT, signal.SIGTERM]:
         signal.signal(number, interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it.
+        signal.signal(signal.SIGHUP, interrupt)
     try:
         code = session.serve("__command", words, set_output_aside())
     except Signalled as stop:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import AnyUrl, BaseModel, ValidationError
@@ -22,13 +22,14 @@ class Column:
 
 
 def config_of(model: type[BaseModel]) -> dict[str, Any]:
-    config: dict[str, Any] = {"checks": {}, "unique": []}
+    config: dict[str, Any] = {"checks": {}, "unique": [], "read_from": {}}
     for base in reversed(model.__mro__):
         own = vars(base).get("contract_config", {})
         checks = {**config["checks"], **own.get("checks", {})}
         unique = [*config["unique"], *listed(own.get("unique", []))]
         config.pop("name", None)
-        config |= {**own, "checks": checks, "unique": unique}
+        sources = {**config["read_from"], **own.get("read_from", {})}
+        config |= {**own, "checks": checks, "unique": unique, "read_from": sources}
     if misplaced := model.model_config.keys() & {"key", "unique", "checks", "min_rows"}:
         raise Mistake(
             f"`model_config` has no key `{min(misplaced)}`", "move it to `contract_config`"
@@ -59,6 +60,7 @@ class Contract:
             mistake.at = self.at
             raise
         self.name: str = self.config.get("name", model.__name__)
+        self.forbids_extra = model.model_config.get("extra") == "forbid"
         self.needs_python |= any(column.domain.needs_python for column in self.columns)
 
     def read_columns(self) -> list[Column]:
@@ -101,6 +103,8 @@ class Contract:
         columns = {c.name: c.domain.keys() | {"description": c.description} for c in self.columns}
         for name in listed(self.config.get("unique", [])):
             columns.setdefault(names.get(name, name), {})["unique"] = True
+        for name, source in self.config["read_from"].items():
+            columns.setdefault(names.get(name, name), {})["from"] = source
         checks = {
             f"{column.attribute}_{name}": check.format('"' + column.name.replace('"', '""') + '"')
             for column in self.columns
@@ -117,9 +121,18 @@ class Contract:
             "key": [names.get(name, name) for name in listed(self.config.get("key", []))] or None,
             "checks": {name: sql_text(check, self.at) for name, check in checks.items()},
             "min_rows": self.config.get("min_rows"),
+            "extra_columns": "forbid" if self.forbids_extra else None,
             "version": self.config.get("version"),
             "description": (self.model.__doc__ or "").strip() or None,
         }
+
+    def source_columns(self) -> list[Column]:
+        """Under the names that an extract looks for in a list of dicts."""
+        sources = self.config["read_from"]
+        names = [sources.get(c.attribute, sources.get(c.name, c.name)) for c in self.columns]
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("a list of rows has no positions, so `read_from` must give names")
+        return [replace(c, name=name) for c, name in zip(self.columns, names, strict=True)]
 
     def instance(
         self, row: Mapping[str, Any], read_float: Callable[[str], float] = exact_float

@@ -108,6 +108,7 @@ class DomainReader:
             self.read_choices(left.pop("expected", None) or left.pop("members"))
         elif kind in SCALARS:
             self.read_scalar(kind, left)
+            self.read_width(schema.get("metadata", {}).get("pactline_bits"))
         elif kind == "list":
             self.read_list(left)
         elif kind in DOCUMENTS:
@@ -154,6 +155,15 @@ class DomainReader:
         if kind == "float":
             self.keep_out_nan(left.pop("allow_inf_nan", self.config.get("allow_inf_nan", True)))
 
+    def read_width(self, bits: int | None) -> None:
+        """The type has its own range, which needs no rule."""
+        if bits is None:
+            return
+        self.domain.type = f"int{bits}"
+        for key, limit in [("ge", -(2 ** (bits - 1))), ("le", 2 ** (bits - 1) - 1)]:
+            if str(self.domain.rules.get(key)) == str(limit):
+                del self.domain.rules[key]
+
     def can_hold(self, limit: object) -> bool:
         """A limit such as 0.5 on an integer is Pydantic's to apply."""
         if self.domain.type != "integer" and not self.domain.type.startswith("decimal"):
@@ -166,7 +176,7 @@ class DomainReader:
         left.pop("allow_inf_nan", None)
         places = left.pop("decimal_places", None)
         self.digits = (38, 9) if places is None else (left.pop("max_digits", None) or 38, places)
-        self.domain.type = "decimal({},{})".format(*self.digits)
+        self.domain.type = "decimal" if places is None else "decimal({},{})".format(*self.digits)
 
     def read_text(self, left: dict[str, Any]) -> None:
         for key in ["min_length", "max_length", "strip_whitespace", "to_lower", "to_upper"]:
@@ -195,7 +205,9 @@ class DomainReader:
             self.domain.type = "json"
             self.domain.needs_python = True
             return
-        self.domain.type = f"array<{element.type}>"
+        is_narrow = element.type in {"int16", "int32"}
+        self.domain.type = f"array<{'integer' if is_narrow else element.type}>"
+        self.domain.needs_python |= is_narrow
         if not element.rules.pop("nullable", False):
             self.domain.checks["elements"] = "array_position({}, null) is null"
         self.domain.needs_python |= bool(element.needs_python or element.rules or element.checks)

@@ -1,6 +1,7 @@
 """Rows that Python asks the core for: a node's, and what a run's sinks hold."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from ._calls import Calls, Request, same_name
 from ._graph import Graph
 from ._session import Session
 from .nodes import Load
-from .results import Validation, diagnostics_of
+from .results import PactlineWarning, Validation, diagnostics_of
 from .tables import Table
 
 ONLY_FOR_WRITING = {
@@ -20,6 +21,7 @@ ONLY_FOR_WRITING = {
     "on_schema_change",
     "indexes",
     "decimals",
+    "max_shrink",
 }
 
 
@@ -31,7 +33,10 @@ def checked_answer(session: Session, *words: str) -> dict[str, Any]:
 
 def show(request: Request, node: str, limit: int) -> Calls:
     session = Session(request)
-    checked_answer(session, "show", f"--limit={limit}", node)
+    answer = checked_answer(session, "show", f"--limit={limit}", node)
+    for finding in diagnostics_of(answer):
+        if finding.severity == "warning":
+            warnings.warn(str(finding), PactlineWarning, stacklevel=4)
     return session.calls
 
 

@@ -55,6 +55,7 @@ class LoweredProfile:
         self.at = profile._at
         self.providers: dict[str, Callable[[], object]] = {}
         self.memory: dict[str, Any] = {}
+        self.allow_empty: list[str] = []
         self.resources = {
             name: self.resource_keys(name, keys) for name, keys in profile.resources.items()
         }
@@ -93,10 +94,27 @@ class LoweredProfile:
                 "give a dict of keys, a data frame, a list of rows or a Memory",
                 self.at,
             )
+        elif "rows" in asset:
+            self.add_rows(name, asset)
         elif asset == {"plugin": "memory"}:
             self.memory[name] = Memory()
         else:
             self.assets[name] = self.asset_keys(name, dict(asset))
+
+    def add_rows(self, name: str, keys: Mapping[str, object]) -> None:
+        """The long form of a source in memory, which can have `allow_empty`."""
+        rows, allow_empty = keys["rows"], keys.get("allow_empty", False)
+        if keys.keys() - {"rows", "allow_empty"} or not isinstance(allow_empty, bool):
+            hint = 'write `{"rows": frame, "allow_empty": True}`'
+            raise Mistake(
+                f"asset `{name}` has `rows`, so it takes only `allow_empty`", hint, self.at
+            )
+        if not isinstance(rows, Memory | Iterator) and not is_rows(rows):
+            message = f"the `rows` of asset `{name}` are a {type(rows).__name__}"
+            raise Mistake(message, "give a data frame or a list of rows", self.at)
+        self.add_asset(name, rows)
+        if allow_empty:
+            self.allow_empty.append(name)
 
     def asset_keys(self, name: str, keys: dict[str, Any]) -> dict[str, Any]:
         """A table's `plugin` says nothing that its URL does not, and a file's is its format."""

@@ -45,7 +45,13 @@ def typed_value(name: str, annotation: Any, given: object) -> object:
         if not isinstance(given, Text):
             return adapter.validate_python(given)
         domain = domain_of(adapter.core_schema)
-        is_json = element_of(domain.type) or domain.type in {"json", "integer", "boolean"}
+        is_json = element_of(domain.type) or domain.type in {
+            "json",
+            "integer",
+            "int16",
+            "int32",
+            "boolean",
+        }
         try:
             return (
                 adapter.validate_json(given.text)

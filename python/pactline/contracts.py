@@ -1,11 +1,30 @@
 """Contracts are Pydantic models."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, TypedDict
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, TypedDict
 
 from pydantic import BaseModel
+from pydantic_core import CoreSchema, core_schema
 
 from ._places import Place, here
+
+
+@dataclass(frozen=True)
+class Narrow:
+    """Marks an `int` as having the range of PostgreSQL's `smallint` or `integer`."""
+
+    bits: int
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        limit = 2 ** (self.bits - 1)
+        return core_schema.int_schema(
+            ge=-limit, le=limit - 1, metadata={"pactline_bits": self.bits}
+        )
+
+
+Int16 = Annotated[int, Narrow(16)]
+Int32 = Annotated[int, Narrow(32)]
 
 
 class ContractConfig(TypedDict, total=False):
@@ -17,6 +36,8 @@ class ContractConfig(TypedDict, total=False):
     """Columns that are each unique."""
     checks: Mapping[str, str]
     """Conditions on one row, in portable SQL, by name. Only false fails one."""
+    read_from: Mapping[str, str | int]
+    """Where an extract finds a column: another name, a path, or a position from 1."""
     min_rows: int
     version: str
 

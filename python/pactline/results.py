@@ -43,6 +43,10 @@ class Diagnostic:
         return self.text or self.message
 
 
+class PactlineWarning(UserWarning):
+    """A finding of a call that returns no report, such as the rows that `fetch` left out."""
+
+
 def diagnostics_of(answer: Mapping[str, Any]) -> list[Diagnostic]:
     return [
         from_keys(

@@ -110,7 +110,7 @@ def is_rows(rows: object) -> bool:
     return is_lazy(rows) or hasattr(rows, "__arrow_c_stream__") or isinstance(rows, list | tuple)
 
 
-def packed(rows: Any, columns: Sequence[Column]) -> Iterator[bytes]:
+def packed(rows: Any, columns: Sequence[Column], forbids_extra: bool) -> Iterator[bytes]:
     """A data frame, an Arrow stream, or models or dicts with these columns. There is one piece at least."""
     if is_lazy(rows):
         rows = rows.collect()
@@ -130,7 +130,16 @@ def packed(rows: Any, columns: Sequence[Column]) -> Iterator[bytes]:
     yield _native.pack_texts(names, [[] for _ in columns])
     rest = iter(rows)
     while batch := list(itertools.islice(rest, BATCH_ROWS)):
+        if forbids_extra:
+            refuse_extra_keys(batch, names)
         yield _native.pack_texts(names, [cells_of(batch, column) for column in columns])
+
+
+def refuse_extra_keys(rows: list[Any], names: list[str]) -> None:
+    """Only the contract's columns of a dict reach the core, which checks those of a frame."""
+    for row in rows:
+        if isinstance(row, Mapping) and (extra := row.keys() - names):
+            raise TypeError(f"a row has `{min(map(str, extra))}`, and its model forbids extra keys")
 
 
 def cells_of(rows: list[Any], column: Column) -> list[bytes | None]:

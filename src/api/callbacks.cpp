@@ -7,7 +7,22 @@
 namespace pactline::core {
 namespace {
 
-InvalidRow invalid_row(const std::string& node, const Fields& fields, const Row& cells) {
+/// The names have commas between them, and so may some of the `known` ones.
+Names split_rules(std::string_view listed, const Names& known) {
+  Names rules;
+  while (!listed.empty()) {
+    auto size = std::min(listed.find(", "), listed.size());
+    for (const auto& name : known) {
+      if (listed == name || listed.starts_with(name + ", ")) size = std::max(size, name.size());
+    }
+    rules.emplace_back(listed.substr(0, size));
+    listed.remove_prefix(std::min(size + 2, listed.size()));
+  }
+  return rules;
+}
+
+InvalidRow invalid_row(const std::string& node, const Names& rules, const Fields& fields,
+                       const Row& cells) {
   const auto text = [&](std::size_t at) { return to_text(view(cells[at]), fields[at].type.kind); };
   const bool names_file = fields.back().type.kind == Kind::string;
   const auto count = cells.size() - (names_file ? 3 : 2);
@@ -15,8 +30,7 @@ InvalidRow invalid_row(const std::string& node, const Fields& fields, const Row&
   for (std::size_t at = 0; at < count; ++at)
     row.values.push_back(
         {fields[at].name, is_null(cells[at]) ? std::nullopt : std::optional(text(at))});
-  const auto rules = text(count);
-  for (const auto rule : split(rules, ", ")) row.rules.emplace_back(rule);
+  row.rules = split_rules(text(count), rules);
   if (const auto* line = std::get_if<std::int64_t>(&cells[count + 1])) row.line = *line;
   return row;
 }
@@ -58,12 +72,13 @@ void Callbacks::on_preview(std::size_t preview, const Batch& rows) {
   throw_if_failed();
 }
 
-void Callbacks::on_invalid_rows(const std::string& node, const Fields& fields, BatchReader& rows) {
-  waiting_.emplace_back(node, std::make_shared<Spool>(fields)).rows->add_all(rows);
+void Callbacks::on_invalid_rows(const std::string& node, const Names& rules, const Fields& fields,
+                                BatchReader& rows) {
+  waiting_.emplace_back(node, rules, std::make_shared<Spool>(fields)).rows->add_all(rows);
 }
 
 void Callbacks::on_unreadable_rows(const std::string& node, const std::vector<Sample>& samples) {
-  if (wants_invalid_rows()) waiting_.push_back({node, nullptr, samples});
+  if (wants_invalid_rows()) waiting_.push_back({node, {}, nullptr, samples});
 }
 
 void Callbacks::on_checked() {
@@ -86,13 +101,13 @@ void Callbacks::emit(const Event& event) {
 
 void Callbacks::deliver_invalid_rows() {
   guard("`on_invalid_row`", [&] {
-    for (const auto& [node, rows, samples] : std::exchange(waiting_, {})) {
+    for (const auto& [node, rules, rows, samples] : std::exchange(waiting_, {})) {
       for (const auto& row : invalid_rows(node, samples)) options_.on_invalid_row(row);
       if (!rows) continue;
       const auto reader = rows->read();
       while (const auto batch = reader->next()) {
         for (const auto& cells : rows_of(*batch))
-          options_.on_invalid_row(invalid_row(node, reader->fields(), cells));
+          options_.on_invalid_row(invalid_row(node, rules, reader->fields(), cells));
       }
     }
   });

@@ -28,7 +28,8 @@ class Callbacks final : public Observer {
   [[nodiscard]] bool wants_invalid_rows() const override {
     return options_.on_invalid_row != nullptr;
   }
-  void on_invalid_rows(const std::string& node, const Fields& fields, BatchReader& rows) override;
+  void on_invalid_rows(const std::string& node, const Names& rules, const Fields& fields,
+                       BatchReader& rows) override;
   void on_unreadable_rows(const std::string& node, const std::vector<Sample>& samples) override;
   void on_checked() override;
   bool wants_retry(const Diagnostic& failure, Cause cause, std::int64_t retries,
@@ -39,6 +40,7 @@ class Callbacks final : public Observer {
   /// Invalid rows, kept until no new attempt will find them again.
   struct Waiting {
     std::string node;
+    Names rules;
     std::shared_ptr<Spool> rows;
     std::vector<Sample> samples;  // In place of those.
   };

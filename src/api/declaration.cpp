@@ -73,6 +73,19 @@ void Declaration::set(std::size_t member, std::string_view key, const Text& valu
            value ? Settings::scalar(*value, where) : Settings::null(), where);
 }
 
+void Declaration::set_source(std::size_t member, std::string_view name, Where where) {
+  auto source = *Settings::scalar(name, where);
+  source.is_quoted = true;
+  set_once(*definition_, definition_->members.at(member).settings, "from",
+           std::make_shared<const core::yaml::Node>(std::move(source)), where);
+}
+
+void Declaration::narrow(std::size_t member, core::Width width) {
+  auto& column = definition_->members.at(member);
+  column.settings.set("type", to_string(core::Type::integer(width)));
+  column.range.reset();  // The type has it.
+}
+
 void Declaration::rename(std::string_view name) { definition_->name = name; }
 
 void Declaration::set(std::string_view key, std::string_view value, Where where) {

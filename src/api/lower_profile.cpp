@@ -45,6 +45,7 @@ void add_sink_keys(const pactline::Table& table, Settings& keys) {
   if (table.add_columns) keys.set("on_schema_change", "add_columns");
   if (table.swap) keys.set("replace_strategy", "swap");
   if (table.decimals_as_text) keys.set("decimals", "text");
+  keys.set_if_given("max_shrink", table.max_shrink);
 }
 
 Settings keys_of(const pactline::Table& table) {
@@ -59,6 +60,8 @@ Settings keys_of(const pactline::Table& table) {
   keys.set_if_given("cursor", table.cursor);
   keys.set_if_given("lookback", table.lookback);
   if (table.allow_stale_joins) keys.set("allow_stale_joins", "true");
+  if (table.allow_empty) keys.set("allow_empty", "true");
+  if (table.accept_row_security) keys.set("row_security", "accept");
   add_sink_keys(table, keys);
   return keys;
 }
@@ -76,6 +79,9 @@ Settings keys_of(const pactline::File& file) {
   if (!file.null_values.empty())
     keys.set("null_values", Settings::list(file.null_values, file.written_at));
   keys.set_if_given("timezone", file.timezone);
+  if (file.header_line) keys.set("header_line", std::to_string(*file.header_line));
+  if (file.allow_empty) keys.set("allow_empty", "true");
+  keys.set_if_given("max_shrink", file.max_shrink);
   return keys;
 }
 
@@ -148,10 +154,12 @@ void add_code(const pactline::Profile& given, Profile& profile, Diagnostics& dia
     if (find_named(profile.assets, name) != nullptr)
       diagnostics.error(code::repeated_name, span, fmt("two assets are named `{}`", name),
                         "rename one");
-    profile.assets.push_back({name, span,
-                              FileAsset{.path = "memory:" + name,
-                                        .write_mode = WriteMode::replace,
-                                        .memory = definition->memory}});
+    profile.assets.push_back({.name = name,
+                              .span = span,
+                              .place = FileAsset{.path = "memory:" + name,
+                                                 .write_mode = WriteMode::replace,
+                                                 .memory = definition->memory},
+                              .allows_empty = definition->memory_options.allow_empty});
   }
 }
 
@@ -193,7 +201,7 @@ Asset::Asset(const Table& table)
 Asset::Asset(const File& file)
     : definition_(std::make_shared<const Definition>(core::keys_of(file).node())) {}
 
-Asset::Asset(const MemoryAsset& memory)
-    : definition_(std::make_shared<const Definition>(nullptr, memory.table())) {}
+Asset::Asset(const MemoryAsset& memory, MemoryOptions options)
+    : definition_(std::make_shared<const Definition>(nullptr, memory.table(), options)) {}
 
 }  // namespace pactline

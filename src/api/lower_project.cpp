@@ -116,7 +116,7 @@ Transformation lower_transformation(const detail::Implemented& implemented) {
           read_parameter(entry_of(member.name, domain_of(member), implemented.where)));
   }
   if (!definition.checks.empty() || !definition.validators.empty() ||
-      definition.settings.has("min_rows"))
+      definition.settings.has("min_rows") || definition.settings.has("extra_columns"))
     fail(code::bad_rule, span, fmt("{} has a rule about rows", definition.name),
          "move it to the contract of an input or an output");
   if (transformation.outputs.empty())

@@ -41,9 +41,10 @@ class TypedTable final : public core::MemoryTable {
       rows_->push_back(batch);
     }
 
-    void publish() noexcept override {
+    bool publish() noexcept override {
       const std::scoped_lock lock(table_.mutex_);
       table_.rows_ = rows_;
+      return true;
     }
 
    private:

@@ -48,6 +48,7 @@ struct detail::StoredProfile {
 struct Asset::Definition {
   core::yaml::NodePtr keys;
   std::shared_ptr<core::MemoryTable> memory;  // In place of those.
+  MemoryOptions memory_options;
 };
 
 struct Pipeline::Notes {

@@ -84,8 +84,9 @@ PlanSummary summarize(const Plan& plan) {
   for (const auto& [node, reason, is_native] : plan.fallbacks)
     summary.fallbacks.push_back({node, reason, is_native});
   for (const auto& cursor : plan.cursors)
-    summary.cursors.push_back(
-        {cursor.node, cursor.column.name, detail::cell_text(view(cursor.lookback), Kind::integer)});
+    summary.cursors.push_back({cursor.node, cursor.column.name,
+                               detail::cell_text(view(cursor.lookback), Kind::integer),
+                               cursor.versioned.has_value()});
   for (const auto& node : plan.nodes) {
     if (node.is_materialized) summary.materialized.push_back(node.name);
     for (const auto& [name, how, proof] : node.rules)

@@ -48,6 +48,15 @@ std::vector<Names> rules_by_enforcement(std::span<const PlanSummary::Check> chec
   return rows;
 }
 
+/// A source's `query` may be laid out with tabs and any line ends.
+std::string printable_lines(std::string_view text) {
+  const auto printable_line = [](std::string_view line) {
+    return join(map_to_vector(split(line, "\t"), printable), "\t");
+  };
+  const auto plain = replace_all(text, "\r\n", "\n");
+  return join(map_to_vector(split(plain, "\n"), printable_line), "\n");
+}
+
 bool is_file(const PlanSummary::Transaction& transaction) {
   return transaction.place.engine == "file";
 }
@@ -117,8 +126,14 @@ void print_plan(const PlanSummary& plan, const Stream& out) {
   });
   section("Cursors", plan.cursors, [](const auto& cursor) {
     return Names{cursor.node, fmt("from the last {} that was loaded{}", cursor.column,
-                                  cursor.lookback ? ", less " + *cursor.lookback : "")};
+                                  cursor.lookback      ? ", less " + *cursor.lookback
+                                  : cursor.scans_table ? ", and rows written since"
+                                                       : "")};
   });
+  if (std::ranges::any_of(plan.cursors, &PlanSummary::Cursor::scans_table))
+    out.line(
+        "  Finding the rows that committed late scans the whole table. To read by an index "
+        "instead,\n  set `lookback` to more than the source's longest transaction.");
   section("Materialized steps", plan.materialized,
           [](const std::string& node) { return Names{node}; });
   std::vector<Names> checks;
@@ -143,8 +158,8 @@ void print_script(const Script& script, bool with_values, const Stream& out) {
       out.line(out.paint(Style::dim, printable(fmt("-- Parameter {} is {} ({}): {}", ++position,
                                                    name, to_string(type), shown))));
     }
-    out.line(statement.text.starts_with("--") ? out.paint(Style::dim, statement.text)
-                                              : statement.text + ";");
+    const auto text = printable_lines(statement.text);
+    out.line(text.starts_with("--") ? out.paint(Style::dim, text) : text + ";");
   }
 }
 

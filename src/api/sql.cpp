@@ -164,7 +164,7 @@ bool is_word(std::string_view name) {
 
 std::string type_name(const core::Type& type) {
   switch (type.kind) {
-    case core::Kind::integer: return "bigint";
+    case core::Kind::integer: return type.is_narrow() ? "integer" : "bigint";
     case core::Kind::floating: return "double precision";
     case core::Kind::string: return "text";
     case core::Kind::binary: return "bytea";

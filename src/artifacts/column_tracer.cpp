@@ -8,7 +8,7 @@
 namespace pactline::core {
 namespace {
 
-void add_sources(ColumnSources& all, const ColumnSources& more, Link link = Link::identity) {
+void add_sources(ColumnInputs& all, const ColumnInputs& more, Link link = Link::identity) {
   for (const auto& source : more) all.insert({source.place, chain(source.link, link)});
 }
 
@@ -30,14 +30,14 @@ class Tracer {
   }
 
  private:
-  void assign(ir::ColumnId column, const ColumnSources& more) {
+  void assign(ir::ColumnId column, const ColumnInputs& more) {
     auto& known = sources_[column];
     for (const auto& source : more) has_grown_ |= known.insert(source).second;
   }
 
   void copy(const ir::Columns& to, const ir::Columns& from) {
     for (std::size_t at = 0; at < to.size(); ++at)
-      assign(to[at].id, ColumnSources(sources_[from[at].id]));
+      assign(to[at].id, ColumnInputs(sources_[from[at].id]));
   }
 
   void compute(std::span<const ir::Column> columns, const ir::Exprs& exprs) {
@@ -86,8 +86,8 @@ class Tracer {
         [](const ir::Scan&) {}, [](const ir::OneRow&) {});
   }
 
-  ColumnSources sources_of(const ir::Expr& expr) {
-    ColumnSources found;
+  ColumnInputs sources_of(const ir::Expr& expr) {
+    ColumnInputs found;
     match(
         expr.node, [&](const ir::ColumnRef& column) { found = sources_[column.id]; },
         [](const ir::Literal&) {}, [](const ir::Parameter&) {},
@@ -103,7 +103,7 @@ class Tracer {
     return found;
   }
 
-  ColumnSources sources_of(const ir::Call& call, const ir::Expr& expr) {
+  ColumnInputs sources_of(const ir::Call& call, const ir::Expr& expr) {
     const auto role = ir::catalog().at(call.function).role;
     const bool keeps_value =
         call.function == ir::Fn::cast && always_fits(call.args.front()->type, expr.type);
@@ -111,7 +111,7 @@ class Tracer {
                           ? Link::aggregation
                       : keeps_value ? Link::identity
                                     : Link::transformation;
-    ColumnSources found;
+    ColumnInputs found;
     for (const auto& argument : call.args) add_sources(found, sources_of(*argument), link);
     if (call.filter) add_sources(found, sources_of(*call.filter), Link::conditional);
     for (const auto& key : call.order)
@@ -124,8 +124,8 @@ class Tracer {
     return found;
   }
 
-  ColumnSources sources_of(const ir::Subquery& subquery) {
-    ColumnSources found;
+  ColumnInputs sources_of(const ir::Subquery& subquery) {
+    ColumnInputs found;
     if (!subquery.function.empty()) {
       for (const auto& argument : subquery.arguments)
         add_sources(found, sources_of(*argument), Link::transformation);
@@ -147,10 +147,10 @@ class Tracer {
   }
 
   const PlaceFinder& place_of_;
-  std::map<ir::ColumnId, ColumnSources> sources_;
+  std::map<ir::ColumnId, ColumnInputs> sources_;
   std::map<ir::ColumnId, const ir::Columns*> rounds_;
   std::set<const ir::Rel*> visited_;
-  ColumnSources influences_;
+  ColumnInputs influences_;
   bool has_grown_ = false;
 };
 

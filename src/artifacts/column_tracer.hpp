@@ -5,8 +5,8 @@
 namespace pactline::core {
 
 struct TracedQuery {
-  std::vector<ColumnSources> columns;
-  ColumnSources influences;
+  std::vector<ColumnInputs> columns;
+  ColumnInputs influences;
 };
 
 /// The place of a column of a dataset.

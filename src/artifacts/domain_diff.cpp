@@ -8,6 +8,10 @@
 namespace pactline::core {
 namespace {
 
+bool holds_all(const Type& wide, const Type& other) {
+  return always_fits(other, wide) && (!wide.is_narrow() || other.width <= wide.width);
+}
+
 /// Whole numbers as decimals, so that limits of two types can be compared.
 Value comparable(const Value& value, Kind kind) {
   return is_exact_number(kind) ? Value(exact_number(view(value))) : value;
@@ -114,12 +118,12 @@ void add_rule_change(ContractChanges& changes, const std::string& label, const s
 ContractChanges compare_domains(const std::string& label, const Domain& before,
                                 const Domain& after) {
   ContractChanges changes;
-  if (before.type != after.type) {
+  if (to_string(before.type) != to_string(after.type)) {
     changes.push_back(
         {fmt("{} is now {}; it was {}", label, describe(after.type), describe(before.type)),
          {},
-         !always_fits(before.type, after.type),
-         !always_fits(after.type, before.type) || before.type.kind != after.type.kind});
+         !holds_all(after.type, before.type),
+         !holds_all(before.type, after.type) || before.type.kind != after.type.kind});
   }
   if (before.nullable != after.nullable)
     changes.push_back({label + (after.nullable ? " may now be null" : " may no longer be null"),

@@ -11,6 +11,7 @@ namespace {
 
 std::string dtcs_type(const Type& type) {
   switch (type.kind) {
+    case Kind::integer: return "integer";
     case Kind::decimal:
     case Kind::floating: return "decimal";
     case Kind::timestamp:

@@ -121,7 +121,7 @@ std::string Lineage::name_of(ColumnPlace place) const {
 std::set<ColumnPlace> Lineage::downstream_of(const std::set<ColumnPlace>& places,
                                              std::set<std::size_t> with_other_rows) const {
   std::set<ColumnPlace> found;
-  const auto is_touched = [&](const ColumnSource& source) {
+  const auto is_touched = [&](const ColumnInput& source) {
     return places.contains(source.place) || found.contains(source.place);
   };
   for (std::size_t node = 0; node < nodes.size(); ++node) {

@@ -36,13 +36,13 @@ struct ColumnPlace {
   auto operator<=>(const ColumnPlace&) const = default;
 };
 
-struct ColumnSource {
+struct ColumnInput {
   ColumnPlace place;
   Link link;
 
-  auto operator<=>(const ColumnSource&) const = default;
+  auto operator<=>(const ColumnInput&) const = default;
 };
-using ColumnSources = std::set<ColumnSource>;
+using ColumnInputs = std::set<ColumnInput>;
 
 struct LineageNode {
   enum class Kind { extract, step, load, quarantine };
@@ -53,8 +53,8 @@ struct LineageNode {
   std::size_t dataset;
   std::string asset;
   Fields columns;
-  std::vector<ColumnSources> sources;  // One for each column.
-  ColumnSources influences;            // On which rows there are.
+  std::vector<ColumnInputs> sources;  // One for each column.
+  ColumnInputs influences;            // On which rows there are.
   std::set<std::size_t> inputs;
   std::set<std::size_t> parents;  // That its rows refer to.
 };

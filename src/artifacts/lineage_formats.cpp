@@ -19,7 +19,7 @@ using ColumnNamer = std::string (*)(ColumnPlace);
 
 std::vector<Edge> edges_of(const Lineage& lineage, LineageDetail detail, ColumnNamer id_of) {
   std::vector<Edge> edges;
-  const auto add = [&](const ColumnSources& sources, const std::string& to) {
+  const auto add = [&](const ColumnInputs& sources, const std::string& to) {
     std::map<ColumnPlace, Link> closest;
     for (const auto& [place, link] : sources) closest.try_emplace(place, link);
     for (const auto& [place, link] : closest)
@@ -85,8 +85,8 @@ std::string dot_node(const LineageNode& node, std::size_t at, LineageDetail deta
       at, rows);
 }
 
-Document sources_json(const Lineage& lineage, const ColumnSources& sources) {
-  return map_to_vector(sources, [&](const ColumnSource& source) {
+Document sources_json(const Lineage& lineage, const ColumnInputs& sources) {
+  return map_to_vector(sources, [&](const ColumnInput& source) {
     const auto& node = lineage.nodes[source.place.node];
     return Document{{"node", node.name},
                     {"column", node.columns[source.place.column].name},

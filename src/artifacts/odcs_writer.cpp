@@ -41,8 +41,11 @@ void add_type(Document& property, const Type& type) {
   };
   switch (type.kind) {
     case Kind::integer:
-      add("integer", "bigint");
-      property["logicalTypeOptions"]["format"] = "i64";
+      add("integer", !type.is_narrow()            ? "bigint"
+                     : type.width == Width::int16 ? "smallint"
+                                                  : "integer");
+      property["logicalTypeOptions"]["format"] =
+          type.is_narrow() ? "i" + to_string(type).substr(3) : "i64";
       break;
     case Kind::decimal: add("number", to_string(type)); break;
     case Kind::floating:
@@ -138,6 +141,12 @@ Document property_of(const ColumnSpec& column, const Contract& contract) {
   set_if_given(property, "description", column.description);
   add_type(property, domain.type);
   property["required"] = !domain.nullable;
+  const auto mark = [&](std::string_view name, const Document& value) {
+    property["customProperties"].push_back(custom_property(name, value));
+  };
+  if (domain.type.is_narrow()) mark(odcs_mark::type, to_string(domain.type));
+  if (const auto& from = column.from)
+    mark(odcs_mark::from, from->position > 0 ? Document(from->position) : Document(from->name));
   if (column.unique) property["unique"] = true;
   if (const auto key = std::ranges::find(contract.key, column.name); key != contract.key.end())
     property.update({{"primaryKey", true}, {"primaryKeyPosition", key - contract.key.begin() + 1}});
@@ -230,6 +239,8 @@ Document odcs_document(const FiledContract& contract, const std::vector<FiledCon
     table["customProperties"].push_back(custom_property(odcs_mark::table_names, names));
   if (spec.name.empty() || spec.was_inferred)
     table["customProperties"].push_back(custom_property(odcs_mark::inferred, true));
+  if (spec.refuses_extra_columns)
+    table["customProperties"].push_back(custom_property(odcs_mark::no_extra_columns, true));
   if (spec.has_open_types)
     table["customProperties"].push_back(custom_property(odcs_mark::open_types, true));
   return {{"apiVersion", "v3.1.0"},

@@ -52,8 +52,8 @@ Document schema_facet(const Fields& fields, const Contract& contract) {
 /// Each node's lineage, followed back through the steps to the extracts.
 std::vector<LineageNode> back_to_extracts(const Lineage& lineage) {
   auto nodes = lineage.nodes;
-  const auto follow = [&](const ColumnSources& sources) {
-    ColumnSources found;
+  const auto follow = [&](const ColumnInputs& sources) {
+    ColumnInputs found;
     for (const auto& source : sources) {
       const auto& from = nodes[source.place.node];
       if (from.kind == LineageKind::extract) found.insert(source);
@@ -70,7 +70,7 @@ std::vector<LineageNode> back_to_extracts(const Lineage& lineage) {
   return nodes;
 }
 
-Document input_fields(const ColumnSources& sources, const Lineage& lineage,
+Document input_fields(const ColumnInputs& sources, const Lineage& lineage,
                       const std::map<std::size_t, PublicName>& names) {
   std::map<ColumnPlace, Document> fields;
   for (const auto& [place, link] : sources) {

@@ -32,7 +32,7 @@ Pipeline without_interpolated_sql(Pipeline pipeline, const Profile& profile) {
         dataset.asset
             ? std::get_if<TableAsset>(&find_named(profile.assets, dataset.asset->name)->place)
             : nullptr;
-    if (table == nullptr || !table->has_variables_in_sql) continue;
+    if (table == nullptr || table->variables.empty()) continue;
     if (dataset.selection) dataset.selection = late_value("where", Kind::boolean);
     for (auto& query : dataset.native)
       query = {query.name, query.span, {"/* not shown, since it holds a variable */"}};

@@ -1,10 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "base/descriptor.hpp"
 
 namespace pactline::core {
 
-/// A folder that only this user can read. It is removed with all that it holds.
+/// Removes what killed runs left in a folder: the entries that start with `prefix`, and that nobody
+/// has locked with `flock`.
+void remove_abandoned(const std::filesystem::path& folder, std::string_view prefix);
+
+/// A folder that only this user can read. It is removed with all that it holds, by the next process
+/// that makes one if this process is killed.
 class TempFolder {
  public:
   TempFolder();
@@ -16,6 +25,7 @@ class TempFolder {
 
  private:
   std::filesystem::path path_;
+  std::optional<Descriptor> lock_;
 };
 
 }  // namespace pactline::core

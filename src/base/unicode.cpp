@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/handle.hpp"
+#include "pactline/core/format.hpp"
 
 namespace pactline::core {
 
@@ -49,6 +50,18 @@ void append_capitalized(std::string_view text, std::string& out) {
     in_word = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
               (point >= '0' && point <= '9');
   }
+}
+
+std::string with_controls_escaped(std::string_view json) {
+  if (json.find_first_of("\x7F\xC2") == std::string_view::npos) return std::string(json);
+  std::string escaped;
+  while (!json.empty()) {
+    const auto before = json;
+    const auto point = pop_code_point(json);
+    escaped += point >= 0x7F && point <= 0x9F ? fmt("\\u{:04x}", point)
+                                              : before.substr(0, before.size() - json.size());
+  }
+  return escaped;
 }
 
 std::string composed(std::string_view text) {

@@ -36,6 +36,10 @@ void append_upper(std::string_view text, std::string& out);
 /// Each run of letters and digits starts in upper case, and goes on in lower.
 void append_capitalized(std::string_view text, std::string& out);
 
+/// JSON with `\u` escapes for the control characters that it need not escape, and that a terminal
+/// would still obey.
+std::string with_controls_escaped(std::string_view json);
+
 /// With each accent joined to its letter (NFC). Bytes that are not UTF-8 stay as they are.
 std::string composed(std::string_view text);
 

@@ -84,6 +84,48 @@ void turn_negative_offset(Use& use) {
   function = function == ir::Fn::lag ? ir::Fn::lead : ir::Fn::lag;
 }
 
+/// Of the functions that count something, PostgreSQL gives these a 32-bit result.
+bool gives_32_bits(const std::string& name) {
+  static const Names functions{"array_length",
+                               "array_position",
+                               "array_upper",
+                               "ascii",
+                               "cardinality",
+                               "char_length",
+                               "character_length",
+                               "json_array_length",
+                               "jsonb_array_length",
+                               "length",
+                               "ntile",
+                               "octet_length",
+                               "position",
+                               "regexp_count",
+                               "strpos",
+                               "width_bucket"};
+  return std::ranges::contains(functions, name);
+}
+
+/// A column that is never null need not be read, or sorted, to be counted. But with only an outer
+/// query's columns in its FILTER, the count would belong to that query.
+bool counts_every_row(const Use& use, const Scope& scope) {
+  const auto& filter = use.modifiers.filter;
+  const auto is_own = [&](ir::ColumnId id) { return scope.find(id) != nullptr; };
+  return !use.modifiers.distinct && use.args.size() == 1 && !use.args[0]->nullable &&
+         ir::as_column(*use.args[0]) != nullptr &&
+         (!filter || std::ranges::all_of(ir::columns_used(filter), is_own));
+}
+
+ExprPtr build_call(Use& use, const ir::Function& function, const Scope& scope) {
+  if (function.role == Role::scalar || function.role == Role::rows)
+    return at_scale(use.call(function.id, use.args), use.scale);
+  if (function.id == ir::Fn::count && counts_every_row(use, scope)) use.args.clear();
+  if (function.role != Role::window) return use.aggregate(function.id, use.args);
+  use.modifiers.function = function.id;
+  turn_negative_offset(use);
+  use.modifiers.args = use.args;
+  return ir::call(use.modifiers, use.span);
+}
+
 }  // namespace
 
 ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional<int> scale) {
@@ -117,17 +159,8 @@ ExprPtr ExpressionBinder::bind_call(const PgQuery__FuncCall& call, std::optional
   if (scope_.has_sorted_table) refuse_borrowed_order(use, role);
   if (lists_without_order(use) && !use.modifiers.window)
     use.modifiers.order = scope_.position_order;
-  if (is_derived) return derived->second.build(use);
-  if (is_scalar) return at_scale(use.call(function->id, use.args), scale);
-  // A column that is never null need not be read, or sorted, to be counted.
-  if (function->id == ir::Fn::count && !use.modifiers.distinct && use.args.size() == 1 &&
-      !use.args[0]->nullable && ir::as_column(*use.args[0]) != nullptr)
-    use.args.clear();
-  if (role != Role::window) return use.aggregate(function->id, use.args);
-  use.modifiers.function = function->id;
-  turn_negative_offset(use);
-  use.modifiers.args = use.args;
-  return ir::call(use.modifiers, span);
+  const auto result = is_derived ? derived->second.build(use) : build_call(use, *function, scope_);
+  return gives_32_bits(name) ? ir::with_width(result, Width::computed32) : result;
 }
 
 ir::Exprs ExpressionBinder::bind_arguments(const PgQuery__FuncCall& call, const std::string& name) {

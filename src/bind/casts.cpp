@@ -36,11 +36,20 @@ CastTarget read_sized(const std::string& name, const std::vector<std::int64_t>& 
 }
 
 CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
-  static const std::map<std::string, Kind> kinds{
-      {"int2", Kind::integer},    {"int4", Kind::integer},    {"int8", Kind::integer},
-      {"numeric", Kind::decimal}, {"float8", Kind::floating}, {"double", Kind::floating},
-      {"text", Kind::string},     {"varchar", Kind::string},  {"bool", Kind::boolean},
-      {"bytea", Kind::binary},    {"jsonb", Kind::json}};
+  constexpr auto small = Type::integer(Width::computed32);
+  static const std::map<std::string, Type> kinds{{"int2", small},
+                                                 {"int4", small},
+                                                 {"int16", small},
+                                                 {"int32", small},
+                                                 {"int8", Kind::integer},
+                                                 {"numeric", Kind::decimal},
+                                                 {"float8", Kind::floating},
+                                                 {"double", Kind::floating},
+                                                 {"text", Kind::string},
+                                                 {"varchar", Kind::string},
+                                                 {"bool", Kind::boolean},
+                                                 {"bytea", Kind::binary},
+                                                 {"jsonb", Kind::json}};
   const auto name = syntax::builtin_name({written.names, written.n_names});
   if (name == "float4") refuse_construct(span, "a 32-bit float", "use `float`, which has 64 bits");
   if (name == "bpchar") refuse_construct(span, "`char`", "use `text` or `varchar(n)`");
@@ -51,7 +60,7 @@ CastTarget read_target(const PgQuery__TypeName& written, const Span& span) {
       map_to_vector(syntax::Nodes(written.typmods, written.n_typmods),
                     [](const auto* node) { return syntax::as_small_integer(*node).value_or(-1); });
   const bool is_decimal = type->kind == Kind::decimal;
-  auto target = sizes.empty() ? CastTarget{is_decimal ? default_decimal : *type, !is_decimal}
+  auto target = sizes.empty() ? CastTarget{is_decimal ? bare_decimal : *type, !is_decimal}
                               : read_sized(name, sizes, span);
   if (written.n_array_bounds == 0) return target;
   if (written.n_array_bounds > 1 || target.length || !target.unit.empty())
@@ -72,9 +81,18 @@ ExprPtr counted_in(const std::string& unit, const ExprPtr& amount, const Span& s
 Type unsized_decimal(const ExprPtr& value, std::optional<int> scale, const Span& span) {
   if (is_exact_number(value->type.kind)) return ir::decimal_type_of(*value);
   if (value->type.kind != Kind::unknown)
-    return Type::decimal(max_precision, scale.value_or(default_decimal.scale));
+    return scale ? Type::decimal(max_precision, *scale) : bare_decimal;
   ir::Exprs written{value, ir::null_of(Type::decimal(1, 0))};
   return ir::unify(written, "CAST", span);
+}
+
+ExprPtr converted(const ExprPtr& value, const Type& type, const Span& span) {
+  const auto& from = value->type;
+  if (from.kind == Kind::json && (is_number(type.kind) || type.kind == Kind::boolean))
+    return json_as_scalar(value, type, span);
+  if (from.kind == Kind::array && type.kind == Kind::array && !always_fits(from, type))
+    return cast_elements(value, type.element(), span);
+  return ir::cast(value, type, span);
 }
 
 }  // namespace
@@ -87,19 +105,14 @@ ExprPtr ExpressionBinder::bind_cast(const PgQuery__TypeCast& cast, std::optional
         bind_all({cast.arg->a_array_expr->elements, cast.arg->a_array_expr->n_elements}),
         [&](const ExprPtr& element) { return ir::cast(element, target.type.element()); });
     return elements.empty() ? ir::literal(std::string("[]"), target.type, span)
-                            : ir::call(ir::Fn::array_of, elements, span);
+                            : ir::retyped(ir::call(ir::Fn::array_of, elements, span), target.type);
   }
   if (target.sized)
     scale = is_exact_number(target.type.kind) ? std::optional(target.type.scale) : std::nullopt;
   auto value = bind(*cast.arg, scale);
   if (!target.unit.empty()) value = counted_in(target.unit, value, span);
   const Type type = target.sized ? target.type : unsized_decimal(value, scale, span);
-  if (value->type.kind == Kind::json && (is_number(type.kind) || type.kind == Kind::boolean))
-    return json_as_scalar(value, type, span);
-  if (value->type.kind == Kind::array && type.kind == Kind::array &&
-      !always_fits(value->type, type))
-    return cast_elements(value, type.element(), span);
-  value = ir::cast(value, type, span);
+  value = ir::retyped(converted(value, type, span), type);
   return target.length ? ir::call(ir::Fn::left, {value, ir::integer(*target.length)}, span) : value;
 }
 

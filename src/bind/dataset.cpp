@@ -50,9 +50,11 @@ std::string find_proof(const Rule& rule, const Dataset& dataset, const ir::Facts
     }
     case Rule::Kind::not_null: return given[rule.columns.front()].nullable ? "" : "by nullability";
     case Rule::Kind::value: {
+      const auto at = rule.columns.front();
+      if (rule.is_range() && given[at].type.width <= dataset.contract.row[at].type.width)
+        return "by its type";
       const auto source = inherited_from(rule, dataset, facts, datasets);
       if (!source.empty()) return fmt("by `{}`", source);
-      const auto at = rule.columns.front();
       const auto range = ir::range_of(dataset.query, given[at].id, ranges_in(datasets));
       return range.keeps(rule.holds, dataset.contract.row[at].id) ? "by its range" : "";
     }
@@ -74,6 +76,7 @@ bool may_stand_for(const Type& open, const Type& given) {
     return may_stand_for(open.element(), given.element());
   if (open.kind == Kind::decimal)
     return given.kind == Kind::decimal || given.kind == Kind::floating;
+  if (open.kind == Kind::integer) return given.kind == Kind::integer;
   if (open.kind == Kind::timestamp) return given.kind == Kind::timestamptz;
   return open.kind == Kind::string && (given.kind == Kind::uuid || given.kind == Kind::json);
 }
@@ -131,6 +134,19 @@ std::size_t origin_of(const Datasets& datasets, std::size_t index) {
   return index;
 }
 
+std::optional<std::size_t> copied_from(const Datasets& datasets, ir::Origin column,
+                                       std::size_t ancestor) {
+  while (column.dataset != ancestor) {
+    const auto& dataset = datasets[column.dataset];
+    if (!dataset.query || !dataset.ports.empty()) return std::nullopt;
+    const auto origins = facts_of(dataset.query, datasets).origins;
+    const auto found = origins.find(dataset.query->columns[column.column].id);
+    if (found == origins.end()) return std::nullopt;
+    column = found->second;
+  }
+  return column.column;
+}
+
 ir::DatasetKeys keys_in(const Datasets& datasets) {
   return [&datasets](std::size_t index) {
     const auto& contract = datasets[index].contract;
@@ -178,6 +194,12 @@ ir::RelPtr match_columns(const BoundQuery& query, const Contract& contract,
     } else {
       outputs.push_back({wanted.name, ir::ref(*column)});
     }
+  }
+  for (const auto& name : contract.refuses_extra_columns ? extra : Names{}) {
+    mistakes.error(code::contract_mismatch, span_of(find_named(given, name)),
+                   fmt("{} has a column `{}`, and contract {} forbids extra columns", subject, name,
+                       contract.name),
+                   "leave it out in a step, or add it to the contract");
   }
   mistakes.throw_if_errors();
   for (const auto& name : warnings != nullptr ? extra : Names{}) {

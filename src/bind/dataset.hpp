@@ -41,11 +41,12 @@ struct Dataset {
   /// A step's `raw_sql` for each dialect, with its inputs; or the `query` of an extract's asset.
   std::vector<NativeSql> native;
   std::optional<BoundFunction> function;
-  std::vector<NamedDataset> ports;   // The inputs of those two.
-  ir::ExprPtr selection;             // The `where` of an extract's asset, over the contract's row.
-  ir::ExprPtr increment;             // The rows past its cursor, in the same way.
-  std::string text;                  // Of its portable query.
-  std::vector<NamedDataset> tables;  // Of an inline step, as that query names them.
+  std::vector<NamedDataset> ports;  // The inputs of those two.
+  ir::ExprPtr selection;            // The `where` of an extract's asset, over the contract's row.
+  ir::ExprPtr increment;            // The rows past its cursor, in the same way.
+  std::optional<ir::Column> row_version;  // How that names the version of a stored row.
+  std::string text;                       // Of its portable query.
+  std::vector<NamedDataset> tables;       // Of an inline step, as that query names them.
   InvalidRows invalid_rows;
   std::vector<Rule> references;
   std::vector<std::size_t> parents;      // The other datasets that those read.
@@ -66,6 +67,9 @@ std::set<std::size_t> with_ancestors(const Datasets& datasets,
                                      const std::vector<std::size_t>& wanted);
 /// The extract or the step whose rows these are.
 std::size_t origin_of(const Datasets& datasets, std::size_t index);
+/// The column of `ancestor` that a column of a dataset is a copy of, if it is one.
+std::optional<std::size_t> copied_from(const Datasets& datasets, ir::Origin column,
+                                       std::size_t ancestor);
 ir::DatasetKeys keys_in(const Datasets& datasets);
 ir::RelPtr read_dataset(const Datasets& datasets, std::size_t index, std::string alias);
 

@@ -14,26 +14,44 @@ ExprPtr round(Use& use) {
   const bool is_done = use.kind(0) == Kind::decimal &&
                        use.args[0]->type.scale == rounded->type.scale &&
                        std::get<std::int64_t>(*ir::as_literal(*ir::children(*rounded)[1])) >= 0;
-  return is_done ? use.args[0] : rounded;
+  return is_done ? ir::with_fixed_places(use.args[0]) : rounded;
 }
 
 /// Not every engine can add intervals up, so their fields are added.
-ExprPtr sum(Use& use) {
+ExprPtr total(Use& use) {
   if (use.args.size() != 1 || use.kind(0) != Kind::interval)
     return use.aggregate(Fn::sum, use.args);
   use.refuse_distinct();
-  const auto total = [&](const char* field) {
+  const auto of = [&](const char* field) {
     return use.aggregate(Fn::sum, {use.call(Fn::extract, {ir::text(field), use.args[0]})});
   };
-  return use.call(Fn::make_interval, {total("year"), total("month"), ir::integer(0), total("day"),
-                                      total("hour"), total("minute"), total("second")});
+  return use.call(Fn::make_interval, {of("year"), of("month"), ir::integer(0), of("day"),
+                                      of("hour"), of("minute"), of("second")});
+}
+
+/// As in PostgreSQL, 32-bit integers add up to an integer, and 64-bit ones to a decimal.
+ExprPtr sum(Use& use) {
+  auto exact = total(use);
+  if (use.kind(0) != Kind::integer || use.args[0]->type.width >= Width::int64) return exact;
+  // With 18 digits, the cast cannot fail, so it needs no guard.
+  const auto bounded = ir::make_expr(exact->node, Type::decimal(18, 0), exact->nullable, use.span);
+  return ir::cast(bounded, Type::integer(Width::summed), use.span);
+}
+
+ExprPtr trim_scale(Use& use) {
+  use.check().require_count(1, 1);
+  if (!is_exact_number(use.kind(0))) use.check().refuse(0, "an integer or a decimal");
+  const auto number = ir::as_exact_decimal(use.args[0]);
+  auto type = number->type;
+  type.places = Places::trimmed;
+  return ir::retyped(number, type);
 }
 
 ExprPtr average(Use& use) {
   use.check().require_count(1, 1);
   if (!is_number(use.kind(0)) && use.kind(0) != Kind::interval) use.check().refuse(0, "a number");
   return at_scale(
-      ir::arithmetic(Fn::divide, sum(use), use.aggregate(Fn::count, use.args), use.span),
+      ir::arithmetic(Fn::divide, total(use), use.aggregate(Fn::count, use.args), use.span),
       use.scale);
 }
 
@@ -119,6 +137,7 @@ void add_derived_numbers(DerivedFunctions& all) {
   all["radians"] = times_constant(std::numbers::pi / 180, Fn::multiply);
   all["degrees"] = times_constant(std::numbers::pi / 180, Fn::divide);
   all["sum"] = {sum, true};
+  all["trim_scale"] = {trim_scale};
   all["avg"] = {average, true};
   all["any_value"] = {any_value, true};
   all["log"] = {logarithm};

@@ -74,6 +74,15 @@ Derived of_varying_pairs(Fn function) {
   return {build, true};
 }
 
+ExprPtr intercept(Use& use) {
+  const auto slope = of_varying_pairs(Fn::regr_slope).build(use);
+  const auto pairs = without_nulls(use, use.args);
+  const auto sum_of = [&](std::size_t at) { return pairs.aggregate(Fn::sum, {use.args[at]}); };
+  const auto rest = use.call(Fn::subtract, {sum_of(0), use.call(Fn::multiply, {sum_of(1), slope})});
+  return use.call(Fn::divide,
+                  {rest, use.call(Fn::nullif, {pairs.aggregate(Fn::count, {}), ir::integer(0)})});
+}
+
 ExprPtr r_squared(Use& use) {
   require_pair(use);
   const auto r = use.aggregate(Fn::corr, use.args);
@@ -141,7 +150,7 @@ void add_derived_statistics(DerivedFunctions& all) {
   all["stddev_samp"] = all["stddev"] = spread(Fn::stddev_samp);
   all["corr"] = of_varying_pairs(Fn::corr);
   all["regr_slope"] = of_varying_pairs(Fn::regr_slope);
-  all["regr_intercept"] = of_varying_pairs(Fn::regr_intercept);
+  all["regr_intercept"] = {intercept, true};
   all["regr_r2"] = {r_squared, true};
   all["regr_count"] = {count_pairs, true};
   all["percentile_cont"] = percentiles(continuous_percentile);

@@ -1,6 +1,7 @@
 #include "bind/expression_binder.hpp"
 
 #include <charconv>
+#include <utility>
 
 #include "bind/derived.hpp"
 #include "bind/query_binder.hpp"
@@ -31,12 +32,17 @@ std::string plain_number(std::string_view written, const Span& span) {
   return fmt("{}{}", text.starts_with('-') ? "-" : "", number);
 }
 
+ExprPtr integer_literal(std::int64_t value, const Span& span) {
+  const auto width = std::in_range<std::int32_t>(value) ? Width::computed32 : Width::int64;
+  return ir::literal(value, Type::integer(width), span);
+}
+
 /// The parser calls every number a float unless it fits 32 bits, and then leaves it as it was
 /// written.
 ExprPtr number_literal(std::string_view written, const Span& span) {
   const auto text = plain_number(written, span);
   if (const auto whole = parse_value(text, Kind::integer, Reading::cast)) {
-    return ir::literal(*whole, Kind::integer, span);
+    return integer_literal(std::get<std::int64_t>(*whole), span);
   }
   const auto numeral = parse_numeral(text);
   const int scale = numeral ? std::max(-numeral->exponent, 0) : 0;
@@ -51,6 +57,15 @@ ExprPtr number_literal(std::string_view written, const Span& span) {
          "shorten it, or write it with an exponent to make it a float");
   }
   return ir::cast(ir::text(text, span), Kind::floating);
+}
+
+/// Unlike `->`, a subscript is a step of a path: a key in an object, and a position in an array.
+ExprPtr json_at(const ExprPtr& json, const ExprPtr& subscript, const Span& span) {
+  ir::Exprs step{subscript};
+  if (subscript->type.kind != Kind::integer)
+    ir::Arguments{step, "[]", span}.require(0, Kind::string);
+  return ir::call(Fn::json_step,
+                  {ir::call(Fn::to_json, {json}, span), ir::cast(step[0], Kind::string)}, span);
 }
 
 void refuse_where(const ExprPtr& expr, bool (*test)(const ir::Expr&), std::string_view what,
@@ -147,7 +162,9 @@ ExprPtr ExpressionBinder::dispatch(const syntax::Node& node, std::optional<int> 
     }
     case PG_QUERY__NODE__NODE_GROUPING_FUNC: {
       const auto& call = *node.grouping_func;
-      return ir::call(Fn::grouping, bind_all({call.args, call.n_args}), tree_.span(call.location));
+      return ir::with_width(
+          ir::call(Fn::grouping, bind_all({call.args, call.n_args}), tree_.span(call.location)),
+          Width::computed32);
     }
     case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: {
       const auto& clause = *node.collate_clause;
@@ -199,8 +216,8 @@ ExprPtr ExpressionBinder::bind_subscript(const PgQuery__AIndirection& access) {
     if (indices.is_slice != 0) {
       value = array_slice(value, index(indices.lidx, 1), last, span);
     } else {
-      value = value->type.kind == Kind::json ? apply_operator("->", value, last, span)
-                                             : array_at(value, last, span);
+      value =
+          value->type.kind == Kind::json ? json_at(value, last, span) : array_at(value, last, span);
     }
   }
   return value;
@@ -228,7 +245,7 @@ ExprPtr ExpressionBinder::bind_constant(const PgQuery__AConst& constant) {
   const auto span = tree_.span(constant.location);
   if (constant.isnull != 0) return ir::literal(Null{}, Kind::unknown, span);
   switch (constant.val_case) {
-    case PG_QUERY__A__CONST__VAL_IVAL: return ir::integer(constant.ival->ival, span);
+    case PG_QUERY__A__CONST__VAL_IVAL: return integer_literal(constant.ival->ival, span);
     case PG_QUERY__A__CONST__VAL_FVAL: return number_literal(constant.fval->fval, span);
     case PG_QUERY__A__CONST__VAL_BOOLVAL: return ir::boolean(constant.boolval->boolval != 0, span);
     case PG_QUERY__A__CONST__VAL_SVAL:

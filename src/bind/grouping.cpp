@@ -21,14 +21,22 @@ auto find_output(Outputs& outputs, const ir::Expr& expr) -> decltype(outputs.dat
 
 }  // namespace
 
-Grouping::Grouping(const std::vector<ir::Exprs>& sets, const Scope& scope)
+// As in PostgreSQL, two outputs are two keys even if they are the same expression, so one grouping
+// set can leave out one of them. Any other key is the first output that is the same as it.
+Grouping::Grouping(const std::vector<ir::Exprs>& sets, const ir::Exprs& outputs, const Scope& scope)
     : scope_(scope),
       set_count_(sets.size()),
       has_empty_set_(std::ranges::any_of(sets, &ir::Exprs::empty)) {
   for (std::size_t set = 0; set < sets.size(); ++set) {
-    for (const auto& expr : sets[set]) {
-      auto* key = find_output(keys_, *expr);
-      (key != nullptr ? *key : add_key(expr, false)).in_set[set] = true;
+    for (auto expr : sets[set]) {
+      const auto is_alike = [&](const ExprPtr& other) { return ir::same(*other, *expr); };
+      const auto output = std::ranges::find_if(outputs, is_alike);
+      if (output != outputs.end() && !std::ranges::contains(outputs, expr)) expr = *output;
+      const bool is_distinct = set_count_ > 1 && output != outputs.end();
+      const auto key = std::ranges::find_if(keys_, [&](const Output& known) {
+        return is_distinct ? known.expr == expr : is_alike(known.expr);
+      });
+      (key != keys_.end() ? *key : add_key(expr, false)).in_set[set] = true;
     }
   }
   for (auto& key : keys_) key.column.nullable |= std::ranges::contains(key.in_set, false);
@@ -43,19 +51,42 @@ Grouping::Output& Grouping::add_key(const ExprPtr& expr, bool in_every_set) {
       std::vector(set_count_, in_every_set));
 }
 
+const Grouping::Output* Grouping::find_key(const ExprPtr& expr) const {
+  if (const auto own = std::ranges::find(keys_, expr, &Output::expr); own != keys_.end())
+    return &*own;
+  const auto* first = find_output(keys_, *ir::settle(expr));
+  const auto disagrees = [&](const Output& key) {
+    return ir::same(*key.expr, *first->expr) && key.in_set != first->in_set;
+  };
+  if (first == nullptr || std::ranges::none_of(keys_, disagrees)) return first;
+  fail(code::sql_ambiguous_name, expr->span,
+       "this is grouped under two names, and the grouping sets treat them differently",
+       "give it those two names in a CTE, and use one of them here");
+}
+
 ExprPtr Grouping::lift(const ExprPtr& expr) {
+  const auto lifted = lift_value(expr);
+  return lifted->type == expr->type ? ir::retyped(lifted, expr->type) : lifted;
+}
+
+ExprPtr Grouping::lift_value(const ExprPtr& expr) {
   if (ir::as_literal(*expr) != nullptr && set_count_ == 1) return expr;
   // A key can be null where its parts are not, so a piece of the binder's own must not match it.
   const bool may_be_key = set_count_ == 1 || expr->is_written || ir::children(*expr).empty();
-  if (const auto* key = may_be_key ? find_output(keys_, *ir::settle(expr)) : nullptr)
+  if (const auto* key = may_be_key ? find_key(expr) : nullptr)
     return ir::ref(key->column, expr->span);
   if (const auto* call = ir::as_call(*expr, ir::Fn::grouping))
     return lift_grouping(*call, expr->span);
   if (ir::is_aggregate(*expr)) return lift_aggregate(expr);
   if (const auto* id = ir::as_column(*expr)) return lift_column(expr, *id);
-  return ir::map_children(expr, [&](const ExprPtr& child) {
+  auto lifted = ir::map_children(expr, [&](const ExprPtr& child) {
     return ir::as_literal(*child) != nullptr ? child : lift(child);
   });
+  // A sum that is known to have a value keeps that through its cast.
+  const auto* cast =
+      expr->type.width == Width::summed ? ir::as_call(*lifted, ir::Fn::cast) : nullptr;
+  return cast != nullptr ? ir::make_expr(*cast, expr->type, cast->args[0]->nullable, expr->span)
+                         : lifted;
 }
 
 // Grouping by a table's key leaves one value for each of its other columns.
@@ -93,7 +124,7 @@ ExprPtr Grouping::lift_aggregate(const ExprPtr& expr) {
 ExprPtr Grouping::lift_grouping(const ir::Call& call, const Span& span) {
   std::vector<std::int64_t> masks(set_count_);
   for (const auto& arg : call.args) {
-    const auto* key = find_output(keys_, *arg);
+    const auto* key = find_key(arg);
     if (key == nullptr)
       fail(code::sql_grouping, arg->span, "`grouping` takes what is in GROUP BY", "add it there");
     for (std::size_t set = 0; set < set_count_; ++set)

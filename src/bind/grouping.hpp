@@ -7,8 +7,8 @@ namespace pactline::core {
 /// Splits the expressions of a grouped SELECT into an Aggregate and what is computed above it.
 class Grouping {
  public:
-  /// One list of keys for each grouping set.
-  Grouping(const std::vector<ir::Exprs>& sets, const Scope& scope);
+  /// One list of keys for each grouping set. A key that names an output is that very expression.
+  Grouping(const std::vector<ir::Exprs>& sets, const ir::Exprs& outputs, const Scope& scope);
 
   /// `expr` in terms of the Aggregate's columns. Refuses a column that has no one value in a group.
   ir::ExprPtr lift(const ir::ExprPtr& expr);
@@ -23,6 +23,8 @@ class Grouping {
   };
 
   Output& add_key(const ir::ExprPtr& expr, bool in_every_set);
+  const Output* find_key(const ir::ExprPtr& expr) const;
+  ir::ExprPtr lift_value(const ir::ExprPtr& expr);
   ir::ExprPtr lift_column(const ir::ExprPtr& expr, ir::ColumnId id);
   ir::ExprPtr lift_aggregate(const ir::ExprPtr& expr);
   ir::ExprPtr lift_grouping(const ir::Call& call, const Span& span);

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/overloaded.hpp"
+#include "bind/quotients.hpp"
 #include "bind/references.hpp"
 #include "bind/relationships.hpp"
 #include "pactline/core/format.hpp"
@@ -199,8 +200,11 @@ class PipelineBinder {
       return parameters.use(spec.name, spec.span, pipeline_.unset_parameters);
     };
     return {used.function, map_to_vector(used.parameters, argument), output,
-            map_to_vector(used.outputs,
-                          [&](const Output& port) { return contract(port.contract).spec; })};
+            map_to_vector(used.outputs, [&](const Output& port) {
+              auto spec = contract(port.contract).spec;
+              spec.forget_sources();
+              return spec;
+            })};
   }
 
   std::size_t connect(const Node& node, const StepNode& step, const Port& port) {
@@ -319,7 +323,10 @@ class PipelineBinder {
   }
 
   std::size_t add(Dataset dataset) {
-    if (dataset.query) prove_rules(dataset, pipeline_.datasets);
+    if (dataset.query) {
+      prove_rules(dataset, pipeline_.datasets);
+      warn_of_truncated_sums(dataset.query, diagnostics_);
+    }
     pipeline_.datasets.push_back(std::move(dataset));
     return pipeline_.datasets.size() - 1;
   }

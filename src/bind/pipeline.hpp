@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/hidden_values.hpp"
 #include "bind/dataset.hpp"
 #include "bind/parameters.hpp"
 
@@ -26,6 +27,7 @@ struct Pipeline {
   ir::ExprPtr now;  // What `now()` gives, all through one run.
   /// Parameters with no value. They stop a run, but not a plan.
   std::vector<Diagnostic> unset_parameters;
+  HiddenValues hidden;  // Of the `query` and the `where` of its sources.
 };
 
 /// Reports every independent mistake. The result is whole only if there was none.

@@ -38,6 +38,12 @@ void add_column_rules(const ColumnSpec& column, std::size_t at, BoundContract& c
   };
   add(Rule::Kind::type, "type", "must be " + describe(domain.type));
   if (!domain.nullable) add(Rule::Kind::not_null, "not_null", "must not be null");
+  if (domain.type.is_narrow()) {
+    const auto [least, most] = limits_of(domain.type);
+    add(Rule::Kind::value, "range", range_requirement(domain.type),
+        ir::all_of({compare_to(value, Comparison::ge, ir::integer(least)),
+                    compare_to(value, Comparison::le, ir::integer(most))}));
+  }
   for (const auto& bound : domain.bounds) {
     add(Rule::Kind::value, to_string(bound.comparison), bound_requirement(bound, kind),
         within_bound(value, bound));

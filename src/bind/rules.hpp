@@ -28,6 +28,9 @@ struct Rule {
   std::string proof;                 // Why no data can break it. Empty if it must be checked.
   ir::RelPtr parents;                // Distinct rows, with one column for each of `columns`.
   std::optional<Span> relationship;  // If it stands for one of the contract's.
+
+  /// Whether it is that of an `int16` or an `int32`.
+  [[nodiscard]] bool is_range() const { return kind == Kind::value && name.ends_with(".range"); }
 };
 
 struct BoundMeasure {

@@ -27,7 +27,7 @@ bool SelectStages::aggregates() {
 }
 
 void SelectStages::group(const std::vector<ir::Exprs>& sets, const Scope& scope) {
-  Grouping grouping(sets, scope);
+  Grouping grouping(sets, map_to_vector(outputs, &ir::NamedExpr::expr), scope);
   Diagnostics mistakes;
   for (auto* expr : remaining()) mistakes.attempt([&] { *expr = grouping.lift(*expr); });
   mistakes.throw_if_errors();
@@ -49,7 +49,7 @@ std::pair<ir::Exprs, ir::Columns> SelectStages::take_out(bool (*test)(const ir::
           ir::new_column(ir::catalog().at(std::get<ir::Call>(expr->node).function).name, expr->type,
                          expr->nullable));
     }
-    return ir::ref(columns[at], expr->span);
+    return ir::retyped(ir::ref(columns[at], expr->span), expr->type);
   };
   for (auto* expr : remaining()) *expr = replace(*expr);
   return {taken, columns};

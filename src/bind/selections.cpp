@@ -1,6 +1,37 @@
 #include "bind/selections.hpp"
 
 namespace pactline::core {
+namespace {
+
+/// A `where` is printed anew, so that a variable's date or pattern can reach SQL in another form.
+void hide_rewritten_literals(const ir::ExprPtr& selection, const TableAsset& table,
+                             HiddenValues& hidden) {
+  ir::contains(selection, [&](const ir::Expr& part) {
+    const auto* value = ir::as_literal(part);
+    if (value == nullptr || is_null(*value) || part.type.kind == Kind::boolean) return false;
+    const auto text = to_text(view(*value), part.type.kind);
+    if (!table.where->file || !table.where->file->text.contains(text))
+      hidden.add({table.variables.size() == 1 ? table.variables.front().name : "…", text});
+    return false;
+  });
+}
+
+void bind_source_sql(Dataset& dataset, const TableAsset& table, const Environment& environment,
+                     HiddenValues& hidden) try {
+  for (const auto& variable : table.variables) hidden.add(variable);
+  if (table.query) dataset.native = {bind_native(*table.query, environment)};
+  if (!table.where) return;
+  dataset.selection = bind_condition(*table.where, dataset.contract.row, environment);
+  if (!table.variables.empty()) hide_rewritten_literals(dataset.selection, table, hidden);
+} catch (Error& error) {
+  for (auto& diagnostic : error.diagnostics) {
+    hidden.hide_in_message(diagnostic);
+    diagnostic.hint = hidden.hide(diagnostic.hint);
+  }
+  throw;
+}
+
+}  // namespace
 
 void bind_selections(Pipeline& pipeline, const Project& project, const Profile& profile,
                      const std::vector<Override>& overrides, Diagnostics& diagnostics) {
@@ -20,9 +51,7 @@ void bind_selections(Pipeline& pipeline, const Project& project, const Profile& 
                                                                 pipeline.unset_parameters);
                                         },
                                     .now = pipeline.now};
-      if (table->where)
-        dataset.selection = bind_condition(*table->where, dataset.contract.row, environment);
-      if (table->query) dataset.native = {bind_native(*table->query, environment)};
+      bind_source_sql(dataset, *table, environment, pipeline.hidden);
     });
   }
 }

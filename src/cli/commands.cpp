@@ -13,6 +13,7 @@
 #include "cli/python.hpp"
 #include "cli/signals.hpp"
 #include "cli/specimen.hpp"
+#include "cli/standard_streams.hpp"
 #include "display/terminal.hpp"
 #include "engines/builtin.hpp"
 #include "host/host.hpp"
@@ -287,8 +288,9 @@ int execute(std::span<char*> words, const Engines& stand_ins, Host* host) {
     }
   });
   if (!only_help) output->finish(diagnostics.all());
+  const bool was_written = finish_standard_output();
   const auto* error = diagnostics.first_error();
-  if (error == nullptr) return 0;
+  if (error == nullptr) return was_written ? 0 : static_cast<int>(code::output_failed.failure);
   return error->code.failure == Failure::cancelled ? signal_code
                                                    : static_cast<int>(error->code.failure);
 }
@@ -296,6 +298,7 @@ int execute(std::span<char*> words, const Engines& stand_ins, Host* host) {
 }  // namespace
 
 int run_command(std::span<char*> words, const Engines& stand_ins) {
+  occupy_closed_streams();
   const std::string_view command = words.size() > 1 ? words[1] : "";
   if (command == hidden_completion_command) {
     for (const auto& word : complete(Names(words.begin() + 2, words.end())))

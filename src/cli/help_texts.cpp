@@ -42,6 +42,7 @@ std::string describe_file_key(const std::string& key) {
   static const std::map<std::string, std::string> descriptions{
       {"format", "The file's format, such as csv or jsonl (default: by its extension)"},
       {"delimiter", "The character between CSV cells, or `tab` (default: found from the header)"},
+      {"header_line", "The line of a CSV file that has the column names (default: found)"},
       {"encoding", "The file's encoding, such as windows-1252 (default: UTF-8)"},
       {"date_format", "How the file writes dates, such as DD/MM/YYYY"},
       {"decimal_separator", "The character before the decimals of a number: `.` or `,`"},

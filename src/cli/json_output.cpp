@@ -102,9 +102,10 @@ class JsonOutput : public Output {
 
   void draft(const DraftContract& contract) override {
     auto columns = Document::object();
-    for (const auto& [field, remark] : contract.columns) {
+    for (const auto& [field, remark, position] : contract.columns) {
       if (field.type.kind == Kind::unknown) continue;
-      columns[field.name] = {{"type", to_string(field.type)}, {"nullable", field.nullable}};
+      columns[field.name] = {{"type", type_text(field.type)}, {"nullable", field.nullable}};
+      if (position > 0) columns[field.name]["from"] = position;
     }
     put("name", contract.name);
     put("contract", {{"columns", columns}, {"key", contract.key}});
@@ -134,7 +135,8 @@ class JsonOutput : public Output {
     put("cursors", map_to_vector(plan.cursors, [](const PlanSummary::Cursor& cursor) {
           return Document{{"node", cursor.node},
                           {"column", cursor.column},
-                          {"lookback", or_null(cursor.lookback.value_or(""))}};
+                          {"lookback", or_null(cursor.lookback.value_or(""))},
+                          {"scans_table", cursor.scans_table}};
         }));
     put("materialized", plan.materialized);
     put("checks", map_to_vector(plan.checks, [](const PlanSummary::Check& check) {

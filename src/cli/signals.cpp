@@ -11,6 +11,9 @@ SignalWatcher::SignalWatcher(std::function<void()> last_words)
   sigemptyset(&signals_);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
+  struct sigaction on_hang_up{};
+  sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals_, SIGHUP);  // `nohup` ignores it.
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   watcher_ = std::jthread([this](const std::stop_token& done) { watch(done); });
 }

@@ -7,7 +7,8 @@
 
 namespace pactline::core::cli {
 
-/// While it lives, SIGINT and SIGTERM ask for a stop. Make it before any other thread starts.
+/// While it lives, SIGINT, SIGTERM and SIGHUP ask for a stop. Make it before any other thread
+/// starts.
 class SignalWatcher {
  public:
   /// If a stop takes too long, `last_words` runs on another thread, and the process ends.

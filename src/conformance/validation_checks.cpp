@@ -104,7 +104,7 @@ void quarantines_rows(Scenario& s) {
   s.node("t",
          "extract: t, contract: t, on_invalid: quarantine, quarantine: rejects, references: "
          "[{columns: [parent], to: parents, to_columns: [id]}]");
-  s.place("t", {.cursor = "id"});
+  s.place("t", {.cursor = "id", .lookback = "0"});
   s.place("rejects");
   s.load("out", "t", {.write_mode = WriteMode::merge, .key = Names{"id"}});
   s.run();

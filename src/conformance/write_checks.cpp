@@ -191,7 +191,7 @@ void keeps_a_cursor(Scenario& s) {
     for (const auto* rows : {"1,a,x\n2,a,x", "1,a,unseen\n2,a,x\n3,a,x"}) {
       s.table("t", columns, rows);
       s.contract("t", columns, "key: [id]");
-      s.place("t", {.cursor = "id"});
+      s.place("t", {.cursor = "id", .lookback = "0"});
       s.load(out, "t", {.write_mode = mode});
       s.pipeline().plan(s.profile, {"load_" + out}).run();
     }

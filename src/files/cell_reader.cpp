@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pactline/core/array.hpp"
 #include "pactline/core/format.hpp"
 #include "types/calendar.hpp"
 #include "types/written_numbers.hpp"
@@ -121,6 +122,7 @@ Result CellReader::read_text(std::string_view text, const Type& type, std::size_
   if (is_point_in_time(kind)) return read_point_in_time(text, kind, column);
   if (kind == Kind::boolean) return read_boolean(text, scratch_);
   if (kind == Kind::time) return read_time(text);
+  if (kind == Kind::array) return read_array(text, type.element(), column);
   if (kind == Kind::uuid && text.starts_with('{') && text.ends_with('}'))  // As Windows writes one.
     text = text.substr(1, text.size() - 2);
   return parse(text, type, Reading::exact, scratch_);
@@ -167,17 +169,34 @@ Result CellReader::read_standard_number(std::string_view text, const Type& type)
   return number ? parse(to_string(*number), type, Reading::exact, scratch_) : value;
 }
 
+// Elements are in the standard forms, since a column's conventions are found from whole cells.
+Result CellReader::read_array(std::string_view text, const Type& element, std::size_t column) {
+  const auto read_element = [&](std::string_view written) -> Result {
+    if (element.kind == Kind::floating) return read_standard_number(written, element);
+    const auto time = element.kind == Kind::timestamptz ? parse_date_time(written) : std::nullopt;
+    return time ? in_own_zone(*time, element.kind, column)
+                : parse(written, element, Reading::exact, scratch_);
+  };
+  return parse_array(text, element.kind,
+                     [&](std::string_view written) { return read_element(written).transform(own); })
+      .transform([&](std::string array) -> Cell { return scratch_ = std::move(array); });
+}
+
 Result CellReader::read_point_in_time(std::string_view text, Kind kind, std::size_t column) {
-  return read_date(text, kind, column).and_then([&](DateTime read) -> Result {
-    if (kind == Kind::timestamptz && !read.offset) {
-      const auto& zone = style_.timezone.empty() ? columns_[column].timezone : style_.timezone;
-      if (zone.empty()) return std::unexpected("has no time zone: set `timezone` on the asset");
-      const auto instant = only_instant(read.local(), zone);
-      if (!instant) return std::unexpected(instant.error());
-      read.offset = read.local() - *instant;
-    }
-    return fit_date_time(read, kind, Reading::exact);
+  return read_date(text, kind, column).and_then([&](DateTime read) {
+    return in_own_zone(read, kind, column);
   });
+}
+
+Result CellReader::in_own_zone(DateTime read, Kind kind, std::size_t column) const {
+  if (kind == Kind::timestamptz && !read.offset) {
+    const auto& zone = style_.timezone.empty() ? columns_[column].timezone : style_.timezone;
+    if (zone.empty()) return std::unexpected("has no time zone: set `timezone` on the asset");
+    const auto instant = only_instant(read.local(), zone);
+    if (!instant) return std::unexpected(instant.error());
+    read.offset = read.local() - *instant;
+  }
+  return fit_date_time(read, kind, Reading::exact);
 }
 
 std::expected<DateTime, std::string> CellReader::read_date(std::string_view text, Kind kind,

@@ -25,6 +25,8 @@ class CellReader {
   Result read_text(std::string_view text, const Type& type, std::size_t column);
   Result read_number(std::string_view text, const Type& type, std::size_t column);
   Result read_standard_number(std::string_view text, const Type& type);
+  Result read_array(std::string_view text, const Type& element, std::size_t column);
+  [[nodiscard]] Result in_own_zone(DateTime read, Kind kind, std::size_t column) const;
   Result read_point_in_time(std::string_view text, Kind kind, std::size_t column);
   std::expected<DateTime, std::string> read_date(std::string_view text, Kind kind,
                                                  std::size_t column);

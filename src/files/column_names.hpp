@@ -9,19 +9,28 @@ namespace pactline::core {
 /// The form in which `Sale ID`, `sale_id` and `SaleId` are one name.
 std::string simplified(std::string_view name);
 
-/// Finds the contract's column that a name in a file stands for.
+/// Finds the contract's columns that a name or a position in a file stands for.
 class ColumnFinder {
  public:
+  using Found = std::vector<std::size_t>;  // Several may have the same `from`.
+
   explicit ColumnFinder(const Contract& contract);
 
-  [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
+  [[nodiscard]] Found find(std::string_view name) const;
+  /// `position` counts from 0.
+  [[nodiscard]] Found at(std::size_t position) const;
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   std::size_t size_;
-  std::unordered_map<std::string, std::size_t> exact_;  // A contract may have `a b` and `a_b`.
-  std::unordered_map<std::string, std::size_t> loose_;
+  std::unordered_map<std::string, Found> exact_;  // A contract may have `a b` and `a_b`.
+  std::unordered_map<std::string, Found> loose_;
+  std::unordered_map<std::size_t, Found> by_position_;
 };
+
+/// Throws for columns that a contract with `extra_columns: forbid` does not have.
+void refuse_extra_columns(const Names& extra, const Contract& contract, const std::string& file,
+                          std::int64_t line);
 
 /// A file's names beside a contract's.
 class ColumnMatch {

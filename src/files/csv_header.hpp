@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
+
 #include "files/csv_splitter.hpp"
 
 namespace pactline::core {
@@ -18,7 +21,33 @@ struct CsvHeader {
 /// none.
 CsvHeader find_header(const FileInput& input, const Contract& contract);
 
-/// With no contract to go by: the delimiter and the row that the most rows below agree with.
-CsvHeader guess_header(const FileInput& input);
+// What finding a header shares with guessing one.
+
+constexpr std::size_t most_title_rows = 50;
+
+/// A row near the top of a file.
+struct HeaderCandidate {
+  char delimiter = ',';
+  std::int64_t line = 0;
+  std::int64_t rows_above = 0;
+  Names cells;
+  const char* past_limit = nullptr;
+  bool follows_gap = false;  // The row above it is blank.
+
+  [[nodiscard]] std::size_t named_width() const {
+    return cells.rend() -
+           std::find_if_not(cells.rbegin(), cells.rend(), std::mem_fn(&std::string::empty));
+  }
+};
+
+/// Those to try, in order.
+std::string delimiters_of(const FileInput& input);
+/// Calls `visit` with each row that is not blank, from any `header_line` on, until it returns
+/// false.
+void each_candidate(const FileInput& input, char delimiter,
+                    const std::function<bool(HeaderCandidate)>& visit);
+/// Throws unless the row exists, and is text.
+void require_text(const HeaderCandidate& row, const FileInput& input);
+CsvHeader header_from(const HeaderCandidate& row, const FileInput& input);
 
 }  // namespace pactline::core

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "files/csv_header.hpp"
+#include "files/header_guess.hpp"
 #include "model/violations.hpp"
 #include "pactline/core/format.hpp"
 
@@ -20,7 +21,8 @@ class CsvRecords final : public Records {
     while (rows_.next(row_) && row_.line < header_.line) {
     }
     for (std::size_t at = 0; at < header_.named_width; ++at) {
-      if (header_.names[at].empty()) unnamed_.push_back(at);
+      if (header_.names[at].empty() && !std::ranges::contains(header_.positions, at))
+        unnamed_.push_back(at);
     }
   }
 
@@ -159,7 +161,13 @@ std::unique_ptr<Records> csv_records(const FileInput& input, const Contract& con
 
 Names csv_columns(FileInput& input) {
   auto header = guess_header(input);
-  std::erase(header.names, "");
+  // An unnamed cell at the end is a column only if the first row fills it.
+  auto width = header.named_width;
+  each_candidate(input, header.dialect.delimiter, [&](const HeaderCandidate& row) {
+    if (row.line > header.line) width = std::clamp(row.named_width(), width, header.names.size());
+    return row.line <= header.line;
+  });
+  header.names.resize(width);
   if (header.names.size() == 1 && header.dialect.delimiter != ',')
     input.asset.delimiter = header.dialect.delimiter;
   return header.names;

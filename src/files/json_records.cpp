@@ -1,6 +1,7 @@
 #include "files/json_records.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "files/column_names.hpp"
@@ -35,6 +36,7 @@ class JsonLines {
     if (keys > most_columns)
       refuse_file(name_, line, "has more than 100,000 keys", "nest them under one");
   }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] double progress() const { return buffer_.progress(); }
 
   std::string_view text;
@@ -75,14 +77,32 @@ class JsonLines {
 class JsonRecords final : public Records {
  public:
   JsonRecords(const FileInput& input, const Contract& contract)
-      : lines_(input), fields_(contract.fields()), finder_(contract), seen_(fields_.size()) {}
+      : lines_(input),
+        contract_(contract),
+        fields_(contract.fields()),
+        finder_(contract),
+        seen_(fields_.size()) {
+    for (const auto& column : contract.columns) {
+      if (column.from && column.from->position > 0)
+        refuse_file(input.file.name, 0, "is JSON Lines, whose keys have no position",
+                    "write a key or a path in `from`");
+      const auto& path = column.source_name();
+      for (auto dot = path.find('.'); column.from && dot != std::string::npos;
+           dot = path.find('.', dot + 1))
+        parents_.insert(simplified(path.substr(0, dot)));
+    }
+  }
 
   bool next(Record& record) override {
     if (!lines_.next()) return false;
     record.line = lines_.line;
     record.cells.assign(fields_.size(), {.form = Form::null});
     record.fault.reset();
-    const auto filled = split_object(lines_.text, members_).and_then([&] { return fill(record); });
+    nested_.clear();
+    overflow_.clear();
+    const auto filled =
+        split_object(lines_.text, members_).and_then([&] { return fill(members_, "", record); });
+    refuse_extra_columns(extra_, contract_, lines_.name(), record.line);
     if (filled) return true;
     lines_.require_few_keys(members_.size());
     has_faults_ = true;
@@ -96,39 +116,63 @@ class JsonRecords final : public Records {
   [[nodiscard]] Skipped skipped() const override {
     Skipped skipped{.empty_rows = lines_.blank_lines, .extra_columns = extra_};
     for (std::size_t at = 0; at < fields_.size(); ++at) {
-      if (seen_[at] == 0 && !has_faults_) skipped.absent_columns.push_back(fields_[at].name);
+      if (seen_[at] == 0 && !has_faults_)
+        skipped.absent_columns.push_back(contract_.columns[at].source_name());
     }
     return skipped;
   }
   [[nodiscard]] double progress() const override { return lines_.progress(); }
 
  private:
-  std::expected<void, std::string> fill(Record& record) {
-    for (auto& [key, form, text] : members_) {
-      const auto column = column_for(key);
-      if (!column) continue;
-      if (std::exchange(seen_[*column], record.line) == record.line)
-        return std::unexpected(fmt("has two keys for `{}`", fields_[*column].name));
-      const bool stays_json = fields_[*column].type.kind == Kind::json && form != Form::null;
-      if (stays_json && form == Form::quoted) text = Json::quote(text);
-      record.cells[*column] = {text, stays_json ? Form::nested : form};
+  /// What a key, with the keys above it, is to the contract.
+  struct Meaning {
+    ColumnFinder::Found columns;
+    bool is_parent = false;  // Some `from` is a path through it.
+  };
+
+  std::expected<void, std::string> fill(std::vector<JsonMember>& members, const std::string& prefix,
+                                        Record& record) {
+    for (auto& [key, form, text] : members) {
+      const auto& [columns, is_parent] =
+          prefix.empty() ? meaning_of(key, true) : meaning_of(prefix + key, false);
+      for (const auto column : columns) {
+        if (std::exchange(seen_[column], record.line) == record.line)
+          return std::unexpected(fmt("has two keys for `{}`", fields_[column].name));
+        record.cells[column] = cell_of(text, form, fields_[column].type);
+      }
+      if (!is_parent || form == Form::null) continue;
+      auto& inner = nested_.emplace_back();
+      if (form != Form::nested || !split_object(text, inner))
+        return std::unexpected(fmt("has no object under `{}{}`", prefix, key));
+      if (auto filled = fill(inner, prefix + key + ".", record); !filled) return filled;
     }
     return {};
   }
 
-  std::optional<std::size_t> column_for(const std::string& key) {
-    if (const auto known = columns_.find(key); known != columns_.end()) return known->second;
-    const auto column = finder_.find(key);
-    if (columns_.size() == most_columns) return column;
-    if (!column) extra_.push_back(key);
-    return columns_[key] = column;
+  RawCell cell_of(const std::string& text, Form form, const Type& type) {
+    if (type.kind != Kind::json || form == Form::null) return {text, form};
+    if (form != Form::quoted) return {text, Form::nested};
+    return {nested_.emplace_back(1, JsonMember{.text = Json::quote(text)}).front().text,
+            Form::nested};
+  }
+
+  const Meaning& meaning_of(const std::string& path, bool is_outermost) {
+    if (const auto known = meanings_.find(path); known != meanings_.end()) return known->second;
+    Meaning meaning{finder_.find(path), parents_.contains(simplified(path))};
+    if (meanings_.size() == most_columns) return overflow_.emplace_back(std::move(meaning));
+    if (is_outermost && meaning.columns.empty() && !meaning.is_parent) extra_.push_back(path);
+    return meanings_[path] = std::move(meaning);
   }
 
   JsonLines lines_;
+  Contract contract_;
   Fields fields_;
   ColumnFinder finder_;
   std::vector<JsonMember> members_;
-  std::unordered_map<std::string, std::optional<std::size_t>> columns_;  // By key.
+  std::deque<std::vector<JsonMember>> nested_;  // What else the current cells point into.
+  std::set<std::string> parents_;
+  std::unordered_map<std::string, Meaning> meanings_;  // By path.
+  std::deque<Meaning> overflow_;    // Those of the current line, once that map is full.
   std::vector<std::int64_t> seen_;  // The last line that had each column.
   Names extra_;
   bool has_faults_ = false;

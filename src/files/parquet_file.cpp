@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "base/temp_folder.hpp"
+#include "base/unicode.hpp"
+#include "files/arrow_schema.hpp"
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 
@@ -25,6 +28,48 @@ struct Element {
            (logical_type.starts_with("TimeType") || logical_type.contains("isAdjustedToUTC=1"));
   }
 };
+
+/// A struct, a list or a map, while its members are read.
+struct Group {
+  std::int64_t members_left;
+  std::set<std::string> names;
+
+  /// False if DuckDB would take the member for an earlier one, and rename it.
+  bool add(const std::string& name) {
+    --members_left;
+    return names.insert(fold(name)).second;
+  }
+};
+
+bool is_from_spark(const std::map<std::string, std::string>& metadata) {
+  return std::ranges::any_of(
+      metadata, [](const auto& entry) { return entry.first.starts_with("org.apache.spark."); });
+}
+
+/// Spark marks its legacy mode, and before 3.0 had no other. For INT96 that came in 3.1.
+bool has_julian_days(const std::map<std::string, std::string>& metadata, bool is_int96) {
+  const auto value = [&](const char* key) {
+    return metadata.contains(key) ? metadata.at(key) : "";
+  };
+  if (!is_from_spark(metadata)) return value("writer.date.proleptic") == "false";
+  return value("org.apache.spark.version") < (is_int96 ? "3.1" : "3") ||
+         metadata.contains(is_int96 ? "org.apache.spark.legacyINT96"
+                                    : "org.apache.spark.legacyDateTime");
+}
+
+/// SQL for the date whose year, month and day are those that the Julian calendar has for `date`.
+/// That calendar has 1,461 days in every four years, and from March on, 153 in every five months.
+std::string gregorian_date(const std::string& date) {
+  const auto days = fmt("({} - DATE '1970-01-01' + 719470)", date);  // Since March 1 of its year 0.
+  const auto years = fmt("((4 * {} + 3) // 1461)", days);
+  const auto day_of_year = fmt("({} - 1461 * {} // 4)", days, years);
+  const auto months = fmt("((5 * {} + 2) // 153)", day_of_year);
+  return fmt(
+      "(CASE WHEN {0} < DATE '1582-10-15' AND {1} >= 0 THEN make_date({2} + {3} // 10, ({3} + 2) % "
+      "12 + 1, 1)"
+      " + CAST({4} - (153 * {3} + 2) // 5 AS INTEGER) ELSE {0} END)",
+      date, days, years, months, day_of_year);
+}
 
 /// Spark keeps only microseconds in an INT96, and those are all that DuckDB reads of one.
 std::string obstacle_in(const Element& element, bool is_nested, bool is_from_spark) {
@@ -58,7 +103,12 @@ std::vector<Names> text_rows(Connection& connection, const std::string& query, s
 
 ParquetFile::ParquetFile(FileInput& input) : file_(input.file), connection_(connection_for(input)) {
   try {
-    read_schema();
+    const auto metadata = read_metadata();
+    read_schema(metadata);
+    read_durations(metadata);
+    for (auto& column : columns_) {
+      if (has_julian_days(metadata, column.is_int96)) leave_julian_calendar(column);
+    }
   } catch (const EngineError& error) {
     refuse(error);
   }
@@ -77,14 +127,77 @@ std::optional<Batch> ParquetFile::next() try {
   refuse(error);
 }
 
-void ParquetFile::read_schema() {
-  const auto facts = text_rows(*connection_,
-                               fmt("SELECT num_rows, EXISTS (FROM {} WHERE starts_with(CAST(key "
-                                   "AS VARCHAR), 'org.apache.spark.')) FROM {}",
-                                   call("parquet_kv_metadata"), call("parquet_file_metadata")),
-                               2)
-                         .at(0);
-  row_count_ = std::stoll(facts[0]);
+std::optional<ParquetColumn> ParquetFile::member(const std::string& path) const {
+  const auto parts = split(path, ".");
+  const auto* parent = find_named(columns_, parts.front());
+  if (parent == nullptr || !parent->stored.declared.starts_with("STRUCT")) return std::nullopt;
+  auto column = *parent;
+  column.name = path;
+  for (const auto part : std::span(parts).subspan(1))
+    column.value = fmt("struct_extract({}, {})", column.value, enclose(part, '\''));
+  try {
+    column.stored = connection_
+                        ->describe(sql::Statement{
+                            fmt("SELECT {} FROM {}", column.value, call("read_parquet", as_it_is))})
+                        .at(0);
+  } catch (const EngineError&) {
+    return std::nullopt;
+  }
+  return column;
+}
+
+ParquetFile::Metadata ParquetFile::read_metadata() const {
+  Metadata metadata;
+  const sql::Statement query{"SELECT key, coalesce(value, '') FROM " + call("parquet_kv_metadata"),
+                             {},
+                             Fields(2, {"", Kind::binary})};
+  for (const auto& row : read_all(*connection_->query(query)))
+    metadata[std::get<std::string>(row[0])] = std::get<std::string>(row[1]);
+  return metadata;
+}
+
+void ParquetFile::read_durations(const Metadata& metadata) {
+  const auto schema = metadata.find("ARROW:schema");
+  if (schema == metadata.end() || !is_ascii(schema->second)) return;
+  const auto message = read_all(*connection_->query({"SELECT TRY(from_base64($1))",
+                                                     {{"schema", Kind::string, schema->second}},
+                                                     {{"", Kind::binary}}}))
+                           .at(0)[0];
+  const auto described = read_arrow_schema(is_null(message) ? "" : std::get<std::string>(message));
+  if (described.size() != columns_.size()) return;
+  for (std::size_t at = 0; at < described.size(); ++at) {
+    auto& column = columns_[at];
+    if (column.stored.declared.starts_with("BIGINT"))
+      column.duration_unit = described[at].duration_unit;
+    if (described[at].nests_durations)
+      column.obstacle = "nested durations, whose unit would be lost";
+  }
+}
+
+// The two calendars agree from 1582 on. But Spark also shifted the times before 1900, by the
+// history of a time zone that the file need not name.
+void ParquetFile::leave_julian_calendar(ParquetColumn& column) const {
+  const auto& declared = column.stored.declared;
+  if (declared == "DATE") {
+    column.value = gregorian_date(column.value);
+    return;
+  }
+  if (!declared.contains("DATE") && !declared.contains("TIMESTAMP")) return;
+  const auto is_early =
+      declared.starts_with("TIMESTAMP") && !declared.ends_with(']')
+          ? fmt("{} < '1900-01-01'", column.value)
+          : fmt(R"(regexp_matches(to_json({}), '"(0\d|1[0-4]|15[0-8]{})\d\d?-\d\d-\d\d'))",
+                column.value, declared.contains("TIMESTAMP") ? "|1[5-8]" : "");
+  const auto query =
+      fmt("SELECT 1 FROM {} WHERE {} LIMIT 1", call("read_parquet", as_it_is), is_early);
+  if (!text_rows(*connection_, query, 1).empty())
+    column.obstacle =
+        "early times in the Julian calendar of Spark's or Hive's legacy mode, which would shift";
+}
+
+void ParquetFile::read_schema(const Metadata& metadata) {
+  row_count_ = std::stoll(
+      text_rows(*connection_, "SELECT num_rows FROM " + call("parquet_file_metadata"), 1).at(0)[0]);
   const auto rows = text_rows(
       *connection_,
       "SELECT name, coalesce(num_children, 0), type, logical_type, coalesce(precision, 0) FROM " +
@@ -92,19 +205,23 @@ void ParquetFile::read_schema() {
       5);
   const auto stored =
       connection_->describe(sql::Statement{"FROM " + call("read_parquet", as_it_is)});
-  std::int64_t descendants = 0;
+  std::vector<Group> open_groups;
   std::size_t cut_columns = 0;
   for (const auto& row : std::span(rows).subspan(1)) {
     const Element element{row[0], std::stoll(row[1]), row[2], row[3], std::stoll(row[4])};
-    const bool is_nested = descendants > 0;
-    descendants += element.children - (is_nested ? 1 : 0);
+    while (!open_groups.empty() && open_groups.back().members_left == 0) open_groups.pop_back();
+    const bool is_nested = !open_groups.empty();
+    const bool is_renamed = is_nested && !open_groups.back().add(element.name);
+    if (element.children > 0) open_groups.push_back({element.children});
     if (!is_nested) {
       const auto& own = stored.at(columns_.size());
       columns_.push_back({element.name, own, enclose(own.name, '"')});
     }
     auto& column = columns_.back();
     if (column.obstacle.empty())
-      column.obstacle = obstacle_in(element, is_nested, facts[1] == "true");
+      column.obstacle = obstacle_in(element, is_nested, is_from_spark(metadata));
+    if (is_renamed) column.obstacle = "a struct with keys that differ only by case";
+    column.is_int96 |= element.physical_type == "INT96";
     column.holds_only_nulls = !is_nested && element.logical_type.starts_with("NullType");
     if (!element.is_cut_to_micros()) continue;
     ++cut_columns;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "files/records.hpp"
 #include "pactline/core/engine.hpp"
 
@@ -12,6 +14,10 @@ struct ParquetColumn {
   std::optional<Kind> nanos;  // A time or a timestamptz, which `value` gives as a timestamp.
   std::string obstacle;       // Why its values cannot be had exactly, if they cannot.
   bool holds_only_nulls = false;
+  std::string duration_unit;  // If its integers, or its list's, count a time.
+  bool is_int96 = false;      // So its timestamps are in UTC, though DuckDB does not say so.
+
+  [[nodiscard]] bool is_geometry() const { return stored.declared.starts_with("GEOMETRY"); }
 };
 
 /// A Parquet file, as the local engine reads it. That is DuckDB, so the SQL here is DuckDB's.
@@ -21,6 +27,8 @@ class ParquetFile {
   explicit ParquetFile(FileInput& input);
 
   [[nodiscard]] const std::vector<ParquetColumn>& columns() const { return columns_; }
+  /// The member of a struct column at a path like `owner.name`, if there is one.
+  [[nodiscard]] std::optional<ParquetColumn> member(const std::string& path) const;
   [[nodiscard]] std::int64_t row_count() const { return row_count_; }
   [[nodiscard]] const sql::Dialect& dialect() const { return connection_->dialect(); }
   /// Starts to read `values`, which are SQL.
@@ -28,7 +36,13 @@ class ParquetFile {
   std::optional<Batch> next();
 
  private:
-  void read_schema();
+  /// What its writer has noted in the file, by key.
+  using Metadata = std::map<std::string, std::string>;
+
+  [[nodiscard]] Metadata read_metadata() const;
+  void read_schema(const Metadata& metadata);
+  void read_durations(const Metadata& metadata);
+  void leave_julian_calendar(ParquetColumn& column) const;
   void expose_nanoseconds(std::size_t count);
   [[nodiscard]] std::string call(std::string_view function, std::string_view options = "") const;
   [[noreturn]] void refuse(const EngineError& error) const;

@@ -16,9 +16,36 @@ Type type_of(const ParquetColumn& column) {
   if (column.nanos) return *column.nanos;
   if (column.holds_only_nulls) return Kind::string;
   if (column.stored.declared == "TIME WITH TIME ZONE") return Kind::time;  // Only a flag says UTC.
+  if (column.is_geometry() && !column.stored.declared.ends_with(']')) return Kind::binary;
   auto type = column.stored.type.value_or(Kind::json);
   type.precision = std::min(type.precision, max_precision);
+  auto& kind = type.kind == Kind::array ? type.element_kind : type.kind;
+  if (!column.duration_unit.empty()) kind = Kind::interval;
+  if (column.is_int96 && kind == Kind::timestamp) kind = Kind::timestamptz;
   return type;
+}
+
+/// A contract may also take a duration as its bare count, an INT96 as a time of day in UTC, and a
+/// geometry as its text.
+ParquetColumn as_wanted(ParquetColumn column, const Type& wanted) {
+  const Kind kind = wanted.kind == Kind::array ? wanted.element_kind : wanted.kind;
+  if (is_number(kind)) column.duration_unit.clear();
+  if (kind != Kind::timestamptz) column.is_int96 = false;
+  if (column.is_geometry() && wanted.kind == Kind::string) {
+    column.value = fmt("CAST({} AS VARCHAR)", column.value);
+    column.stored = {.declared = "VARCHAR", .type = Kind::string};
+  }
+  return column;
+}
+
+/// SQL for the text of a column's value, or of one element.
+std::string cell_text_of(const std::string& value, const ParquetColumn& column) {
+  const auto text = fmt("CAST({} AS VARCHAR)", value);
+  if (column.is_int96) return text + " || 'Z'";
+  if (column.duration_unit.empty()) return text;
+  const auto counted = fmt("{} || ' {}'", text, column.duration_unit);
+  if (column.duration_unit != "nanoseconds") return counted;
+  return fmt("if({0} % 1000 = 0, {0} // 1000 || ' microseconds', {1})", value, counted);
 }
 
 /// Whether some values of one type are values of the other.
@@ -26,7 +53,8 @@ bool may_store(const Type& stored, const Type& wanted) {
   if (stored.kind == Kind::array && wanted.kind == Kind::array)
     return may_store(stored.element(), wanted.element());
   return stored.kind == wanted.kind || stored.kind == Kind::string ||
-         (stored.kind == Kind::array && wanted.kind == Kind::json) ||
+         (stored.kind == Kind::array && stored.element_kind != Kind::interval &&
+          wanted.kind == Kind::json) ||
          (is_number(stored.kind) && is_number(wanted.kind)) ||
          (is_point_in_time(stored.kind) && is_point_in_time(wanted.kind));
 }
@@ -41,18 +69,21 @@ Selection selection_of(const ParquetColumn& column, const Type& wanted,
                        const sql::Dialect& dialect) {
   const auto& value = column.value;
   const auto stored = type_of(column);
-  const auto text = fmt("CAST({} AS VARCHAR)", value);
+  const auto text = cell_text_of(value, column);
   if (column.holds_only_nulls) return {"NULL", Form::quoted};
   if (column.nanos == Kind::time)
     return {fmt("replace({}, '1970-01-01 ', '')", text), Form::quoted};
   if (column.nanos) return {text + " || 'Z'", Form::quoted};
   if (stored.kind == Kind::array && wanted.kind == Kind::array) {
-    const auto* element = stored.element_kind == Kind::binary ? "hex(x)" : "CAST(x AS VARCHAR)";
+    const auto element = stored.element_kind == Kind::binary ? "hex(x)" : cell_text_of("x", column);
     return {fmt("to_json(list_transform({}, lambda x: {}))", value, element), Form::nested};
   }
+  if (column.is_geometry() && stored.kind == Kind::binary)
+    return {fmt("ST_AsWKB({})", value), Form::typed};
   if (stored.kind == Kind::array || stored.kind == Kind::json)
     return {column.stored.type == Kind::json ? text : fmt("to_json({})", value), Form::nested};
-  const bool fits = always_fits(stored, wanted) && !column.stored.declared.ends_with("_NS");
+  const bool fits = always_fits(stored, wanted) && !column.stored.declared.ends_with("_NS") &&
+                    !column.is_int96 && column.duration_unit.empty();
   if (fits && stored.kind != Kind::string)
     return {dialect.typed({value}, wanted).text, Form::typed};
   return {text, is_number(stored.kind) ? Form::number : Form::quoted};
@@ -61,13 +92,16 @@ Selection selection_of(const ParquetColumn& column, const Type& wanted,
 class ParquetRecords final : public Records {
  public:
   ParquetRecords(FileInput& input, const Contract& contract) : file_(input) {
-    const ColumnMatch match(names_of(file_.columns()), ColumnFinder(contract));
+    auto columns = file_.columns();
+    auto names = names_of(columns);
+    add_members(contract, columns, names);
+    const ColumnMatch match(names, ColumnFinder(contract));
     extra_ = match.extra();
     Names values;
     Fields fields;
     for (const auto position : match.positions(contract, input.file.name, 0)) {
-      const auto& column = file_.columns()[position];
       const auto& wanted = contract.columns[fields.size()].domain.type;
+      const auto column = as_wanted(columns[position], wanted);
       require_readable(column, wanted, contract, input.file.name);
       const auto [sql, form] = selection_of(column, wanted, file_.dialect());
       values.push_back(sql);
@@ -103,6 +137,22 @@ class ParquetRecords final : public Records {
   }
 
  private:
+  /// Adds the members of structs that some `from` names. Such a struct is then no extra column.
+  void add_members(const Contract& contract, std::vector<ParquetColumn>& columns,
+                   Names& names) const {
+    const ColumnFinder finder(contract);
+    for (const auto& wanted : contract.columns) {
+      const auto& path = wanted.source_name();
+      const auto member = wanted.from && !has_name(names, path) ? file_.member(path) : std::nullopt;
+      if (!member || !path.contains('.')) continue;
+      for (auto& name : names) {
+        if (same_name(name, split(path, ".").front()) && finder.find(name).empty()) name.clear();
+      }
+      columns.push_back(*member);
+      names.push_back(path);
+    }
+  }
+
   static void require_readable(const ParquetColumn& column, const Type& wanted,
                                const Contract& contract, const std::string& file) {
     if (!column.obstacle.empty()) {

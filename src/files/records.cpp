@@ -21,6 +21,26 @@ std::vector<FileColumn> find_columns(FileInput& input) {
   return map_to_vector(names, [](const std::string& name) { return FileColumn{{name}}; });
 }
 
+std::int64_t count_records(FileInput input) {
+  std::int64_t count = 0;
+  if (input.format() != FileFormat::jsonl && input.format() != FileFormat::parquet)
+    input.asset.header_line = 1;
+  try {
+    Contract contract;
+    for (const auto& [field, obstacle] : find_columns(input)) {
+      const auto type = field.type.kind == Kind::unknown ? Kind::string : field.type;
+      if (obstacle.empty() && !field.name.empty())
+        contract.columns.push_back({.name = field.name, .domain = {type, true}});
+    }
+    if (contract.columns.empty()) return 0;
+    const auto records = open_records(input, contract);
+    for (Record record; records->next(record);) ++count;
+  } catch (const Error& error) {
+    if (error.diagnostics.front().code.failure != Failure::bad_data) throw;
+  }
+  return count;
+}
+
 void refuse_file(const std::string& name, std::int64_t line, const std::string& problem,
                  std::string hint, Code code) {
   throw Error(Diagnostic{.code = code,

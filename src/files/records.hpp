@@ -97,6 +97,8 @@ constexpr std::size_t most_columns = 100'000;
 std::unique_ptr<Records> open_records(FileInput& input, const Contract& contract);
 /// For CSV, this also settles the asset's delimiter.
 std::vector<FileColumn> find_columns(FileInput& input);
+/// Whatever the file's columns are. None if it holds no table at all.
+std::int64_t count_records(FileInput input);
 
 /// Ends the reading of a file. `problem` follows its name: `is empty`.
 [[noreturn]] void refuse_file(const std::string& name, std::int64_t line,

@@ -59,8 +59,10 @@ pactline::Profile Host::profile(const pactline::Pipeline& pipeline) const {
   auto profile = pipeline.profile("", {});
   for (const auto& name : answer["providers"].get<Names>())
     profile.resources[name].provider = remote_provider(channel, name);
-  for (const auto& [name, is_writable] : answer["memory"].items())
-    profile.assets[name] = MemoryAsset(remote_table(channel, name, is_writable.get<bool>()));
+  for (const auto& [name, is_writable] : answer["memory"].items()) {
+    profile.assets[name] = {MemoryAsset(remote_table(channel, name, is_writable.get<bool>())),
+                            {.allow_empty = has_name(answer["allow_empty"].get<Names>(), name)}};
+  }
   return profile;
 }
 

@@ -40,6 +40,7 @@ yaml::NodePtr node_of(const Document& value, const Document& place) {
   } else if (!value.is_null()) {
     node.shape = Shape::scalar;
     node.text = value.is_string() ? value.get<std::string>() : value.dump();
+    node.is_quoted = value.is_string();
   }
   return std::make_shared<const yaml::Node>(std::move(node));
 }

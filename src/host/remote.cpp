@@ -34,10 +34,11 @@ class RemoteTable final : public MemoryTable {
 
     void add(const Batch& batch) override { rows_->add(batch); }
     // Only a program that has stopped listening can fail to take them.
-    void publish() noexcept override try {
+    bool publish() noexcept override try {
       table_.channel_.ask({{"call", "publish"}, {"name", table_.asset_}}, {rows_->read()});
+      return true;
     } catch (...) {
-      table_.channel_.stop().request_stop();
+      return false;
     }
 
    private:

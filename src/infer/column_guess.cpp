@@ -34,6 +34,32 @@ bool is_placeholder(std::string_view text) {
   return text.size() <= 4 && std::ranges::contains(usual, fold(text));
 }
 
+/// Whether the words are a yes and a no of one language. `NO` and `SI` are also Norway and
+/// Slovenia, and a lone `F` or `N` could be any code.
+bool are_truth_words(const std::set<std::string>& words) {
+  static const std::vector<std::pair<Names, Names>> pairs{
+      {{"true", "t"}, {"false", "f"}},
+      {{"yes", "y"}, {"no", "n"}},
+      {{"on"}, {"off"}},
+      {{"wahr"}, {"falsch"}},
+      {{"vrai"}, {"faux"}},
+      {{"verdadero", "verdadeiro", "vero"}, {"falso"}},
+      {{"waar"}, {"onwaar"}},
+      {{"ja"}, {"nein", "nee", "nej"}},
+      {{"oui"}, {"non"}},
+      {{"sí", "sì"}, {"no"}},
+      {{"sim"}, {"não"}}};
+  const auto count_among = [&](const Names& known) {
+    return std::ranges::count_if(known, [&](const auto& word) { return words.contains(word); });
+  };
+  return count_among({"true", "false"}) == std::ssize(words) ||
+         std::ranges::any_of(pairs, [&](const auto& pair) {
+           const auto yes = count_among(pair.first);
+           const auto no = count_among(pair.second);
+           return yes > 0 && no > 0 && yes + no == std::ssize(words);
+         });
+}
+
 bool has_cents(std::string_view text) {
   const auto mark = text.find_last_of(".,");
   return mark != std::string_view::npos && text.size() - mark == 3;
@@ -112,11 +138,25 @@ bool ColumnGuess::is_value(Kind kind, const RawCell& cell, CellReader& reader, s
     return false;
   }
   if (kind == Kind::decimal) note_digits(std::get<Decimal>(*value));
-  if (kind == Kind::boolean) {
-    (std::get<bool>(*value) ? has_true_ : has_false_) = true;
-    spells_truth_ |= same_name(strip(cell.text), to_text(*value, kind));
-  }
+  if (kind == Kind::decimal && cell.is_text()) note_places(strip_padding(cell.text));
+  if (kind == Kind::boolean) truth_words_.insert(fold(strip_padding(cell.text)));
   return true;
+}
+
+void ColumnGuess::note_places(std::string_view text) {
+  const auto point = text.find('.');
+  if (point == std::string_view::npos || !is_digits(text.substr(0, point)) ||
+      !is_digits(text.substr(point + 1)))
+    return;
+  const auto places = text.size() - point - 1;
+  fewest_places_ = std::min(fewest_places_, places);
+  if (text.ends_with('0')) most_padded_places_ = std::max(most_padded_places_, places);
+}
+
+// Numbers are either all padded with zeros, or none is. So `1.10` beside `1.9` is a section or a
+// version, which as a number would be the same as `1.1`.
+bool ColumnGuess::may_be_labels() const {
+  return !is_money_ && most_padded_places_ > fewest_places_;
 }
 
 void ColumnGuess::note_digits(Decimal number) {
@@ -128,14 +168,14 @@ void ColumnGuess::note_digits(Decimal number) {
   significant_digits_ = std::max(significant_digits_, significant);
 }
 
-// A column of `NO` may be Norway, and one of `12E3` or `555 123 456` a code.
+// A column of `12E3` or `555 123 456` may be a code.
 bool ColumnGuess::is_credible(Kind kind) const {
-  const bool is_number_anyway = has_json_ || is_money_ || has_fraction_;
+  const bool is_number_anyway = (has_json_ || is_money_ || has_fraction_) && !may_be_labels();
   const bool is_measured =
       scale_ > most_places && significant_digits_ <= float_digits && !is_money_;
   switch (kind) {
-    case Kind::boolean: return spells_truth_ || (has_true_ && has_false_);
-    case Kind::integer: return !is_money_;
+    case Kind::boolean: return are_truth_words(truth_words_);
+    case Kind::integer: return !is_money_ && !may_be_labels();
     case Kind::decimal:
       return is_number_anyway && !is_measured && whole_digits_ + scale_ <= max_precision;
     case Kind::floating: return is_number_anyway && !is_money_;
@@ -155,6 +195,8 @@ Type ColumnGuess::best_type() const {
 std::string ColumnGuess::remark_on_text() const {
   if (values_ == 0) return "it has no values, so its type is a guess";
   const auto type = best_type();
+  if (may_be_labels() && std::ranges::contains(kinds_, Kind::decimal))
+    return "a decimal, if `1.1` and `1.10` would mean the same here";
   if (type.kind == Kind::string || placeholders_.empty() || values_ == placeholder_cells_)
     return doubt_;
   return fmt("{} if the asset has `null_values: [{}]`", to_string(type),

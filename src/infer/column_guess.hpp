@@ -16,12 +16,15 @@ class ColumnGuess {
 
   void add(const RawCell& cell, CellReader& reader, std::size_t column);
   [[nodiscard]] DraftColumn result() const;
+  [[nodiscard]] bool has_values() const { return values_ > 0; }
 
  private:
   /// Whether the cell looks like a value of the kind. Whether it is one is the reader's to say.
   [[nodiscard]] bool may_be(Kind kind, const RawCell& cell, std::string_view text) const;
   bool is_value(Kind kind, const RawCell& cell, CellReader& reader, std::size_t column);
   void note_digits(Decimal number);
+  void note_places(std::string_view text);
+  [[nodiscard]] bool may_be_labels() const;
   [[nodiscard]] bool is_credible(Kind kind) const;
   [[nodiscard]] Type best_type() const;
   [[nodiscard]] std::string remark_on_text() const;
@@ -40,10 +43,10 @@ class ColumnGuess {
   int whole_digits_ = 0;
   int scale_ = 0;
   int significant_digits_ = 0;
-  bool has_true_ = false;
-  bool has_false_ = false;
-  bool spells_truth_ = false;           // As `true` or `false`.
-  std::set<std::string> placeholders_;  // Such as `N/A`.
+  std::set<std::string> truth_words_;              // Folded.
+  std::size_t fewest_places_ = std::string::npos;  // Among the fractions that are written as text.
+  std::size_t most_padded_places_ = 0;             // Among those that end in a zero.
+  std::set<std::string> placeholders_;             // Such as `N/A`.
   std::string doubt_;
 };
 

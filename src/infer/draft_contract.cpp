@@ -15,8 +15,11 @@ std::string to_yaml(const DraftColumn& column) {
   const auto& [name, type, nullable] = column.field;
   const auto remark = column.remark.empty() ? "" : "  # " + printable(column.remark);
   if (type.kind == Kind::unknown) return fmt("# {}: {}", printable(name), printable(column.remark));
-  const auto typed =
-      nullable ? fmt("{{type: {}, nullable: true}}", yaml_text(to_string(type))) : to_string(type);
+  const auto written = type_text(type);
+  Names keys{"type: " + yaml_text(written)};
+  if (nullable) keys.emplace_back("nullable: true");
+  if (column.position > 0) keys.push_back(fmt("from: {}", column.position));
+  const auto typed = keys.size() > 1 ? fmt("{{{}}}", join(keys, ", ")) : written;
   return fmt("{}: {}{}", yaml_text(name), typed, remark);
 }
 
@@ -35,12 +38,17 @@ std::string to_yaml(const DraftContract& contract) {
   return text;
 }
 
+std::string type_text(const Type& type) {
+  return type.kind == Kind::decimal && type.places == Places::unknown ? "decimal" : to_string(type);
+}
+
 std::string yaml_text(const std::string& text) {
   static const RE2 plain(R"([\pL_][\pL\pN_./<>-]*)");
   const Names other_meanings{"null", "true", "false", "yes", "no", "on", "off"};
   const bool is_plain =
       RE2::FullMatch(text, plain) && !std::ranges::contains(other_meanings, fold(text));
-  return is_plain ? text : Json::quote(is_text(text) ? text : printable(text));
+  return is_plain ? text
+                  : with_controls_escaped(Json::quote(is_text(text) ? text : printable(text)));
 }
 
 std::string contract_name(std::string_view name) {

@@ -7,8 +7,9 @@
 namespace pactline::core {
 
 struct DraftColumn {
-  Field field;         // Of unknown type if no contract can hold it.
-  std::string remark;  // For whoever reads the draft.
+  Field field;               // Of unknown type if no contract can hold it.
+  std::string remark;        // For whoever reads the draft.
+  std::size_t position = 0;  // Its `from`, if the file has no name for it that is its own.
 };
 
 /// A contract that some data keeps, for a person to tighten.
@@ -22,6 +23,8 @@ struct DraftContract {
 
 /// The `contracts` section of a project file.
 std::string to_yaml(const DraftContract& contract);
+/// As a contract writes it.
+std::string type_text(const Type& type);
 /// In quotes, unless it plainly needs none.
 std::string yaml_text(const std::string& text);
 

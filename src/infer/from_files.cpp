@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "files/column_names.hpp"
@@ -7,7 +8,6 @@
 #include "infer/infer.hpp"
 #include "model/violations.hpp"
 #include "pactline/core/format.hpp"
-#include "types/written_numbers.hpp"
 
 namespace pactline::core {
 namespace {
@@ -28,12 +28,22 @@ class Inference {
   Inference(FileInput& input, const std::vector<FileColumn>& columns)
       : input_(input), draft_{contract_name(stem_of(input.asset.path))} {
     contract_.name = draft_.name;
-    for (const auto& [field, obstacle] : columns) {
+    auto taken = map_to_vector(
+        columns, [](const FileColumn& column) { return column_name(column.field.name); });
+    std::set<std::string> seen;
+    for (std::size_t position = 1; const auto& [field, obstacle] : columns) {
+      const bool is_unnamed = strip(field.name).empty();
       if (!obstacle.empty()) {
         left_out_.push_back({{field.name}, "it cannot be read, since it is " + obstacle});
-      } else if (!strip(field.name).empty()) {
+      } else if (!is_unnamed && seen.insert(simplified(field.name)).second) {
         add_column({column_name(field.name), field.type});
+      } else {
+        const auto wanted = is_unnamed ? fmt("column{}", position) : column_name(field.name);
+        add_column({taken.emplace_back(unused_name(wanted, taken)), field.type});
+        contract_.columns.back().from = {.position = position};
+        if (is_unnamed) unnamed_.insert(position);
       }
+      ++position;
     }
     if (guesses_.empty())
       refuse_file(input.file.name, 0, "has no column that can be read",
@@ -57,21 +67,14 @@ class Inference {
       auto& column = draft_.columns[at];
       if (are_floats_[at] && column.field.type.kind != Kind::decimal)
         column = {{column.field.name, Kind::floating, column.field.nullable}};
+      if (const auto& from = contract_.columns[at].from) column.position = from->position;
+    }
+    for (auto at = guesses_.size(); at-- > 0;) {
+      if (unnamed_.contains(draft_.columns[at].position) && !guesses_[at].has_values())
+        draft_.columns.erase(draft_.columns.begin() + static_cast<std::ptrdiff_t>(at));
     }
     draft_.columns.append_range(left_out_);
     draft_.notes = notes_.diagnostics(input_.asset.path);
-    const auto is_value = [](const ColumnSpec& column) {
-      const bool is_year = column.name.size() == 4 && is_digits(column.name);
-      return !is_year && standard_number(column.name, '.');
-    };
-    if (const auto odd = std::ranges::find_if(contract_.columns, is_value);
-        odd != contract_.columns.end()) {
-      draft_.notes.push_back(
-          {.code = code::skipped_input,
-           .message = fmt("the column name `{}` looks like a value", odd->name),
-           .hint = "if the first row is data, add a row of column names above it",
-           .severity = Severity::warning});
-    }
     if (draft_.bad_rows == 0) return draft_;
     draft_.notes.push_back(
         {.code = code::dropped_rows,
@@ -126,6 +129,7 @@ class Inference {
   std::vector<ColumnGuess> guesses_;
   std::vector<bool> are_floats_;  // Whether each is a float unless it is found to be a decimal.
   std::vector<DraftColumn> left_out_;
+  std::set<std::size_t> unnamed_;  // By position. Those that turn out to be empty are left out.
   std::vector<Sample> samples_;
   ReadingNotes notes_;
 };

@@ -21,8 +21,8 @@ Type type_named(const std::string& declared) {
        {"floa", floating},
        {"doub", floating},
        {"blob", binary},
-       {"dec", default_decimal},
-       {"money", default_decimal},
+       {"dec", bare_decimal},
+       {"money", bare_decimal},
        {"char", string},
        {"text", string}}};
   const auto name = replace_all(fold(declared), "numeric", "decimal");
@@ -36,9 +36,16 @@ DraftColumn draft_of(const sql::StoredColumn& stored, const sql::Dialect& dialec
   DraftColumn column{
       {stored.name, stored.type.value_or(type_named(stored.declared)), !stored.not_null}};
   auto& type = column.field.type;
+  for (const auto width : {Width::int32, Width::int16}) {
+    const auto [least, most] = limits_of(Type::integer(width));
+    if (stored.range && type == Kind::integer && least <= stored.range->least &&
+        stored.range->most <= most)
+      type.width = width;
+  }
   if (type.precision > max_precision || type.scale < 0 || type.scale > type.precision) {
     type.scale = type.scale <= 0 ? 0 : default_decimal.scale;
     type.precision = max_precision;
+    if (type.scale > 0) type.places = Places::unknown;
     column.remark =
         fmt("the table's {} can hold more digits than this: set the precision and the scale",
             stored.declared);

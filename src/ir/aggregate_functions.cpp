@@ -16,7 +16,9 @@ Type sum_type(Arguments& args) {
   args.require_count(1, 1);
   if (!is_number(args.kind(0))) args.refuse(0, "a number");
   if (args.kind(0) == Kind::floating) return Kind::floating;
-  return Type::decimal(max_precision, args.exprs[0]->type.scale);
+  auto type = Type::decimal(max_precision, args.exprs[0]->type.scale);
+  if (args.exprs[0]->type.places != Places::fixed) type.places = Places::unknown;
+  return type;
 }
 
 Type extreme_type(Arguments& args) {
@@ -93,7 +95,6 @@ void add_aggregate_functions(Catalog& catalog) {
   add(Fn::covar_samp, "covar_samp", of_two);
   add(Fn::corr, "corr", of_two);
   add(Fn::regr_slope, "regr_slope", of_two);
-  add(Fn::regr_intercept, "regr_intercept", of_two);
 
   catalog.add(
       {Fn::percentile_cont, "percentile_cont", ordered_set(1), Nulls::possible, Role::ordered_set});

@@ -49,11 +49,12 @@ Type joined_type(Arguments& args) {
 Type series_type(Arguments& args) {
   args.require_count(2, 3);
   if (!is_point_in_time(args.kind(0)) && !is_point_in_time(args.kind(1))) {
+    const auto width = computed_width(args.exprs);
     if (args.exprs.size() == 2) args.exprs.push_back(integer(1));
     takes({Kind::integer, Kind::integer, Kind::integer}, Kind::integer)(args);
     if (std::get<std::int64_t>(args.require_literal(2, Kind::integer)) == 0)
       args.refuse(2, "a step that is not zero");
-    return Kind::integer;
+    return Type::integer(std::min(width, Width::int64));
   }
   // As in PostgreSQL, dates alone give instants.
   const Kind widest = std::max(args.kind(0) == Kind::unknown ? Kind::date : args.kind(0),

@@ -1,6 +1,7 @@
 #include "ir/build.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ir/catalog.hpp"
 #include "pactline/core/convert.hpp"
@@ -41,6 +42,35 @@ std::optional<Kind> common_kind(Kind a, Kind b) {
   return std::nullopt;
 }
 
+bool is_null_literal(const Expr& expr) {
+  const auto* value = as_literal(expr);
+  return value != nullptr && is_null(*value);
+}
+
+Width widest(const Exprs& exprs) {
+  auto width = Width::int16;
+  for (const auto& expr : exprs) {
+    // Beside a narrow column, a quoted number is not known to be in its range.
+    const bool is_typed = expr->type.kind != Kind::unknown;
+    width = std::max(width, is_typed                 ? expr->type.width
+                            : is_null_literal(*expr) ? width
+                                                     : Width::computed32);
+  }
+  return width;
+}
+
+/// PostgreSQL picks one of the values as it is, with its own places.
+Places common_places(const Exprs& exprs, int scale) {
+  std::set<Places> found;
+  for (const auto& expr : exprs) {
+    if (is_null_literal(*expr)) continue;
+    const auto& type = expr->type;
+    found.insert(type.places == Places::fixed && type.scale != scale ? Places::unknown
+                                                                     : type.places);
+  }
+  return found.size() > 1 ? Places::unknown : found.empty() ? Places::fixed : *found.begin();
+}
+
 Type common_decimal(Exprs& exprs) {
   int whole_digits = 0;
   int scale = 0;
@@ -51,7 +81,21 @@ Type common_decimal(Exprs& exprs) {
     whole_digits = std::max(whole_digits, type.precision - type.scale);
     scale = std::max(scale, type.scale);
   }
-  return capped_decimal(whole_digits, scale);
+  auto common = capped_decimal(whole_digits, scale);
+  common.places = common_places(exprs, scale);
+  return common;
+}
+
+ExprPtr decimal_as_text(const ExprPtr& number, const Span& span) {
+  if (number->type.places == Places::unknown) {
+    fail(code::sql_unsupported, span,
+         "this number has no fixed number of decimal places, so its text could differ from "
+         "PostgreSQL's, as `19.9` does from `19.900`",
+         "fix the places with `round(x, 2)` or with a type like `decimal(12,2)`, or drop the "
+         "trailing zeros with `trim_scale(x)`");
+  }
+  const auto padded = cast(with_fixed_places(number), Kind::string, span);
+  return call(Fn::rtrim, {call(Fn::rtrim, {padded, text("0")}, span), text(".")}, span);
 }
 
 bool is_castable(const Type& from, const Type& to) {
@@ -63,7 +107,8 @@ bool is_castable(const Type& from, const Type& to) {
 Type common_array(const Exprs& exprs, std::string_view place, const Span& span) {
   Exprs elements;
   for (const auto& expr : exprs) {
-    if (expr->type.kind == Kind::array) elements.push_back(null_of(expr->type.element()));
+    if (expr->type.kind == Kind::array)
+      elements.push_back(ref(new_column("", expr->type.element(), true)));
   }
   return Type::array_of(unify(elements, place, span));
 }
@@ -126,6 +171,9 @@ ExprPtr any_of(Exprs terms) { return connect(Fn::any_of, std::move(terms)); }
 ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
   if (expr->type == type) return expr;
   const auto& at = span.file ? span : expr->span;
+  if (type.kind == Kind::string && expr->type.kind == Kind::decimal && expr->type.scale > 0 &&
+      expr->type.places != Places::fixed)
+    return decimal_as_text(expr, at);
   if (expr->type.kind == Kind::unknown && type.kind == Kind::binary) {
     const auto* written = std::get_if<std::string>(as_literal(*expr));
     if (written != nullptr && !written->starts_with("\\x")) {
@@ -139,6 +187,25 @@ ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
   if (const auto* value = as_literal(*expr)) return cast_literal(*expr, *value, type);
   return make_expr(Call{Fn::cast, {expr}}, type, expr->nullable, at);
 }
+
+ExprPtr retyped(const ExprPtr& expr, const Type& type) {
+  if (expr->type.width == type.width && expr->type.places == type.places) return expr;
+  auto copy = *expr;
+  copy.type = type;
+  return std::make_shared<const Expr>(std::move(copy));
+}
+
+ExprPtr with_width(const ExprPtr& integer, Width width) {
+  return retyped(integer, Type::integer(width));
+}
+
+ExprPtr with_fixed_places(const ExprPtr& expr) {
+  auto type = expr->type;
+  type.places = Places::fixed;
+  return retyped(expr, type);
+}
+
+Width computed_width(const Exprs& exprs) { return std::max(widest(exprs), Width::computed32); }
 
 ExprPtr settle(const ExprPtr& expr) {
   return expr->type.kind == Kind::unknown ? cast(expr, Kind::string) : expr;
@@ -166,6 +233,7 @@ Type unify(Exprs& exprs, std::string_view place, const Span& span) {
   }
   const Type type = kind == Kind::decimal   ? common_decimal(exprs)
                     : kind == Kind::array   ? common_array(exprs, place, span)
+                    : kind == Kind::integer ? Type::integer(widest(exprs))
                     : kind == Kind::unknown ? Kind::string
                                             : kind;
   for (auto& expr : exprs) {

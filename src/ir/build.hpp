@@ -27,6 +27,13 @@ ExprPtr any_of(Exprs terms);
 
 /// SQL's CAST. It may round, and may fail when it runs. A literal is converted at once.
 ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span = {});
+/// The same value, with another `width` or other `places`.
+ExprPtr retyped(const ExprPtr& expr, const Type& type);
+ExprPtr with_width(const ExprPtr& integer, Width width);
+/// A decimal whose text is to have its column's scale, whatever PostgreSQL would print.
+ExprPtr with_fixed_places(const ExprPtr& expr);
+/// That of the widest integer among them, for a value that is computed from them.
+Width computed_width(const Exprs& exprs);
 /// A literal that has met no type becomes a string.
 ExprPtr settle(const ExprPtr& expr);
 /// `expr` as a boolean. `place` names the clause for the message.

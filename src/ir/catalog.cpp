@@ -30,14 +30,29 @@ bool may_not_convert(const Type& from, const Type& to) {
   return is_number(from.kind) && is_exact_number(to.kind) && !always_fits(from, to) && !is_widest;
 }
 
+/// Also by way of the columns that are computed from them, as the rows of an `unnest` are.
 bool may_fail_on_arguments(const Subquery& subquery) {
+  if (subquery.parameters.empty()) return false;
+  ColumnSet derived(std::from_range, subquery.parameters);
+  const auto is_derived = [&](const ExprPtr& expr) {
+    return std::ranges::any_of(columns_used(expr), [&](auto id) { return derived.contains(id); });
+  };
   bool may_fail = false;
-  walk(subquery.query, [&](const Rel& rel) {
-    for (const auto& expr : exprs_of(rel)) {
-      may_fail |= is_partial(expr) && std::ranges::any_of(columns_used(expr), [&](auto id) {
-                    return std::ranges::contains(subquery.parameters, id);
-                  });
+  rewrite(subquery.query, [&](const RelPtr& rel) {
+    const auto exprs = exprs_of(*rel);
+    for (const auto& expr : exprs) may_fail |= is_derived(expr) && is_partial(expr);
+    for (std::size_t at = 0; at < rel->columns.size(); ++at) {
+      const auto copies_derived = [&](const RelPtr& input) {
+        return derived.contains(input->columns[at].id);
+      };
+      const bool follows = is_any_of<Project, Aggregate>(*rel) ? is_derived(exprs[at])
+                           : is_any_of<Expand>(*rel)
+                               ? is_derived(exprs.front())
+                               : is_any_of<Named, UnionAll>(*rel) &&
+                                     std::ranges::any_of(inputs_of(*rel), copies_derived);
+      if (follows) derived.insert(rel->columns[at].id);
     }
+    return rel;
   });
   return may_fail;
 }

@@ -35,6 +35,18 @@ TypeRule picks_one(std::size_t least, std::size_t most, Type (Arguments::*unify)
   };
 }
 
+/// The result is never the second argument.
+Type nullif_type(Arguments& args) {
+  args.require_count(2, 2);
+  const Type first = args.exprs[0]->type;
+  auto type = args.unify_comparable();
+  if (first.kind == type.kind && first.scale == type.scale) {
+    type.width = first.width;
+    type.places = first.places;
+  }
+  return type;
+}
+
 }  // namespace
 
 void add_logic_functions(Catalog& catalog) {
@@ -56,8 +68,7 @@ void add_logic_functions(Catalog& catalog) {
   catalog.add({Fn::in_list, "IN", comparison(most_listed)});
   catalog.add(
       {Fn::coalesce, "coalesce", picks_one(1, most_choices, &Arguments::unify), Nulls::skip});
-  catalog.add(
-      {Fn::nullif, "nullif", picks_one(2, 2, &Arguments::unify_comparable), Nulls::possible});
+  catalog.add({Fn::nullif, "nullif", nullif_type, Nulls::possible});
   catalog.add({Fn::greatest, "greatest", picks_one(1, most_choices, &Arguments::unify_comparable),
                Nulls::skip});
   catalog.add(

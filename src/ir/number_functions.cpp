@@ -30,6 +30,7 @@ TypeRule of_numbers(std::size_t count, TypeRule decimal_rule) {
   return [count, decimal_rule = std::move(decimal_rule)](Arguments& args) -> Type {
     args.require_count(count, count);
     const Kind kind = number_kind(args);
+    const auto width = computed_width(args.exprs);
     for (auto& expr : args.exprs) {
       if (kind != Kind::decimal) {
         expr = cast(expr, kind);
@@ -39,7 +40,19 @@ TypeRule of_numbers(std::size_t count, TypeRule decimal_rule) {
         expr = alone.front();
       }
     }
+    if (kind == Kind::integer) return Type::integer(width);
     return kind == Kind::decimal ? decimal_rule(args) : kind;
+  };
+}
+
+/// For exact arithmetic, whose result has a number of places that follows from its arguments'.
+TypeRule keeping_places(TypeRule rule) {
+  return [rule = std::move(rule)](Arguments& args) {
+    const bool are_fixed = std::ranges::all_of(
+        args.exprs, [](const ExprPtr& expr) { return expr->type.places == Places::fixed; });
+    auto type = rule(args);
+    type.places = are_fixed ? Places::fixed : Places::unknown;
+    return type;
   };
 }
 
@@ -67,7 +80,8 @@ Type quotient_type(Arguments& args) {
 Type first_argument_type(Arguments& args) { return args.exprs[0]->type; }
 
 Type remainder_type(Arguments& args) {
-  const Type type = of_numbers(2, [](Arguments& decimals) { return decimals.unify(); })(args);
+  const Type type =
+      of_numbers(2, keeping_places([](Arguments& decimals) { return decimals.unify(); }))(args);
   if (type.kind == Kind::floating) {
     args.refuse(args.kind(0) == Kind::floating ? 0 : 1, "an integer or a decimal");
   }
@@ -135,9 +149,10 @@ TypeRule or_of_intervals(std::size_t count, TypeRule rule) {
 }  // namespace
 
 void add_number_functions(Catalog& catalog) {
-  catalog.add({Fn::add, "+", or_of_intervals(2, of_numbers(2, addition_type))});
-  catalog.add({Fn::subtract, "-", or_of_intervals(2, of_numbers(2, addition_type))});
-  catalog.add({Fn::multiply, "*", of_numbers(2, product_type)});
+  catalog.add({Fn::add, "+", or_of_intervals(2, of_numbers(2, keeping_places(addition_type)))});
+  catalog.add(
+      {Fn::subtract, "-", or_of_intervals(2, of_numbers(2, keeping_places(addition_type)))});
+  catalog.add({Fn::multiply, "*", of_numbers(2, keeping_places(product_type))});
   catalog.add({Fn::divide, "/", of_numbers(2, quotient_type)});
   catalog.add({.id = Fn::modulo, .name = "%", .type_rule = remainder_type, .aliases = {"mod"}});
   catalog.add({Fn::minus, "unary -", or_of_intervals(1, of_numbers(1, first_argument_type))});

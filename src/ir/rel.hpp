@@ -12,7 +12,8 @@ enum class Access {
   value,     // Meaningful only where the column conforms.
   conforms,  // Whether it is null or holds a value of the type.
   is_null,
-  text,  // Whatever it holds, for a message.
+  text,     // Whatever it holds, for a message.
+  version,  // Of the row, whichever column is named.
 };
 
 struct StoredField {

@@ -162,7 +162,8 @@ ExprPtr arithmetic(Fn function, ExprPtr left, ExprPtr right, const Span& span) {
 void add_time_functions(Catalog& catalog) {
   using enum Kind;
   catalog.add({Fn::add_days, "date + integer", takes({date, Kind::integer}, date)});
-  catalog.add({Fn::days_between, "date - date", takes({date, date}, Kind::integer)});
+  catalog.add(
+      {Fn::days_between, "date - date", takes({date, date}, Type::integer(Width::computed32))});
   catalog.add({Fn::shift, "timestamp + interval", shift_type});
   catalog.add({Fn::elapsed, "timestamp - timestamp", difference(true)});
   catalog.add({Fn::age, "age", difference(false)});

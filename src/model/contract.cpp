@@ -32,6 +32,10 @@ Fields Contract::fields() const {
   });
 }
 
+void Contract::forget_sources() {
+  for (auto& column : columns) column.from.reset();
+}
+
 const ColumnSpec* find_by_alias(const std::vector<ColumnSpec>& columns, std::string_view name) {
   if (const auto* column = find_named(columns, name)) return column;
   const auto found = std::ranges::find_if(
@@ -75,6 +79,11 @@ std::string values_requirement(const std::vector<Value>& values, Kind kind) {
   return "must be one of " + join(map_to_vector(values, quoted), ", ");
 }
 
+std::string range_requirement(const Type& narrow) {
+  const auto [least, most] = limits_of(narrow);
+  return fmt("must be {}, from {} to {}", describe(narrow), with_commas(least), with_commas(most));
+}
+
 std::string pattern_requirement(const Domain& domain) {
   return "must match " +
          (domain.written_pattern.empty() ? *domain.pattern : domain.written_pattern);
@@ -88,6 +97,11 @@ std::string length_requirement(Comparison comparison, std::int64_t length, Kind 
 std::optional<std::string> broken_requirement(const Domain& domain, const Cell& value) {
   const Kind kind = domain.type.kind;
   if (is_null(value)) return domain.nullable ? std::nullopt : std::optional("must not be null");
+  if (domain.type.is_narrow()) {
+    const auto [least, most] = limits_of(domain.type);
+    const auto number = std::get<std::int64_t>(value);
+    if (number < least || number > most) return range_requirement(domain.type);
+  }
   for (const auto& bound : domain.bounds) {
     if (!meets(bound, value)) return bound_requirement(bound, kind);
   }

@@ -33,6 +33,13 @@ struct Domain {
   std::string written_pattern;  // In ECMAScript's dialect, if `pattern` was translated from that.
 };
 
+/// Where an extract finds a column, if not under its own name.
+struct ColumnSource {
+  std::string name;          // Or a path into nested values, like `owner.name`.
+  std::size_t position = 0;  // From 1, in place of a name.
+  Span span;
+};
+
 struct ColumnSpec {
   std::string name;
   Span span;
@@ -43,6 +50,9 @@ struct ColumnSpec {
   std::optional<DatePattern> date_format;
   std::string timezone;
   Names aliases;  // By which relationships may refer to it.
+  std::optional<ColumnSource> from;
+
+  [[nodiscard]] const std::string& source_name() const { return from ? from->name : name; }
 };
 
 /// A named condition on one row. Only false fails it.
@@ -59,6 +69,7 @@ struct Contract {
   Names key;
   std::vector<RowCheck> checks;
   std::int64_t min_rows = 0;
+  bool refuses_extra_columns = false;
   std::string description;
   std::string version;
   std::vector<RowValidator> validators;  // Only a program can give these.
@@ -75,6 +86,8 @@ struct Contract {
   bool was_inferred = false;  // From a query, before it was written to its file.
 
   [[nodiscard]] Fields fields() const;
+  /// Removes each `from`, for rows that do not come from an extract's source.
+  void forget_sources();
   /// Whether its key and its types come from a query.
   [[nodiscard]] bool is_inferred() const { return name.empty() || was_inferred || has_open_types; }
 };
@@ -91,6 +104,7 @@ bool implies(const Bound& first, const Bound& second);
 /// Each rule in the words that a failure uses: `must be greater than 0`.
 std::string bound_requirement(const Bound& bound, Kind kind);
 std::string values_requirement(const std::vector<Value>& values, Kind kind);
+std::string range_requirement(const Type& narrow);
 std::string pattern_requirement(const Domain& domain);
 std::string length_requirement(Comparison comparison, std::int64_t length, Kind kind);
 

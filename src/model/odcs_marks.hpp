@@ -18,6 +18,12 @@ constexpr std::string_view table_names = "pactlineTableNames";
 constexpr std::string_view inferred = "pactlineInferred";
 constexpr std::string_view open_types = "pactlineOpenTypes";
 
+/// Custom properties for a type that ODCS cannot tell from a wider one, for a column's `from`, and
+/// for `extra_columns: forbid`.
+constexpr std::string_view type = "pactlineType";
+constexpr std::string_view from = "pactlineFrom";
+constexpr std::string_view no_extra_columns = "pactlineNoExtraColumns";
+
 /// The `engine` of a custom rule that stands for one which Pactline could not read.
 constexpr std::string_view unknown_engine = "odcs";
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/glob.hpp"
+#include "base/hidden_values.hpp"
 #include "model/project.hpp"
 #include "pactline/core/choices.hpp"
 #include "pactline/core/diagnostic.hpp"
@@ -44,7 +45,8 @@ struct TableAsset {
   ir::TableId id;
   std::optional<SourceText> query;  // In place of a table, in the engine's own SQL.
   std::optional<SourceText> where;
-  bool has_variables_in_sql = false;  // In those two, which may then hold a secret.
+  std::vector<Variable> variables;  // In those two. Any of them may hold a secret.
+  bool accepts_hidden_rows = false;
   std::optional<CursorSpec> cursor;
   std::optional<WriteMode> write_mode;
   std::optional<std::vector<Reference>> key;
@@ -80,7 +82,8 @@ struct FileAsset {
   std::optional<Resource> store;  // That resource, in a plan.
   std::optional<WriteMode> write_mode;
   std::optional<char> delimiter;
-  std::string encoding;  // Empty for UTF-8.
+  std::int64_t header_line = 0;  // From 1, if it is given.
+  std::string encoding;          // Empty for UTF-8.
   CellStyle style;
   std::shared_ptr<MemoryTable> memory;
 
@@ -97,6 +100,8 @@ struct Asset {
   Span span;
   std::variant<TableAsset, FileAsset> place;
   UnsetVariables unset;
+  bool allows_empty = false;           // Of a source.
+  std::optional<RowLimit> max_shrink;  // Of a sink.
 };
 
 /// Where a run sends its OpenLineage events.

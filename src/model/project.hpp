@@ -88,17 +88,23 @@ struct LoadNode {
   std::optional<Reference> contract;
 };
 
-struct InvalidLimit {
+/// A number of rows, or a share of them.
+struct RowLimit {
   std::string text;  // As it was written.
   Decimal amount;
   bool is_percent = false;
+
+  [[nodiscard]] bool is_exceeded_by(std::int64_t rows, std::int64_t among) const {
+    if (!is_percent) return Decimal{rows} > amount;
+    return Decimal{Int128{rows} * 100} > Decimal{amount.units * among, amount.scale};
+  }
 };
 
 /// What becomes of the rows that break a node's contract.
 struct InvalidRows {
   OnInvalid action = OnInvalid::fail;
   std::optional<Reference> quarantine;  // An asset.
-  std::optional<InvalidLimit> limit;
+  std::optional<RowLimit> limit;
 };
 
 struct ForeignKeySpec {

@@ -51,6 +51,7 @@ void check_file_sink(const Asset& asset, const FileAsset& file, Role role) {
   if (style.date_format || !style.timezone.empty() || !style.null_values.empty())
     refuse("so it takes no `date_format`, `timezone` or `null_values`",
            "to write dates in another form than ISO 8601, format them as text in a step");
+  if (file.header_line > 0) refuse("so it takes no `header_line`", "remove it");
   if (style.decimal_separator && (format == FileFormat::jsonl || format == FileFormat::parquet))
     refuse("and only CSV takes `decimal_separator`", "remove it");
   if (format == FileFormat::excel_csv && !file.encoding.empty())
@@ -102,16 +103,32 @@ void check_use(const Reference& wanted, Role role, const Profile& profile) {
   }
 }
 
-void require_reader(const Asset& asset, const TableAsset& table, const Project& project) {
-  const auto reads_it = [&](const Node& node) {
+bool is_extracted(const Asset& asset, const Project& project) {
+  return std::ranges::any_of(project.nodes, [&](const Node& node) {
     const auto* extract = std::get_if<ExtractNode>(&node.body);
     return extract != nullptr && same_name(extract->asset.name, asset.name);
+  });
+}
+
+/// A key on the wrong end of a pipeline would silently do nothing.
+void refuse_misplaced_keys(const Asset& asset, const Project& project) {
+  if (!project.broken.nodes.empty()) return;
+  const bool is_sink =
+      std::visit([](const auto& place) { return place.write_mode.has_value(); }, asset.place);
+  const bool is_source = is_extracted(asset, project);
+  if (is_source && !is_sink && asset.max_shrink) {
+    fail(code::bad_value, asset.span, "`max_shrink` does not apply to a source",
+         "move it to the asset that the load writes");
+  }
+  if (is_source || !is_sink) return;
+  const auto refuse = [](std::string_view key, const Span& span) {
+    fail(code::bad_value, span, fmt("`{}` does not apply to a sink", key),
+         "move it to the asset that the extract reads");
   };
-  if (!table.cursor || !table.write_mode || !project.broken.nodes.empty() ||
-      std::ranges::any_of(project.nodes, reads_it))
-    return;
-  fail(code::bad_value, table.cursor->column.span, "`cursor` does not apply to a sink",
-       "move it to the asset that the extract reads");
+  const auto* table = std::get_if<TableAsset>(&asset.place);
+  if (table != nullptr && table->cursor) refuse("cursor", table->cursor->column.span);
+  if (table != nullptr && table->accepts_hidden_rows) refuse("row_security", asset.span);
+  if (asset.allows_empty) refuse("allow_empty", asset.span);
 }
 
 /// A file's resource is an S3 server, and a table's a database.
@@ -158,10 +175,10 @@ void check_assets(const Project& project, const Profile& profile, const Engines&
     diagnostics.attempt([&] {
       if (const auto* table = std::get_if<TableAsset>(&asset.place)) {
         check_resource_name(table->resource, false, profile);
-        require_reader(asset, *table, project);
       } else if (const auto& resource = std::get<FileAsset>(asset.place).resource) {
         check_resource_name(*resource, true, profile);
       }
+      refuse_misplaced_keys(asset, project);
     });
   }
   for (const auto& transformation : project.transformations)

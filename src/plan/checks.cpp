@@ -34,7 +34,8 @@ ExprPtr first_true(const ir::Exprs& conditions) {
 ExprPtr as_text(const ExprPtr& value) {
   const Kind kind = value->type.kind;
   if (kind == Kind::binary) return call(Fn::to_hex, {value});
-  return is_comparable(kind) ? ir::cast(value, Kind::string) : call(Fn::stored_text, {value});
+  return is_comparable(kind) ? ir::cast(ir::with_fixed_places(value), Kind::string)
+                             : call(Fn::stored_text, {value});
 }
 
 /// The texts that are not null, with commas between them. A function takes only so many arguments.
@@ -82,6 +83,7 @@ CheckQueries::CheckQueries(const Check& check)
   std::ranges::stable_sort(rules_, {}, &Rule::kind);
   check.form == Check::Rows::stored ? open_stored(check) : open_computed(check);
   if (check.selection) select(check.selection);
+  if (check.among) keep_among(check.among);
   // A view may give other values each time that one is read, and a row must pass as it was judged.
   if (check.drops_rows)
     rows_ = ir::make_rel(ir::Named{"screened", "screened", rows_, true, true}, rows_->columns);
@@ -150,14 +152,21 @@ void CheckQueries::open_stored(const Check& check) {
     if (rule.kind != Rule::Kind::type) continue;
     const auto at = rule.columns.front();
     const auto add = [&](ir::Access access, Kind kind) {
-      scan.fields.push_back({row_[at].name, row_[at].type, access});
+      scan.fields.push_back({scan.fields[at].name, row_[at].type, access});
       return ir::ref(columns.emplace_back(ir::new_column(row_[at].name, kind, true)));
     };
     columns_[at].conforms = add(ir::Access::conforms, Kind::boolean);
     columns_[at].shown = add(ir::Access::text, Kind::string);
     columns_[at].is_null = add(ir::Access::is_null, Kind::boolean);
   }
-  rows_ = ir::make_rel(std::move(scan), std::move(columns));
+  rows_ = with_version(ir::make_rel(std::move(scan), std::move(columns)), check.row_version);
+}
+
+void CheckQueries::keep_among(const ir::RelPtr& wanted) {
+  const auto on = map_to_vector(wanted->columns, [&](const ir::Column& column) {
+    return equal(safe_value(find_named(row_, column.name) - row_.data()), ir::ref(column));
+  });
+  rows_ = ir::join(ir::JoinKind::inner, rows_, wanted, ir::all_of(on));
 }
 
 // A row that the selection cannot judge is kept, and so breaks a rule.
@@ -357,6 +366,14 @@ ir::RelPtr CheckQueries::invalid_rows(const sql::Dialect* lenient) const {
   return ir::project(ir::filter(flagged.rows, flagged.is_invalid), outputs);
 }
 
+ir::RelPtr CheckQueries::invalid_values(const std::vector<std::size_t>& columns) const {
+  const auto flagged = flag();
+  return ir::project(ir::filter(flagged.rows, flagged.is_invalid),
+                     map_to_vector(columns, [&](auto at) {
+                       return ir::NamedExpr{fmt("value_{}", at), safe_value(at)};
+                     }));
+}
+
 ir::RelPtr CheckQueries::count_invalid() const {
   const auto flagged = flag();
   return ir::aggregate(
@@ -384,6 +401,19 @@ ir::RelPtr CheckQueries::samples(std::size_t rule, const std::vector<std::size_t
   const auto rows = ir::sort(ir::filter(flagged.rows, flagged.broken[rule]), order);
   return ir::project(ir::limit(rows, ir::integer(static_cast<std::int64_t>(samples_per_rule_))),
                      outputs);
+}
+
+Names stored_names(const Check& check) {
+  return names_of(std::get<ir::Scan>(check.rows->node).fields);
+}
+
+ir::RelPtr with_version(const ir::RelPtr& table, const std::optional<ir::Column>& version) {
+  if (!version) return table;
+  auto scan = std::get<ir::Scan>(table->node);
+  scan.fields.push_back({scan.fields.front().name, scan.fields.front().type, ir::Access::version});
+  auto columns = table->columns;
+  columns.push_back(*version);
+  return ir::make_rel(std::move(scan), std::move(columns));
 }
 
 ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract) {

@@ -20,6 +20,8 @@ class CheckQueries {
   /// The others: the text of each column, the names of the rules that they break, their line, and
   /// under a glob their file. A column that `lenient` cannot turn into text keeps its type.
   [[nodiscard]] ir::RelPtr invalid_rows(const sql::Dialect* lenient = nullptr) const;
+  /// Some columns of those, with the contract's types. A value that is not of its type is null.
+  [[nodiscard]] ir::RelPtr invalid_values(const std::vector<std::size_t>& columns) const;
 
   // The rest run only after a failure.
 
@@ -49,6 +51,7 @@ class CheckQueries {
   };
 
   void open_stored(const Check& check);
+  void keep_among(const ir::RelPtr& wanted);
   void select(const ir::ExprPtr& selection);
   [[nodiscard]] ir::ExprPtr over_values(const ir::ExprPtr& condition) const;
   void open_computed(const Check& check);
@@ -76,6 +79,11 @@ class CheckQueries {
   std::vector<std::size_t> identity_;
   bool computes_all_;
 };
+
+/// What the table of a check on stored rows calls each of the contract's columns.
+Names stored_names(const Check& check);
+/// A scan with one more column, the version of each row, if that is wanted.
+ir::RelPtr with_version(const ir::RelPtr& table, const std::optional<ir::Column>& version);
 
 /// The query with the contract's types. It rounds or fails unless the rules of type hold.
 ir::RelPtr narrow(const ir::RelPtr& query, const BoundContract& contract);

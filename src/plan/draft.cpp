@@ -168,10 +168,11 @@ void Draft::report_idle_waivers() {
   }
 }
 
-Plan Draft::finish(const std::vector<Diagnostic>& unset_parameters) {
+Plan Draft::finish(const Pipeline& pipeline) {
   mistakes.throw_if_errors();
   plan.warnings = mistakes.all();
-  for (const auto& parameter : unset_parameters) {
+  plan.hidden = pipeline.hidden;
+  for (const auto& parameter : pipeline.unset_parameters) {
     if (node_positions_.contains(parameter.node)) plan.unset.push_back(parameter);
   }
   return std::move(plan);

@@ -49,7 +49,7 @@ class Draft {
   void report_idle_waivers();
 
   /// Throws if any mistake was found.
-  Plan finish(const std::vector<Diagnostic>& unset_parameters);
+  Plan finish(const Pipeline& pipeline);
 
   const Profile& profile;
   Plan plan;

@@ -2,6 +2,7 @@
 
 #include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
+#include "plan/safeguards.hpp"
 #include "plan/writes.hpp"
 
 namespace pactline::core {
@@ -101,6 +102,7 @@ FileWrite plan_file_load(const Load& load, const Datasets& datasets, const Place
   auto write = start_file_write(load.name, load.asset, datasets[load.dataset].contract,
                                 placer.checked_in_order(load.dataset), draft);
   write.screens = screens_before(datasets, load.dataset);
+  write.safeguards = plan_safeguards(datasets, load.dataset, load.asset, draft);
   refuse_conflicts(write, datasets, draft);
   return write;
 }

@@ -40,6 +40,7 @@ const ir::Column& cursor_column(const Dataset& extract, const Reference& wanted)
 
 Value read_lookback(const Reference& written, const Type& cursor) {
   const bool is_time = is_point_in_time(cursor.kind);
+  if (written.name == "0") return is_time ? Value(Interval{}) : Value(std::int64_t{0});
   // A bare number would be seconds, which few would mean.
   const auto amount = parse_value(written.name, is_time ? Kind::interval : cursor);
   if (!amount || cursor.kind == Kind::string || written.name.contains('-') ||
@@ -49,7 +50,7 @@ Value read_lookback(const Reference& written, const Type& cursor) {
              describe(cursor)),
          is_time                  ? "write it like `30 minutes` or `2 days`"
          : is_number(cursor.kind) ? "write a number that is not negative"
-                                  : "remove `lookback`");
+                                  : "write `0`, since text has no distance");
   }
   return *amount;
 }
@@ -93,6 +94,9 @@ std::string rows_named_by(const TableAsset& table) {
 std::string logic_of(const Dataset& dataset) {
   Names parts{std::string(strip(dataset.text))};
   for (const auto& column : dataset.contract.row) parts.push_back(fold(column.name));
+  for (const auto& column : dataset.contract.spec.columns) {
+    if (column.from && dataset.asset) parts.push_back(column.name + " from " + column.from->name);
+  }
   if (!dataset.drops_rows()) return join(parts, "\n");
   for (const auto& rule : dataset.contract.rules)
     parts.push_back(rule.name + " " + rule.requirement);
@@ -114,6 +118,19 @@ std::string harm_of(const ir::Rel& rel) {
 }
 
 }  // namespace
+
+Diagnostic missing_lookback(const Cursor& cursor, const std::string& source) {
+  return {.code = code::partial_input,
+          .message = fmt("the cursor of `{}` needs a `lookback`, since {} cannot show which rows "
+                         "committed late, behind the cursor",
+                         cursor.node, source),
+          .hint = fmt("set `lookback` to cover the source's longest transaction{}, or to `0` if "
+                      "rows always commit in the order of `{}`",
+                      is_point_in_time(cursor.column.type.kind) ? ", as in `10 minutes`" : "",
+                      cursor.column.name),
+          .span = cursor.span,
+          .node = cursor.node};
+}
 
 Increments::Increments(Draft& draft, Datasets& datasets, const std::set<std::size_t>& needed)
     : draft_(draft), datasets_(datasets) {
@@ -174,15 +191,33 @@ void Increments::add_cursor(std::size_t index, const TableAsset& table) {
   auto& extract = datasets_[index];
   const auto& spec = *table.cursor;
   const auto& column = cursor_column(extract, spec.column);
-  const auto& cursor = draft_.plan.cursors.emplace_back(
+  auto& cursor = draft_.plan.cursors.emplace_back(
       extract.node, spec.column.span, Field{column.name, column.type},
       spec.lookback ? read_lookback(*spec.lookback, column.type) : Value{});
   // A row whose cursor is null is read too, so that it breaks the contract and is not just missed.
   const auto value = ir::ref(column);
   const auto start = late_value(cursor.parameter(), column.type);
-  extract.increment =
-      ir::any_of({ir::call(Fn::greater_or_equal, {value, start}), ir::call(Fn::is_null, {value})});
+  ir::Exprs reasons{ir::call(Fn::greater_or_equal, {value, start}), ir::call(Fn::is_null, {value})};
+  if (!spec.lookback) cursor.versioned = find_versions(cursor, table);
+  if (cursor.versioned) {
+    extract.row_version = ir::new_column("_pactline_version", Kind::integer, true);
+    reasons.push_back(ir::call(
+        Fn::greater_or_equal,
+        {ir::ref(*extract.row_version), late_value(cursor.version_parameter(), Kind::integer)}));
+  }
+  extract.increment = ir::any_of(reasons);
   sources_[index] = index;
+}
+
+std::optional<Cursor::Versioned> Increments::find_versions(const Cursor& cursor,
+                                                           const TableAsset& table) const {
+  const auto database = draft_.database_of(table);
+  const auto late_commits = draft_.dialect(database).capabilities().late_commits;
+  if (late_commits == sql::LateCommits::impossible) return std::nullopt;
+  if (late_commits == sql::LateCommits::versioned && !table.query) return {{database, table.id}};
+  draft_.mistakes.add(missing_lookback(
+      cursor, table.query ? "a `query`" : "a source in " + draft_.database(database).label()));
+  return std::nullopt;
 }
 
 Increments::Source Increments::source_of(const ir::RelPtr& rel, const Dataset& step) const {
@@ -204,7 +239,8 @@ Increments::Source Increments::source_of(const ir::RelPtr& rel, const Dataset& s
     if (join->kind == ir::JoinKind::full || (right && join->kind == ir::JoinKind::left))
       refuse_step("would write nulls where their older rows belong");
     if (!right) std::ignore = source_of(join->left, step);
-    require_opt_in(*source, step);
+    // Rows that come from no table, as those of `unnest` do, cannot go stale.
+    if (!inputs_in(right ? join->left : join->right).empty()) require_opt_in(*source, step);
     return source;
   }
   if (!ir::is_any_of<ir::Project, ir::Filter, ir::Named, ir::Sort>(*rel))
@@ -254,15 +290,19 @@ void Increments::attach(Write& write, std::size_t dataset) const {
   }
   std::ranges::sort(steps);
   write.cursor = cursor - cursors.begin();
-  write.fingerprint = {
-      .source =
-          digest(join(Names{database.engine_name(), database.address.place, rows_named_by(table),
-
-                            fold(cursor->column.name), to_string(cursor->column.type.kind)},
-                      "\n")),
-      .selection = digest(text_of(table.where)),
-      .parameters = digest(parameters_in(datasets_, ancestors)),
-      .steps = digest(join(steps, "\n"))};
+  const auto& given = datasets_[source].contract.row;
+  const auto& loaded = datasets_[dataset].contract.row;
+  for (std::size_t at = 0; at < loaded.size() && !write.is_quarantine; ++at) {
+    const auto origin = copied_from(datasets_, {dataset, at}, source);
+    if (origin && given[*origin].name == cursor->column.name) write.cursor_column = loaded[at].name;
+  }
+  write.fingerprint = {.source = digest(join(Names{database.engine_name(), database.address.place,
+                                                   rows_named_by(table), fold(cursor->column.name),
+                                                   to_string(cursor->column.type.kind)},
+                                             "\n")),
+                       .selection = digest(text_of(table.where)),
+                       .parameters = digest(parameters_in(datasets_, ancestors)),
+                       .steps = digest(join(steps, "\n"))};
   // It passes over new keys, so it can go on from where another mode stopped, but none can go on
   // from it.
   if (write.mode == WriteMode::update) write.fingerprint.source += " update";

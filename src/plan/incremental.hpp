@@ -23,6 +23,8 @@ class Increments {
 
   void set_aside_partial_rules(std::size_t index);
   void add_cursor(std::size_t index, const TableAsset& table);
+  [[nodiscard]] std::optional<Cursor::Versioned> find_versions(const Cursor& cursor,
+                                                               const TableAsset& table) const;
   void follow(std::size_t index);
   [[nodiscard]] Source source_of(const ir::RelPtr& rel, const Dataset& step) const;
   [[nodiscard]] Source source_among(const std::vector<std::size_t>& datasets) const;
@@ -35,5 +37,8 @@ class Increments {
   Datasets& datasets_;
   std::map<std::size_t, std::size_t> sources_;
 };
+
+/// For a cursor that could miss rows. `source` is what it reads: `a view`.
+Diagnostic missing_lookback(const Cursor& cursor, const std::string& source);
 
 }  // namespace pactline::core

@@ -4,6 +4,15 @@
 
 /// The part of Placer for the code of a program: native functions and validators.
 namespace pactline::core {
+namespace {
+
+/// `from` says where a column is in an extract's source, and not in rows that the run has made.
+BoundContract under_own_names(BoundContract contract) {
+  contract.spec.forget_sources();
+  return contract;
+}
+
+}  // namespace
 
 bool Placer::try_function(std::size_t index) {
   const auto& dataset = datasets_[index];
@@ -24,7 +33,7 @@ bool Placer::try_function(std::size_t index) {
   auto listed = dataset;
   listed.contract = unproved(dataset.contract);
   Check check;
-  auto rows = stage_locally(index, listed.contract, {.path = dataset.name},
+  auto rows = stage_locally(index, under_own_names(listed.contract), {.path = dataset.name},
                             {dataset.invalid_rows.action, false}, check);
   rows.check.remedy = check.remedy = "fix its native function";
   tasks.emplace_back(
@@ -47,8 +56,8 @@ void Placer::add_validation(std::size_t index) {
   FileLayout layout(dataset.invalid_rows.action, false);
   layout.has_lines = false;
   Check check;
-  auto rows =
-      stage_locally(index, without_rules(dataset.contract), {.path = dataset.name}, layout, check);
+  auto rows = stage_locally(index, under_own_names(without_rules(dataset.contract)),
+                            {.path = dataset.name}, layout, check);
   rows.check.remedy = check.remedy = "fix the rows";
   tasks.emplace_back(ReadOutput{tasks.size() - 1, 0, std::move(rows)});
   computed_.erase(index);

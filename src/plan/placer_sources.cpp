@@ -17,6 +17,50 @@ ir::RelPtr scan_of(const Dataset& dataset, const ir::TableId& table) {
                   ir::new_columns(all_nullable(dataset.contract.spec.fields())));
 }
 
+/// Someone else's table, in which an extract's columns may have other names.
+ir::RelPtr scan_source(const Dataset& dataset, const ir::TableId& table, ir::Columns columns) {
+  auto rows = ir::scan(table, dataset.name, std::move(columns));
+  if (!dataset.asset) return rows;
+  auto scan = std::get<ir::Scan>(rows->node);
+  for (auto field = scan.fields.begin(); const auto& column : dataset.contract.spec.columns) {
+    if (column.from && column.from->position > 0) {
+      fail(code::bad_value, column.from->span,
+           fmt("`{}` reads a table, whose columns cannot be taken by their position", dataset.node),
+           "write the column's name in `from`");
+    }
+    field++->name = column.source_name();
+  }
+  return ir::make_rel(std::move(scan), rows->columns);
+}
+
+ir::RelPtr scan_source(const Dataset& dataset, const ir::TableId& table) {
+  return scan_source(dataset, table, scan_of(dataset, table)->columns);
+}
+
+/// The rows that pass the dataset's `where`, and are past its cursor.
+ir::RelPtr selected_rows(const Dataset& dataset, const ir::TableId& table) {
+  auto terms = ir::conjuncts(dataset.selection);
+  terms.append_range(ir::conjuncts(dataset.increment));
+  if (terms.empty()) return scan_source(dataset, table);
+  const auto& row = dataset.contract.row;
+  const auto rows = ir::filter(with_version(scan_source(dataset, table, row), dataset.row_version),
+                               ir::all_of(terms));
+  return dataset.row_version ? ir::keep_columns(rows, ir::ids_of(row)) : rows;
+}
+
+// One row that is dated far ahead would otherwise hide all that come until then.
+ir::RelPtr find_newest(const ir::RelPtr& rows, const Cursor& cursor) {
+  const auto value = ir::column_named(rows, cursor.column.name);
+  auto so_far = value;
+  if (is_point_in_time(value->type.kind)) {
+    const auto present = late_value(cursor.present_parameter(), value->type);
+    so_far = ir::case_when({{ir::call(ir::Fn::less_or_equal, {value, present}), value}}, nullptr);
+  }
+  return ir::aggregate(
+      rows, {},
+      {{"newest", ir::call(ir::Fn::max, {so_far})}, {"furthest", ir::call(ir::Fn::max, {value})}});
+}
+
 }  // namespace
 
 void Placer::give(std::size_t index, const std::vector<Row>& rows, DatabaseId database) {
@@ -52,9 +96,7 @@ void Placer::place_extract(std::size_t index) {
   const auto cursor = std::ranges::find(draft_.plan.cursors, dataset.node, &Cursor::node);
   if (cursor == draft_.plan.cursors.end()) return;
   const auto [database, rows, repeatable, depth] = checked(index);
-  const auto newest = ir::call(ir::Fn::max, {ir::column_named(rows, cursor->column.name)});
-  draft_.plan.tasks.emplace_back(
-      FindNewest{dataset.node, database, ir::aggregate(rows, {}, {{"newest", newest}})});
+  draft_.plan.tasks.emplace_back(FindNewest{dataset.node, database, find_newest(rows, *cursor)});
 }
 
 void Placer::place_file(std::size_t index, const FileAsset& file, const Span& span) {
@@ -96,12 +138,12 @@ void Placer::place_table(std::size_t index, DatabaseId database, const ir::Table
   const auto& dialect = draft_.dialect(database);
   draft_.mistakes.attempt(
       [&] { check_storable({table, dataset.contract.spec.fields()}, dialect, span); });
-  auto rows = scan_of(dataset, table);
-  auto check = check_of(dataset, database, rows);
+  auto check = check_of(dataset, database, scan_source(dataset, table));
   check.contract = unproved(dataset.contract);
   check.form = Check::Rows::stored;
   check.selection = dataset.selection;
   check.increment = dataset.increment;
+  check.row_version = dataset.row_version;
   check.drops_rows = dataset.drops_rows();
   if (dataset.selection) {
     if (const auto unsupported = sql::find_unsupported(dataset.selection, dialect)) {
@@ -111,12 +153,13 @@ void Placer::place_table(std::size_t index, DatabaseId database, const ir::Table
                             "filter in a step, or use `query`");
     }
   }
-  auto terms = ir::conjuncts(dataset.selection);
-  terms.append_range(ir::conjuncts(dataset.increment));
-  if (!terms.empty())
-    rows = ir::filter(ir::scan(table, dataset.name, dataset.contract.row), ir::all_of(terms));
-  placed_[index] = {database, rows};
-  ReadTable read{table, std::move(query), span, check};
+  placed_[index] = {database, selected_rows(dataset, table)};
+  ReadTable read{table,
+                 std::move(query),
+                 span,
+                 check,
+                 dataset.asset && draft_.table(*dataset.asset).accepts_hidden_rows,
+                 dataset.contract.spec.refuses_extra_columns};
   read.check.contract = dataset.drops_rows() ? without_rules(check.contract)
                                              : supported_by(check.contract, dialect, true);
   if (in_turn) {

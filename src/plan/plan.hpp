@@ -50,6 +50,10 @@ struct Check {
   FileLayout layout;
   ir::ExprPtr selection;  // Over the contract's row. Stored rows that it rejects are not checked.
   ir::ExprPtr increment;  // The same, for a cursor.
+  std::optional<ir::Column> row_version;  // How that names the version of a stored row.
+  /// Distinct rows, named as some of the contract's columns. Only rows with such values are
+  /// checked.
+  ir::RelPtr among;
   bool drops_rows = false;
   bool computes_all = false;  // Every value is computed, so that one that cannot be fails.
 };
@@ -105,6 +109,8 @@ struct ReadTable {
   std::optional<sql::NativeQuery> query;
   Span span;
   Check check;
+  bool accepts_hidden_rows = false;
+  bool refuses_extra_columns = false;
 };
 
 /// Creates a table and fills it. Rows pass through the process if the databases differ.
@@ -119,15 +125,26 @@ struct Fill {
 
 /// An extract reads the rows whose `column` is at or past the value that its sinks have stored.
 struct Cursor {
+  /// A table whose rows have versions, by which those that committed late are read too.
+  struct Versioned {
+    DatabaseId database;
+    ir::TableId table;
+  };
+
   std::string node;
   Span span;
   Field column;
   Value lookback;  // Null for none.
+  std::optional<Versioned> versioned;
 
   [[nodiscard]] std::string parameter() const { return "cursor of " + node; }
+  [[nodiscard]] std::string version_parameter() const { return "first version of " + node; }
+  /// The time of the run, for a cursor that is a time.
+  [[nodiscard]] std::string present_parameter() const { return "present of " + node; }
 };
 
-/// Finds a cursor's next value: one row, with the greatest among the valid rows.
+/// Finds a cursor's next value, among the valid rows. The one row has the greatest value that is
+/// not in the future, and the greatest of all.
 struct FindNewest {
   std::string node;
   DatabaseId database;
@@ -159,6 +176,18 @@ using Source = std::variant<ReadFile, ReadTable, GivenRows>;
 using Task =
     std::variant<Fill, Check, Screen, ReadTable, FindNewest, Measurement, CallFunction, ReadOutput>;
 
+/// What limits the rows that a load may take from its sink.
+struct Safeguards {
+  Names sources;  // The extracts before it that lack `allow_empty`.
+  std::optional<RowLimit> max_shrink;
+};
+
+/// Where the rows that a dataset drops have the key of a `history` load.
+struct DroppedKeys {
+  std::string dataset;
+  std::vector<std::size_t> columns;  // Empty if such a row could bear on any key.
+};
+
 /// One load. If the target is new, `fill` goes straight into it; otherwise into a staging table,
 /// from which the rows are published.
 struct Write {
@@ -179,6 +208,9 @@ struct Write {
   Names screens;                      // The datasets before it that drop rows.
   std::optional<std::size_t> cursor;  // Among the plan's.
   Fingerprint fingerprint;
+  std::string cursor_column;  // The sink's copy of it, if it has one.
+  Safeguards safeguards;
+  std::vector<DroppedKeys> dropped_keys;
 
   /// For the `snapshot_at` or the `valid_from` of its rows.
   [[nodiscard]] std::string time_parameter() const { return "time of " + node; }
@@ -195,6 +227,7 @@ struct FileWrite {
   Names screens;  // The datasets before it that drop rows.
   /// For the rows that a quarantine holds already.
   std::optional<sql::TableDefinition> earlier_rows;
+  Safeguards safeguards;
 
   [[nodiscard]] bool is_quarantine() const { return earlier_rows.has_value(); }
 };
@@ -261,12 +294,11 @@ struct Plan {
   std::vector<Diagnostic> warnings;
   /// Variables and parameters with no value. They stop a run, but not a plan.
   std::vector<Diagnostic> unset;
+  HiddenValues hidden;
 };
 
 /// The loads that share each commit, in order.
 std::vector<std::vector<const Write*>> commits_of(const Plan& plan);
-
-/// `catalog.schema.name`, for messages.
 
 /// The nodes that run in one database.
 Names region_nodes(const Plan& plan, DatabaseId database);

@@ -110,7 +110,7 @@ Plan plan_run(const Pipeline& pipeline, const Profile& profile, const Engines& e
   }
   mark_streams(draft.plan);
   if (selectors.empty()) draft.report_idle_waivers();
-  return draft.finish(pipeline.unset_parameters);
+  return draft.finish(pipeline);
 }
 
 Plan plan_preview(const Pipeline& pipeline, const Profile& profile, const Engines& engines,
@@ -123,7 +123,7 @@ Plan plan_preview(const Pipeline& pipeline, const Profile& profile, const Engine
   Placer placer(draft, pipeline.datasets, shown);
   placer.place_all();
   add_previews(shown, pipeline.datasets, placer, limit, draft);
-  return draft.finish(pipeline.unset_parameters);
+  return draft.finish(pipeline);
 }
 
 Plan plan_test(const BoundTest& test, const Profile& profile, const Engines& engines,
@@ -136,7 +136,7 @@ Plan plan_test(const BoundTest& test, const Profile& profile, const Engines& eng
   for (const auto& [index, rows] : test.given) placer.give(index, rows, database);
   placer.place_all();
   add_previews(outputs, test.pipeline.datasets, placer, 0, draft);
-  return draft.finish(test.pipeline.unset_parameters);
+  return draft.finish(test.pipeline);
 }
 
 }  // namespace pactline::core

@@ -5,6 +5,7 @@
 #include "ir/build.hpp"
 #include "pactline/core/format.hpp"
 #include "plan/checks.hpp"
+#include "plan/safeguards.hpp"
 #include "plan/sinks.hpp"
 
 namespace pactline::core {
@@ -107,6 +108,8 @@ Write plan_load(const Load& load, const Datasets& datasets, std::size_t index, c
       define_target(dataset.contract, datasets[load.dataset].contract, table, span), draft);
   write.match = matched_columns(dataset.contract.spec, table, span);
   write.screens = screens_before(datasets, index);
+  write.safeguards = plan_safeguards(datasets, index, load.asset, draft);
+  if (write.mode == WriteMode::history) write.dropped_keys = find_dropped_keys(datasets, index);
   write.check =
       check_of(dataset, write.fill.to, scan_stage(write, dataset.contract.spec, dataset.name));
 

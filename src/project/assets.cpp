@@ -5,6 +5,7 @@
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 #include "project/file_assets.hpp"
+#include "project/invalid_rows.hpp"
 
 namespace pactline::core {
 namespace {
@@ -14,12 +15,12 @@ using yaml::Entry;
 using yaml::Section;
 
 const Names& table_keys() {
-  static const Names keys{"catalog", "schema",       "as_of",
-                          "table",   "query",        "where",
-                          "cursor",  "lookback",     "allow_stale_joins",
-                          "key",     "partition_by", "replace_strategy",
-                          "create",  "indexes",      "on_schema_change",
-                          "decimals"};
+  static const Names keys{"catalog",  "schema",       "as_of",
+                          "table",    "query",        "where",
+                          "cursor",   "lookback",     "allow_stale_joins",
+                          "key",      "partition_by", "replace_strategy",
+                          "create",   "indexes",      "on_schema_change",
+                          "decimals", "row_security"};
   return keys;
 }
 
@@ -45,6 +46,9 @@ void read_source_keys(Section& section, TableAsset& table) {
     table.query = yaml::as_sql(node);
   });
   section.optional("where", [&](const auto& node) { table.where = yaml::as_sql(node); });
+  section.optional("row_security", [&](const auto& node) {
+    table.accepts_hidden_rows = yaml::as_choice(node, {"refuse", "accept"}) == 1;
+  });
   if (section.find("cursor") == nullptr)
     return section.refuse({"lookback", "allow_stale_joins"}, "a table with no `cursor`");
   auto& cursor = table.cursor.emplace();
@@ -120,7 +124,7 @@ TableAsset read_remote_files(Section& section) {
   section.refuse(
       {"catalog", "schema", "table", "query", "as_of", "write_mode", "key", "partition_by",
        "replace_strategy", "create", "indexes", "on_schema_change", "decimals", "encoding",
-       "date_format", "decimal_separator", "timezone", "null_values"},
+       "date_format", "decimal_separator", "timezone", "null_values", "header_line"},
       place);
   section.optional("path", [&](const yaml::Node& node) {
     table.id.name = yaml::as_name(node);
@@ -144,7 +148,7 @@ WriteMode as_write_mode(const yaml::Node& node) {
 Section open_asset(const Entry& entry) {
   Names known = table_keys();
   known.append_range(file_keys());
-  known.insert(known.end(), {"resource", "write_mode"});
+  known.insert(known.end(), {"resource", "write_mode", "allow_empty", "max_shrink"});
   return {*entry.value, fmt("asset `{}`", entry.key), entry.key_span, known};
 }
 
@@ -165,6 +169,9 @@ Asset read_asset(const Entry& entry, const UnsetVariables& unset,
          fmt("asset `{}` does not say where its data is", entry.key),
          "give it a `path`, or a `resource` and a `table`");
   }
+  section.optional("allow_empty",
+                   [&](const auto& node) { asset.allows_empty = yaml::as_boolean(node); });
+  section.optional("max_shrink", [&](const auto& node) { asset.max_shrink = as_row_limit(node); });
   section.finish();
   return asset;
 }

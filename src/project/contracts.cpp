@@ -15,11 +15,13 @@ using yaml::Section;
 
 std::string type_hint(const std::string& text) {
   static const std::map<std::string, std::string> synonyms{
-      {"int", "integer"},  {"bigint", "integer"},  {"text", "string"},       {"varchar", "string"},
-      {"str", "string"},   {"bool", "boolean"},    {"double", "float"},      {"real", "float"},
-      {"bytes", "binary"}, {"numeric", "decimal"}, {"datetime", "timestamp"}};
+      {"smallint", "int16"},    {"int64", "integer"},  {"int", "integer"},  {"bigint", "integer"},
+      {"text", "string"},       {"varchar", "string"}, {"str", "string"},   {"bool", "boolean"},
+      {"double", "float"},      {"real", "float"},     {"bytes", "binary"}, {"numeric", "decimal"},
+      {"datetime", "timestamp"}};
   const auto name = fold(text.substr(0, text.find('(')));
   if (name == "decimal") return "write `decimal(p,s)`, with p from 1 to 38 and s from 0 to p";
+  if (name.starts_with("array<int")) return "an array of integers is `array<integer>`";
   if (synonyms.contains(name)) return fmt("did you mean `{}`?", synonyms.at(name));
   return suggest(name, map_to_vector(scalar_kinds(), [](Kind kind) { return to_string(kind); }),
                  "types");
@@ -115,13 +117,13 @@ Domain read_domain(Section& section) {
   return domain;
 }
 
-Section open_domain(const Entry& entry, std::string_view noun, const std::string& own_key) {
+Section open_domain(const Entry& entry, std::string_view noun, const Names& own_keys) {
   refuse_split_decimal(*entry.value);
-  return {*entry.value,
-          fmt("{} `{}`", noun, entry.key),
-          entry.key_span,
-          {"type", "nullable", "gt", "ge", "lt", "le", "values", "pattern", "min_length",
-           "max_length", own_key, "description"}};
+  Names keys{"type", "nullable", "gt",      "ge",         "lt",
+             "le",   "values",   "pattern", "min_length", "max_length"};
+  keys.append_range(own_keys);
+  keys.emplace_back("description");
+  return {*entry.value, fmt("{} `{}`", noun, entry.key), entry.key_span, keys};
 }
 
 void require_comparable(const ColumnSpec& column, const Span& span) {
@@ -138,8 +140,9 @@ ColumnSpec read_column(const Entry& entry) {
     column.domain.type = read_type(*entry.value);
     return column;
   }
-  auto section = open_domain(entry, "column", "unique");
+  auto section = open_domain(entry, "column", {"unique", "from"});
   column.domain = read_domain(section);
+  section.optional("from", [&](const yaml::Node& node) { column.from = as_column_source(node); });
   section.optional("unique", [&](const yaml::Node& node) {
     column.unique = yaml::as_boolean(node);
     if (column.unique) require_comparable(column, node.span);
@@ -173,6 +176,14 @@ void read_key(const yaml::Node& list, const Names& declared, Contract& contract)
 
 }  // namespace
 
+ColumnSource as_column_source(const yaml::Node& node) {
+  if (node.is_quoted || !is_digits(yaml::as_text(node))) return {yaml::as_name(node), 0, node.span};
+  const auto position = yaml::as_count(node);
+  if (position == 0)
+    fail(code::bad_value, node.span, "positions count from 1", "write 1 for the first column");
+  return {"", static_cast<std::size_t>(position), node.span};
+}
+
 void check_column_name(const std::string& name, const Span& span) {
   if (!fold(name).starts_with("_pactline")) return;
   fail(code::bad_value, span, "names that start with `_pactline` are reserved",
@@ -181,8 +192,9 @@ void check_column_name(const std::string& name, const Span& span) {
 
 Contract read_contract(const Entry& entry) {
   Contract contract{entry.key, entry.key_span};
-  Section section(*entry.value, fmt("contract `{}`", entry.key), entry.key_span,
-                  {"columns", "key", "checks", "min_rows", "description", "version"});
+  Section section(
+      *entry.value, fmt("contract `{}`", entry.key), entry.key_span,
+      {"columns", "key", "checks", "min_rows", "extra_columns", "description", "version"});
   const auto check_columns = [&](const yaml::Node& map) {
     if (yaml::as_map(map).empty() || map.entries.size() > most_contract_columns) {
       fail(code::over_limit, entry.key_span, "a contract has from 1 to 1,000 columns",
@@ -204,6 +216,9 @@ Contract read_contract(const Entry& entry) {
   });
   section.optional("min_rows",
                    [&](const yaml::Node& node) { contract.min_rows = yaml::as_count(node); });
+  section.optional("extra_columns", [&](const yaml::Node& node) {
+    contract.refuses_extra_columns = yaml::as_choice(node, {"ignore", "forbid"}) == 1;
+  });
   section.optional("description",
                    [&](const yaml::Node& node) { contract.description = yaml::as_text(node); });
   section.optional("version",
@@ -218,7 +233,7 @@ ParameterSpec read_parameter(const Entry& entry) {
     parameter.domain.type = read_type(*entry.value);
     return parameter;
   }
-  auto section = open_domain(entry, "parameter", "default");
+  auto section = open_domain(entry, "parameter", {"default"});
   parameter.domain = read_domain(section);
   parameter.description = section.description();
   section.finish();

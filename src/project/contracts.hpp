@@ -12,4 +12,7 @@ void check_column_name(const std::string& name, const Span& span);
 Contract read_contract(const yaml::Entry& entry);
 ParameterSpec read_parameter(const yaml::Entry& entry);
 
+/// The value of `from`. A number in quotes is a name.
+ColumnSource as_column_source(const yaml::Node& node);
+
 }  // namespace pactline::core

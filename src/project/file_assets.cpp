@@ -101,8 +101,9 @@ CellStyle read_style(Section& section) {
 
 void refuse_misfits(Section& section, const FileAsset& file) {
   const auto format = file.format_for(file.path);
-  if (format == FileFormat::jsonl) section.refuse({"delimiter"}, "JSON Lines");
-  if (format == FileFormat::parquet) section.refuse({"delimiter", "encoding"}, "Parquet");
+  if (format == FileFormat::jsonl) section.refuse({"delimiter", "header_line"}, "JSON Lines");
+  if (format == FileFormat::parquet)
+    section.refuse({"delimiter", "encoding", "header_line"}, "Parquet");
   if (!file.is_in_s3() && !file.path.starts_with("${"))
     section.refuse({"resource"}, "a path that does not start with `s3://`");
   if (format != FileFormat::parquet || compression_of(file.path) == Compression::none) return;
@@ -116,7 +117,7 @@ void refuse_misfits(Section& section, const FileAsset& file) {
 const Names& file_keys() {
   static const Names keys{"path",     "format",      "delimiter",
                           "encoding", "date_format", "decimal_separator",
-                          "timezone", "null_values"};
+                          "timezone", "null_values", "header_line"};
   return keys;
 }
 
@@ -134,6 +135,11 @@ FileAsset read_file_asset(Section& section, const std::filesystem::path& folder)
   section.optional("write_mode", [&](const auto& node) { file.write_mode = as_write_mode(node); });
   section.optional("delimiter", [&](const auto& node) { file.delimiter = read_delimiter(node); });
   section.optional("encoding", [&](const auto& node) { file.encoding = read_encoding(node); });
+  section.optional("header_line", [&](const auto& node) {
+    file.header_line = yaml::as_count(node);
+    if (file.header_line == 0)
+      fail(code::bad_value, node.span, "lines count from 1", "write 1 for the first line");
+  });
   refuse_misfits(section, file);
   return file;
 }

@@ -6,19 +6,6 @@
 namespace pactline::core {
 namespace {
 
-InvalidLimit read_limit(const yaml::Node& node) {
-  const auto& text = yaml::as_text(node);
-  const bool is_percent = text.ends_with('%');
-  const auto amount = parse_value(text.substr(0, text.size() - (is_percent ? 1 : 0)),
-                                  Type::decimal(18, is_percent ? 6 : 0));
-  if (!amount || std::get<Decimal>(*amount) < Decimal{0} ||
-      (is_percent && std::get<Decimal>(*amount) > Decimal{100})) {
-    fail(code::bad_value, node.span, fmt("`{}` is not a count or a percentage", text),
-         "write it like `10` or `\"0.5%\"`");
-  }
-  return {text, std::get<Decimal>(*amount), is_percent};
-}
-
 ForeignKeySpec read_foreign_key(const yaml::Node& map) {
   ForeignKeySpec key;
   yaml::Section section(map, "a reference", map.span, {"columns", "to", "to_columns"});
@@ -49,11 +36,24 @@ void read_policy(yaml::Section& section, InvalidRows& policy) {
       fail(code::bad_value, node.span, "one invalid row fails the run, whatever `max_invalid` is",
            "add `on_invalid: reject` or `on_invalid: quarantine`");
     }
-    policy.limit = read_limit(node);
+    policy.limit = as_row_limit(node);
   });
 }
 
 }  // namespace
+
+RowLimit as_row_limit(const yaml::Node& node) {
+  const auto& text = yaml::as_text(node);
+  const bool is_percent = text.ends_with('%');
+  const auto amount = parse_value(text.substr(0, text.size() - (is_percent ? 1 : 0)),
+                                  Type::decimal(18, is_percent ? 6 : 0));
+  if (!amount || std::get<Decimal>(*amount) < Decimal{0} ||
+      (is_percent && std::get<Decimal>(*amount) > Decimal{100})) {
+    fail(code::bad_value, node.span, fmt("`{}` is not a count or a percentage", text),
+         "write it like `10` or `\"0.5%\"`");
+  }
+  return {text, std::get<Decimal>(*amount), is_percent};
+}
 
 Names checked_node_keys(Names own) {
   own.insert(own.end(), {"on_invalid", "quarantine", "max_invalid", "references", "description"});

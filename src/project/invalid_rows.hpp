@@ -9,4 +9,7 @@ namespace pactline::core {
 Names checked_node_keys(Names own);
 void read_invalid_rows(yaml::Section& section, Node& node);
 
+/// `10`, or `"0.5%"`
+RowLimit as_row_limit(const yaml::Node& node);
+
 }  // namespace pactline::core

@@ -297,10 +297,11 @@ Profile read_profile(const Entry& entry, const std::filesystem::path& folder,
         with_variables(asset, folder, [&](const auto& expanded, const auto& unset) {
           return read_asset(expanded, unset, folder, databases);
         }));
-    if (auto* table = std::get_if<TableAsset>(&profile.assets.back().place))
-      table->has_variables_in_sql =
-          (yaml::text_at(*asset.value, "query") + yaml::text_at(*asset.value, "where"))
-              .contains("${");
+    auto* table = std::get_if<TableAsset>(&profile.assets.back().place);
+    for (const auto* key : {"query", "where"}) {
+      if (const auto* sql = asset.value->find(key); sql != nullptr && table != nullptr)
+        table->variables.append_range(variables_in(*sql->value, folder));
+    }
     profile.broken.assets.erase(name);
   });
   diagnostics.attempt([&] { section.finish(); });

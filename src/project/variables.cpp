@@ -27,7 +27,7 @@ std::string value_of(const std::string& name, const std::filesystem::path& folde
 }
 
 std::string expand(const yaml::Node& scalar, const std::filesystem::path& folder,
-                   UnsetVariables& unset) {
+                   UnsetVariables& unset, std::vector<Variable>& used) {
   const auto source = scalar.source_text();
   const auto& text = source.text;
   std::string result;
@@ -47,7 +47,7 @@ std::string expand(const yaml::Node& scalar, const std::filesystem::path& folder
            "write `${NAME}` or `${file:path}`, or `$${` for a literal `${`");
     }
     try {
-      result += value_of(name, folder, source.span(open, done));
+      result += used.emplace_back(name, value_of(name, folder, source.span(open, done))).value;
     } catch (const Error& error) {
       unset.append_range(error.diagnostics);
       result += text.substr(open, done - open);
@@ -61,10 +61,18 @@ std::string expand(const yaml::Node& scalar, const std::filesystem::path& folder
 yaml::NodePtr expand_variables(const yaml::NodePtr& node, const std::filesystem::path& folder,
                                UnsetVariables& unset) {
   auto copy = *node;
-  if (copy.text.contains("${")) copy.text = expand(*node, folder, unset);
+  std::vector<Variable> used;
+  if (copy.text.contains("${")) copy.text = expand(*node, folder, unset, used);
   for (auto& item : copy.items) item = expand_variables(item, folder, unset);
   for (auto& entry : copy.entries) entry.value = expand_variables(entry.value, folder, unset);
   return std::make_shared<const yaml::Node>(std::move(copy));
+}
+
+std::vector<Variable> variables_in(const yaml::Node& scalar, const std::filesystem::path& folder) {
+  UnsetVariables unset;
+  std::vector<Variable> used;
+  expand(scalar, folder, unset, used);
+  return used;
 }
 
 }  // namespace pactline::core

@@ -101,8 +101,8 @@ class TreeBuilder : public YAML::EventHandler {
            "use single quotes, in which a backslash is an ordinary character");
     }
     const auto offsets = align(strip(text), file_->text, node.span.begin);
-    const bool quoted = std::string_view("\"'").contains(file_->text[node.span.begin]);
-    if (!offsets.empty()) node.span.end = offsets.back() + (quoted ? 2 : 1);
+    node.is_quoted = std::string_view("\"'").contains(file_->text[node.span.begin]);
+    if (!offsets.empty()) node.span.end = offsets.back() + (node.is_quoted ? 2 : 1);
     finish({.node = std::move(node), .anchor = anchor, .first = count_});
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {

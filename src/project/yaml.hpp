@@ -26,6 +26,7 @@ struct Node {
   std::string text;
   std::vector<NodePtr> items;
   std::vector<Entry> entries;
+  bool is_quoted = false;  // So it is text, even if it looks like a number.
 
   [[nodiscard]] const Entry* find(std::string_view key) const;
   /// Null when the key is absent or has no value.

@@ -16,11 +16,6 @@
 namespace pactline::core {
 namespace {
 
-bool is_past(const InvalidLimit& limit, std::int64_t invalid, std::int64_t rows) {
-  if (!limit.is_percent) return Decimal{invalid} > limit.amount;
-  return Decimal{Int128{invalid} * 100} > Decimal{limit.amount.units * rows, limit.amount.scale};
-}
-
 class RowReader final : public BatchReader {
  public:
   RowReader(const Fields& fields, std::span<const Row> rows) : fields_(fields), rows_(rows) {}
@@ -49,6 +44,7 @@ Attempt::Attempt(const Plan& plan, const World& world, Observer& observer, RunRe
       observer_(observer),
       report_(report),
       options_(std::move(options)),
+      aliases_(plan),
       workspaces_(plan.databases.size()),
       cursors_(plan),
       task_count_(static_cast<double>(plan.sources.size() + plan.tasks.size() + plan.writes.size() +
@@ -76,6 +72,7 @@ void Attempt::prepare() {
   for (const auto* write : writes_) load(*write);
   for (const auto& [write, delivery] : deliveries_) load(*write);
   finish_streams();
+  guard_sinks();
   publish_all();
   for (auto& node : report_.nodes) node.passed = true;
 }
@@ -97,8 +94,28 @@ void Attempt::begin() {
       if (plan_.databases[id].is_local == is_local) on_behalf_of(id, [&] { connect(id); });
     }
   }
-  for (const auto id : order)
-    on_behalf_of(id, [&] { workspace(id).connection().begin(plan_.databases[id].sinks); });
+  aliases_.find(workspaces_, world_.connect);
+  for (const auto id : order) {
+    on_behalf_of(id, [&] {
+      workspace(id).connection().expect_reads(reads_in(id));
+      workspace(id).connection().begin(plan_.databases[id].sinks);
+    });
+  }
+}
+
+std::vector<SourceRead> Attempt::reads_in(DatabaseId id) {
+  const auto& there = workspace(id);
+  std::vector<SourceRead> reads;
+  for (const auto& source : plan_.sources) {
+    const auto* read = std::get_if<ReadTable>(&source);
+    if (read == nullptr || read->check.database != id) continue;
+    reads.push_back(
+        {read->check.node, read->span, read->query ? std::nullopt : std::optional(read->table),
+         read->query ? there.statements().select(*read->query)
+                     : sql::Statement{"SELECT 1 FROM " + there.dialect().table_name(read->table)},
+         read->accepts_hidden_rows});
+  }
+  return reads;
 }
 
 void Attempt::connect(DatabaseId id) {
@@ -130,8 +147,7 @@ void Attempt::inspect_source(const ReadTable& source, Diagnostics& mistakes) {
           source_checks_.emplace(&source, match_source(source, *stored, there.dialect(), mistakes))
               .first->second;
       if (mistakes.first_error() == nullptr && has_work(check.contract))
-        prove_from_catalog(check.contract, *stored, there.connection().guarantees(*stored),
-                           there.dialect());
+        prove_from_catalog(check, *stored, there.connection().guarantees(*stored), there.dialect());
       for (const auto& rule : check.contract.rules) {
         if (rule.proof == catalog_proof)
           node_report(check.node).proved_by_catalog.push_back(rule.name);
@@ -230,23 +246,6 @@ void Attempt::take_measurement(const Measurement& task) {
   throw Error(broken_measures_);
 }
 
-void Attempt::advance_cursor(const FindNewest& task) {
-  announce(task.node + ": find the next cursor");
-  on_behalf_of(task.node, {}, [&] {
-    cursors_.advance(task.node, workspace(task.database).fetch(task.query).at(0)[0]);
-  });
-
-  // Invalid rows at or past it come again in the next run, where they must not count twice.
-  const auto screen = first_screens_.find(task.node);
-  if (screen == first_screens_.end() || tallies_.at(task.node).invalid == 0)
-    return cursors_.set_known_invalid(task.node, 0);
-  const auto& cursor = *std::ranges::find(plan_.cursors, task.node, &Cursor::node);
-  auto& start = late_values_.at(cursor.parameter());
-  const auto present = std::exchange(start, cursors_.start_of(cursor));
-  cursors_.set_known_invalid(task.node, measure(*screen->second).violations.rows);
-  start = present;
-}
-
 // A dataset has a second screen if some of its rules must be checked locally.
 void Attempt::screen(const Screen& screen) {
   const auto& [dataset, check, policy] = screen;
@@ -254,7 +253,7 @@ void Attempt::screen(const Screen& screen) {
   auto [rows, violations] = measure(check);
   if (violations.rows > 0) report_invalid_rows(check);
   violations.merge(std::exchange(unreadable_[check.node], {}));
-  auto& tally = tallies_.try_emplace(dataset, rows).first->second;
+  auto& tally = tallies_.try_emplace(dataset, rows, 0, policy.limit.has_value()).first->second;
   tally.invalid += violations.rows;
   auto& node = node_report(check.node);
   node.rows = tally.rows - tally.invalid;
@@ -263,7 +262,7 @@ void Attempt::screen(const Screen& screen) {
   auto found = describe_violations(check, violations);
   first_screens_.try_emplace(dataset, &check);
   const auto known = std::min(cursors_.known_invalid(dataset), tally.invalid);
-  if (policy.limit && is_past(*policy.limit, tally.invalid - known, tally.rows - known)) {
+  if (policy.limit && policy.limit->is_exceeded_by(tally.invalid - known, tally.rows - known)) {
     found.hint = fmt("{} of {} is more than `max_invalid: {}`: fix the rows, or raise it",
                      with_commas(tally.invalid - known), with_commas(tally.rows - known),
                      policy.limit->text);
@@ -300,7 +299,7 @@ std::int64_t Attempt::fill(const Fill& task, const sql::TableDefinition& table,
     if (task.from != task.to) {
       count = transfer(task, to.create(table, with_constraints));
     } else if (creates_as(task.to)) {
-      count = to.create_as(table, to.statements().select_as_columns(task.query));
+      count = to.create_as(table, to.statements().select_as_columns(table, task.query));
     } else {
       to.create(table, with_constraints);
       count = to.fill(table.id, to.statements().insert(table, task.query));
@@ -337,7 +336,8 @@ void Attempt::report_invalid_rows(const Check& check) {
   const auto query =
       CheckQueries(check).invalid_rows(&workspace(check.database).connection().dialect());
   on_behalf_of(check.node, check.span, [&] {
-    observer_.on_invalid_rows(check.node, ir::fields_of(query->columns),
+    observer_.on_invalid_rows(check.node, names_of(check.contract.rules),
+                              ir::fields_of(query->columns),
                               *workspace(check.database).read(query));
   });
 }
@@ -365,9 +365,10 @@ void Attempt::on_behalf_of(const std::string& node, const Span& span,
     }
   } catch (Error& error) {
     for (auto& diagnostic : error.diagnostics) {
-      if (!diagnostic.node.empty() && diagnostic.dialect.empty()) continue;
       const bool from_engine =
           dynamic_cast<EngineError*>(&error) != nullptr || !diagnostic.dialect.empty();
+      if (from_engine) plan_.hidden.hide_in_message(diagnostic);
+      if (!diagnostic.node.empty() && (node.empty() || diagnostic.dialect.empty())) continue;
       if (from_engine && !node.empty())
         diagnostic.message = fmt("`{}` failed: {}", node, diagnostic.message);
       if (!diagnostic.span.file && diagnostic.data_file.empty()) diagnostic.span = span;

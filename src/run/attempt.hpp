@@ -4,9 +4,11 @@
 
 #include "files/file_reader.hpp"
 #include "plan/plan.hpp"
+#include "run/aliases.hpp"
 #include "run/checking.hpp"
 #include "run/cursors.hpp"
 #include "run/delivery.hpp"
+#include "run/losses.hpp"
 #include "run/native_call.hpp"
 #include "run/observer.hpp"
 #include "run/prefetcher.hpp"
@@ -30,6 +32,7 @@ struct RunOptions {
   bool dry_run = false;
   bool full_refresh = false;
   bool stages_all = false;  // Even rows that could go straight to a query or a table.
+  Names rewound;  // Extracts that are read from the beginning, whatever their cursors say.
   std::stop_token stop;
   std::optional<std::int64_t> now;  // In place of the time at which the pipeline was bound.
 };
@@ -53,8 +56,7 @@ class Attempt {
   [[nodiscard]] bool leaned_on_engine() const { return leaned_on_engine_; }
 
   /// Whether a failure could come from rows that were not staged, or could hide bad ones. An
-  /// attempt
-  /// that stages them all then finds the true cause.
+  /// attempt that stages them all then finds the true cause.
   [[nodiscard]] bool may_blame_shortcut(const Error& error) const;
 
  private:
@@ -67,15 +69,10 @@ class Attempt {
     Prefetcher rows;
   };
 
-  /// Of a dataset that drops rows.
-  struct Tally {
-    std::int64_t rows = 0;
-    std::int64_t invalid = 0;
-  };
-
   // attempt.cpp
   void begin();
   void connect(DatabaseId id);
+  [[nodiscard]] std::vector<SourceRead> reads_in(DatabaseId id);
   void inspect();
   void inspect_source(const ReadTable& source, Diagnostics& mistakes);
   void read_sources();
@@ -84,7 +81,6 @@ class Attempt {
   void run_task(const Task& task);
   void screen(const Screen& screen);
   void take_measurement(const Measurement& task);
-  void advance_cursor(const FindNewest& task);
   void preview(const Preview& preview);
   std::int64_t fill(const Fill& task, const sql::TableDefinition& table,
                     bool with_constraints = true);
@@ -120,8 +116,6 @@ class Attempt {
   void read_ledger();
   [[nodiscard]] bool needs_past(const Write& write) const;
   void inspect_sink(const Write& write, Diagnostics& mistakes);
-  void read_cursors();
-  void resume(const Write& write, Diagnostics& warnings);
   void load(const Write& write);
   /// Gets the rows into `table`, or has a table that holds them stand in for it. Returns their
   /// number.
@@ -130,10 +124,25 @@ class Attempt {
   void append_directly(const Write& write);
   void finish_new_table(const Write& write, bool adds_constraints);
   void require_same_rejects(const std::string& dataset, std::int64_t rows, const Span& span) const;
-  void refuse_to_empty(const Names& screens, const std::string& node,
-                       const std::string& sink) const;
   /// A load's check, with nothing taken on trust if a source may have changed since its own.
   [[nodiscard]] Check final_check(Check check) const;
+
+  // attempt_cursors.cpp
+  void read_cursors();
+  void resume(const Write& write, Diagnostics& findings);
+  void mark_snapshot(const Cursor& cursor);
+  [[nodiscard]] LateValues start_of(const Cursor& cursor) const;
+  void advance_cursor(const FindNewest& task);
+  void pass_over_old_keys(const Write& write);
+
+  // attempt_losses.cpp
+  /// Comes when all is staged, and the sources can still be read.
+  void guard_sinks();
+  /// Returns the number of rows that are staged afterwards.
+  std::int64_t spare_dropped_keys(const Write& write);
+  /// A table in the sink's database. Null if some dropped row could bear on any key.
+  ir::RelPtr stage_dropped_keys(const Write& write, const DroppedKeys& dropped);
+  bool has_no_rows(const std::string& extract);
 
   // attempt_commits.cpp
   void publish_all();
@@ -148,7 +157,8 @@ class Attempt {
   [[nodiscard]] bool only_rehearses() const {
     return options_.dry_run || world_.only_explains || is_thorough_;
   }
-  bool waits_for_twin(DatabaseId id);
+  bool waits_for_alias(DatabaseId id);
+  void advance_sequences(const Write& write);
   /// Writes the ledger and the cursors.
   void record(DatabaseId id);
   void forget_lost_cursors(const Write& write);
@@ -214,10 +224,11 @@ class Attempt {
   std::map<const FileWrite*, std::optional<Delivery>> deliveries_;  // None where there are no rows.
   std::map<const ReadFile*, Stream> streams_;
   std::map<std::size_t, Spools> outputs_;  // By the position of their task.
-  std::vector<std::optional<Workspace>> workspaces_;
+  Aliases aliases_;  // Before the workspaces, so that it outlasts their transactions.
+  Aliases::Workspaces workspaces_;
   std::map<const ReadTable*, Check> source_checks_;
   std::map<std::string, Violations> unreadable_;       // By node, until its screen takes them.
-  std::map<std::string, Tally> tallies_;               // By dataset.
+  Tallies tallies_;                                    // By dataset.
   std::map<std::string, const Check*> first_screens_;  // The same.
   std::vector<const Write*> writes_;              // Those that this run's id has not yet published.
   std::map<const Write*, Check> existing_sinks_;  // With the check on their staged rows.
@@ -226,6 +237,7 @@ class Attempt {
   std::set<DatabaseId> recorded_;
   std::vector<Diagnostic> broken_measures_;
   Cursors cursors_;
+  std::map<const Cursor*, std::string> marks_;
   double tasks_done_ = -1;
   double task_count_;
   bool is_thorough_ = false;

@@ -8,6 +8,7 @@
 #include "run/monitor.hpp"
 #include "run/publishing.hpp"
 #include "run/table_keys.hpp"
+#include "run/trigger_check.hpp"
 
 namespace pactline::core {
 namespace {
@@ -37,7 +38,13 @@ std::string hint_for_repeated_key(const Write& write) {
 void Attempt::publish_all() {
   announce("publish");
   for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
+    on_behalf_of(id, [&] { workspace(id).connection().finish_reading(); });
     if (writes_in(id).empty()) workspaces_[id].reset();  // A reader's lock could hold up a commit.
+  }
+  // Before the table is made again, so that no run id can be taken to have loaded the new one.
+  for (const auto* write : writes_) {
+    if (!existing_sinks_.contains(write) && !only_rehearses())
+      on_behalf_of(*write, [&] { ledger(*write).forget_runs(); });
   }
   for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
     if (workspaces_[id]) publish_in(id);
@@ -62,14 +69,42 @@ void Attempt::publish_in(DatabaseId id) {
       throw;
     }
   };
-  publish(staged, workspace(id),
-          {on_behalf_of_load, [&](const Write& write) { check_keys(write); }});
+  std::map<const Write*, TriggerCheck> trigger_checks;
+  const auto before_writing = [&](const Write& write) {
+    check_keys(write);
+    if (workspace(id).table(write.target.id).has_triggers && !write.is_quarantine)
+      trigger_checks.try_emplace(&write, write, workspace(id));
+  };
+  publish(staged, workspace(id), {on_behalf_of_load, before_writing});
 
-  if (!waits_for_twin(id) && !(commits_ddl(id) && only_rehearses())) record(id);
-  on_behalf_of(id, [&] {
-    workspace(id).connection().check_deferred();
-    workspace(id).drop_stages();
-  });
+  if (!waits_for_alias(id) && !(commits_ddl(id) && only_rehearses())) record(id);
+  on_behalf_of(id, [&] { workspace(id).connection().check_deferred(); });
+  for (const auto& [write, check] : trigger_checks) on_behalf_of(*write, [&] { check.verify(); });
+  for (const auto* write : writes_in(id)) on_behalf_of(*write, [&] { advance_sequences(*write); });
+  on_behalf_of(id, [&] { workspace(id).drop_stages(); });
+}
+
+// A rollback would not undo this, but it leaves no more than a gap in the numbers.
+void Attempt::advance_sequences(const Write& write) {
+  if (!existing_sinks_.contains(&write) || only_rehearses()) return;
+  const auto& there = workspace(write.fill.to);
+  const auto& table = there.table(write.target.id);
+  Names columns;
+  for (const auto& field : write.target.fields) {
+    const auto* column = table.find(field.name);
+    if (column->has_default && is_exact_number(field.type.kind)) columns.push_back(column->name);
+  }
+  if (columns.empty()) return;
+  for (const auto& sequence : there.connection().advance_sequences(table.id, columns)) {
+    report_.diagnostics.push_back(
+        {.code = code::sequence_unchecked,
+         .message = fmt("this user may not read the sequence {}, so it may now be behind the "
+                        "values in `{}`",
+                        sequence, to_string(write.target.id)),
+         .hint = "grant SELECT and UPDATE on the sequence, so that a load can move it",
+         .severity = Severity::warning,
+         .node = write.node});
+  }
 }
 
 std::vector<const Write*> Attempt::complete_tables(DatabaseId id) {
@@ -106,12 +141,11 @@ void Attempt::warn_of_untried(const Write& write) {
 }
 
 // Two connections to one database cannot both create the ledger, or the run would wait for itself.
-bool Attempt::waits_for_twin(DatabaseId id) {
-  const auto is_twin = [&](const Write* other) {
-    return other->fill.to < id &&
-           plan_.databases[other->fill.to].address.place == plan_.databases[id].address.place;
+bool Attempt::waits_for_alias(DatabaseId id) {
+  const auto commits_earlier = [&](const Write* other) {
+    return other->fill.to < id && aliases_.are_one(other->fill.to, id);
   };
-  return std::ranges::any_of(writes_, is_twin) &&
+  return std::ranges::any_of(writes_, commits_earlier) &&
          std::ranges::any_of(writes_in(id),
                              [&](const Write* write) { return !ledger(*write).has_tables(); });
 }
@@ -142,8 +176,8 @@ void Attempt::record(const Write& write) {
 
 std::optional<Ledger::Advance> Attempt::advance_of(const Write& write) const {
   if (!write.cursor) return std::nullopt;
-  const auto& [value, invalid] = cursors_.position_of(write);
-  return Ledger::Advance{plan_.cursors[*write.cursor], value, invalid};
+  const auto& [value, invalid, mark] = cursors_.position_of(write);
+  return Ledger::Advance{plan_.cursors[*write.cursor], value, invalid, mark};
 }
 
 void Attempt::check_keys(const Write& write) try {

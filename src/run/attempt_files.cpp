@@ -134,7 +134,7 @@ void Attempt::load(const FileWrite& write) {
   if (write.is_quarantine() && world_.has_rows)
     require_same_rejects(write.screens.front(), report.rows, write.span);
   if (!write.is_quarantine() && report.rows == 0)
-    refuse_to_empty(write.screens, write.node, write.file.path);
+    refuse_all_invalid(write.screens, tallies_, write.node, write.file.path);
   if (const auto check = final_check(write.check); has_work(check.contract)) enforce(check);
   if (auto& delivery = deliveries_.at(&write))
     on_behalf_of(write.node, write.span, [&] { delivery->prepare(workspace(write.fill.to)); });
@@ -148,8 +148,9 @@ void Attempt::publish_files() {
       outcome = delivery->publish();
       if (outcome == Outcome::committed) return;
       fail(code::file_not_written, {},
-           fmt("the server did not confirm that it stored {}", write->file.path),
-           "check the endpoint and the network");
+           fmt("the {} did not confirm that it stored {}",
+               write->file.memory ? "program" : "server", write->file.path),
+           write->file.memory ? "run again" : "check the endpoint and the network");
     });
   }
 }

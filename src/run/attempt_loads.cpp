@@ -16,12 +16,6 @@
 namespace pactline::core {
 namespace {
 
-bool has_rows(const Workspace& workspace, const ir::TableId& table) {
-  const auto first = ir::limit(ir::scan(table, "live", {}), ir::integer(1));
-  return workspace.count(workspace.statements().select(
-             ir::aggregate(first, {}, {{"rows", ir::call(ir::Fn::count, {})}}))) > 0;
-}
-
 std::optional<std::int64_t> latest_version(const Workspace& workspace, const Write& write) {
   const auto rows =
       ir::scan(write.target.id, "live", ir::new_columns({version_fields(write.mode).front()}));
@@ -54,6 +48,8 @@ void Attempt::read_ledger() {
       if (!only_rehearses()) ledger(write).recover(report_.run_id);
       if (!needs_past(write) && !ledger(write).has_notices()) return ledger(write).check_columns();
       past = ledger(write).read(report_.run_id);
+      // What a run published has gone with its table.
+      past.has_run = past.has_run && workspace(write.fill.to).inspect(write.target.id) != nullptr;
     });
     // Versions stay in order, even if this clock is behind that of the run before.
     late_values_[write.time_parameter()] = std::max(now, past.last_time.value_or(0) + 1);
@@ -117,7 +113,7 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
   }
   // Where CREATE commits, a run that failed may have left the table, empty.
   const bool is_as_new = write.mode != WriteMode::replace && commits_ddl(write.fill.to) &&
-                         !has_rows(there, write.target.id);
+                         !there.has_rows(write.target.id);
   if (is_as_new) emptied_sinks_.insert(&write);
   if (write.mode == WriteMode::fail && !is_as_new) {
     return report(code::table_exists,
@@ -130,6 +126,15 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
            "combine their rows with UNION ALL in a step, and load that");
   }
   existing_sinks_.emplace(&write, match_sink(write, *stored, there.dialect(), mistakes));
+  for (const auto& column : stored->is_view ? Names() : there.adopt_spellings(write.target)) {
+    report(code::wrong_shape,
+           fmt("table `{}` holds `{}` in a form that Pactline does not write, such as a count of "
+               "seconds, so new rows would not match the old ones",
+               name, column),
+           "declare the column as it is stored, and convert the values in a step");
+  }
+  if (write.changes.swaps || !there.is_complete(write.target))
+    aliases_.refuse_aliased_readers(write, workspaces_);
   const bool lacks_index = !std::ranges::all_of(
       write.target.indexes, [&](const auto& index) { return stored->has_index(index); });
   // A rehearsal does neither, so the engine would not say so.
@@ -147,28 +152,6 @@ void Attempt::inspect_sink(const Write& write, Diagnostics& mistakes) {
   report(code::cannot_write,
          fmt("a swap of `{}` would lose or break: {}", name, join(obstacles, ", ")),
          "remove `replace_strategy`, and the table is replaced in place");
-}
-
-void Attempt::read_cursors() {
-  Diagnostics found;
-  for (const auto* write : writes_) {
-    if (write->cursor) found.attempt([&] { on_behalf_of(*write, [&] { resume(*write, found); }); });
-  }
-  found.throw_if_errors();
-  report_.diagnostics.append_range(found.all());
-  for (const auto& cursor : plan_.cursors)
-    late_values_[cursor.parameter()] = cursors_.start_of(cursor);
-}
-
-// A sink that someone has dropped or emptied no longer holds what its cursor says.
-void Attempt::resume(const Write& write, Diagnostics& warnings) {
-  const auto stored = ledger(write).read_cursor(plan_.cursors[*write.cursor]);
-  const bool is_intact =
-      write.is_quarantine ||
-      (existing_sinks_.contains(&write) && has_rows(workspace(write.fill.to), write.target.id));
-  if (!is_intact) emptied_sinks_.insert(&write);
-  if (!stored || !is_intact || options_.full_refresh) return cursors_.start_over(write);
-  if (auto warning = cursors_.resume(write, *stored)) warnings.add(std::move(*warning));
 }
 
 void Attempt::load(const Write& write) {
@@ -193,7 +176,7 @@ void Attempt::load(const Write& write) {
   node_report(write.node).rows = node_report(write.fill.node).rows = report.rows;
   // To these modes, no rows means that all of them have gone.
   if (report.rows == 0 && (write.mode == WriteMode::replace || write.mode == WriteMode::history))
-    refuse_to_empty(write.screens, write.node, to_string(write.target.id));
+    refuse_all_invalid(write.screens, tallies_, write.node, to_string(write.target.id));
   if (write.is_quarantine && world_.has_rows)
     require_same_rejects(write.screens.front(), report.rows, write.span);
 
@@ -204,6 +187,7 @@ void Attempt::load(const Write& write) {
     check.contract = without_constraints(check.contract, write.target, there.dialect());
   }
   if (has_work(check.contract)) enforce(check);
+  pass_over_old_keys(write);
 }
 
 std::int64_t Attempt::stage(const Write& write, const sql::TableDefinition& table,
@@ -269,20 +253,6 @@ void Attempt::finish_new_table(const Write& write, bool adds_constraints) {
   if (adds_constraints && constraints) there.execute(*constraints);
   there.complete(write.target);
   there.stand_in(write.fill.table.id, write.target.id);
-}
-
-void Attempt::refuse_to_empty(const Names& screens, const std::string& node,
-                              const std::string& sink) const {
-  for (const auto& dataset : screens) {
-    const auto [rows, invalid] = tallies_.at(dataset);
-    if (invalid == 0 || invalid < rows) continue;
-    throw Error(Diagnostic{
-        .code = code::broken_contract,
-        .message =
-            fmt("every row of `{}` is invalid, which would leave `{}` with none", dataset, sink),
-        .hint = "fix the rows, or change the contract",
-        .node = node});
-  }
 }
 
 void Attempt::require_same_rejects(const std::string& dataset, std::int64_t rows,

@@ -8,8 +8,6 @@ namespace {
 using sql::Removal;
 using Statements = std::vector<sql::Statement>;
 
-constexpr int remainder_offset = 1'000'000;  // Past the numbers of the plan's own stages.
-
 Statements if_any(const std::optional<sql::Statement>& statement) {
   return statement ? Statements{*statement} : Statements{};
 }
@@ -23,15 +21,9 @@ Statements operator+(Statements first, const sql::Statement& last) {
 
 std::int64_t BatchLoad::unstage_live_rows(std::int64_t rows) const {
   if (write_.mode != WriteMode::append || !(write_.cursor || write_.is_quarantine)) return rows;
-  auto remainder = write_.fill.table;
-  remainder.id.stage += remainder_offset;
-  workspace_.create(remainder);
-  const auto printer = workspace_.statements();
-  const auto left = workspace_.fill(
-      remainder.id, write_.is_quarantine ? printer.insert(remainder, unseen_rejects(write_))
-                                         : printer.insert(remainder, changes().select_differing()));
-  workspace_.stand_in(write_.fill.table.id, remainder.id);
-  return left;
+  const auto& stage = write_.fill.table;
+  return write_.is_quarantine ? workspace_.restage(stage, unseen_rejects(write_))
+                              : workspace_.restage(stage, changes().select_differing());
 }
 
 void BatchLoad::count_changes(std::int64_t rows, LoadReport& report) const {

@@ -6,15 +6,20 @@
 
 #include "bind/query.hpp"
 #include "ir/ranges.hpp"
+#include "plan/checks.hpp"
 
 namespace pactline::core {
 namespace {
 
 class Prover {
  public:
-  Prover(const BoundContract& contract, const sql::StoredTable& table,
-         const sql::Guarantees& guarantees, const sql::Dialect& dialect)
-      : row_(contract.row), table_(table), guarantees_(guarantees), dialect_(dialect) {
+  Prover(const Check& check, const sql::StoredTable& table, const sql::Guarantees& guarantees,
+         const sql::Dialect& dialect)
+      : row_(check.contract.row),
+        names_(stored_names(check)),
+        table_(table),
+        guarantees_(guarantees),
+        dialect_(dialect) {
     for (const auto& text : guarantees.checks) add_condition(text);
   }
 
@@ -33,7 +38,7 @@ class Prover {
 
  private:
   [[nodiscard]] const sql::StoredColumn& stored(std::size_t column) const {
-    return *table_.find(row_[column].name);
+    return *table_.find(names_[column]);
   }
 
   [[nodiscard]] bool is_within(const Names& key, const std::vector<std::size_t>& columns) const {
@@ -65,17 +70,19 @@ class Prover {
     Diagnostics beyond_portable_sql;
     beyond_portable_sql.attempt([&] {
       conditions_.append_range(ir::conjuncts(
-          bind_condition({text}, nullable_row(), {.now = late_value("now", Kind::timestamptz)})));
+          bind_condition({text}, row_as_stored(), {.now = late_value("now", Kind::timestamptz)})));
     });
   }
 
-  [[nodiscard]] ir::Columns nullable_row() const {
+  [[nodiscard]] ir::Columns row_as_stored() const {
     auto columns = row_;
-    for (auto& column : columns) column.nullable = true;
+    for (std::size_t at = 0; at < columns.size(); ++at)
+      columns[at] = {columns[at].id, names_[at], columns[at].type};
     return columns;
   }
 
   const ir::Columns& row_;
+  Names names_;
   const sql::StoredTable& table_;
   const sql::Guarantees& guarantees_;
   const sql::Dialect& dialect_;
@@ -84,10 +91,10 @@ class Prover {
 
 }  // namespace
 
-void prove_from_catalog(BoundContract& contract, const sql::StoredTable& table,
+void prove_from_catalog(Check& check, const sql::StoredTable& table,
                         const sql::Guarantees& guarantees, const sql::Dialect& dialect) {
-  const Prover prover(contract, table, guarantees, dialect);
-  for (auto& rule : contract.rules) {
+  const Prover prover(check, table, guarantees, dialect);
+  for (auto& rule : check.contract.rules) {
     if (rule.proof.empty() && prover.proves(rule)) rule.proof = catalog_proof;
   }
 }

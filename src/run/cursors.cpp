@@ -25,6 +25,7 @@ Value look_back(const Value& from, const Value& distance, const Type& type) try 
         shift(std::get<std::int64_t>(from) * (is_date ? micros_per_day : 1), multiply(*time, -1));
     return is_date ? day_of(earlier) : earlier;
   }
+  if (type.kind == Kind::string) return from;
   const auto amount = exact_number(view(distance));
   const auto earlier = add(exact_number(view(from)), {-amount.units, amount.scale});
   const auto fitted = earlier ? fit_number(*earlier, type, Rounding::exact) : std::nullopt;
@@ -32,6 +33,12 @@ Value look_back(const Value& from, const Value& distance, const Type& type) try 
 } catch (const ValueError&) {
   return least_of(type);
 }
+
+Value as_time(std::int64_t micros, const Type& type) {
+  return type.kind == Kind::date ? day_of(micros) : micros;
+}
+
+bool is_before(const Value& a, const Value& b) { return compare(view(a), view(b)) < 0; }
 
 }  // namespace
 
@@ -44,7 +51,12 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
                        : stored.fingerprint.selection != now.selection   ? "the `where`"
                        : stored.fingerprint.parameters != now.parameters ? "a parameter"
                                                                          : nullptr;
-  positions_[&write] = change == nullptr ? Position{*value, stored.invalid} : Position{};
+  // No time zone is a day ahead, so only a mistaken row can have left a cursor there.
+  const bool is_in_future = value && is_point_in_time(cursor.column.type.kind) &&
+                            is_before(as_time(now_ + micros_per_day, cursor.column.type), *value);
+  const bool resumes = change == nullptr && !is_in_future;
+  positions_[&write] = resumes ? Position{*value, stored.invalid, stored.mark} : Position{};
+  if (resumes) origins_[&write] = *value;
   if (write.is_quarantine || (change == nullptr && stored.fingerprint.steps == now.steps))
     return std::nullopt;
 
@@ -60,27 +72,55 @@ std::optional<Diagnostic> Cursors::resume(const Write& write, const Ledger::Stor
       .span = cursor.span,
       .severity = change != nullptr ? Severity::error : Severity::warning,
       .node = cursor.node};
-  if (change != nullptr) throw Error(found);
   return found;
 }
 
-Value Cursors::start_of(const Cursor& cursor) const {
-  Value start;
-  for (const auto& [write, known] : positions_) {
-    const auto& position = known.value;
+Value Cursors::least_position(const Cursor& cursor) const {
+  Value least;
+  for (const auto& [write, position] : positions_) {
     if (&cursor_of(*write) != &cursor) continue;
-    if (is_null(position)) return least_of(cursor.column.type);
-    if (is_null(start) || compare(view(position), view(start)) < 0) start = position;
+    if (is_null(position.value)) return {};
+    if (is_null(least) || is_before(position.value, least)) least = position.value;
   }
-  if (is_null(start)) return least_of(cursor.column.type);
-  return is_null(cursor.lookback) ? start : look_back(start, cursor.lookback, cursor.column.type);
+  return least;
 }
 
-void Cursors::advance(const std::string& extract, const Value& newest) {
-  for (auto& [write, known] : positions_) {
-    auto& position = known.value;
-    if (cursor_of(*write).node != extract || is_null(newest)) continue;
-    if (is_null(position) || compare(view(position), view(newest)) < 0) position = newest;
+LateValues Cursors::start_of(const Cursor& cursor, const Workspace* source) const {
+  const auto& type = cursor.column.type;
+  auto start = least_position(cursor);
+  if (!is_null(start) && !is_null(cursor.lookback)) start = look_back(start, cursor.lookback, type);
+  // A cursor that was stored with no mark can go only by its value, this once.
+  auto first_version = std::numeric_limits<std::int64_t>::max();
+  for (const auto& [write, position] : positions_) {
+    if (source == nullptr || &cursor_of(*write) != &cursor || position.mark.empty()) continue;
+    const auto& table = source->table(cursor.versioned->table);
+    first_version =
+        std::min(first_version, source->connection().first_version_after(table, position.mark));
+  }
+  return {{cursor.parameter(), is_null(start) ? least_of(type) : start},
+          {cursor.version_parameter(), first_version},
+          {cursor.present_parameter(), as_time(now_, type)}};
+}
+
+void Cursors::advance(const Cursor& cursor, const Row& found, const std::string& mark) {
+  const auto& newest = found[0];
+  const auto& furthest = found[1];
+  for (auto& [write, position] : positions_) {
+    if (&cursor_of(*write) != &cursor) continue;
+    auto& value = position.value;
+    if (!is_null(value) && (is_null(furthest) || is_before(furthest, value))) {
+      throw SourceWentBack{
+          {.code = code::cursor_rewound,
+           .message = fmt("`{}` no longer has a row at or past its cursor, so it "
+                          "is read from the beginning",
+                          cursor.node),
+           .hint = "this happens when a source is recreated, or loses its newest row",
+           .span = cursor.span,
+           .severity = Severity::note,
+           .node = cursor.node}};
+    }
+    if (!is_null(newest) && (is_null(value) || is_before(value, newest))) value = newest;
+    position.mark = mark;
   }
 }
 

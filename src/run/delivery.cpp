@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "files/file_writer.hpp"
+#include "files/records.hpp"
 #include "ir/build.hpp"
 #include "pactline/core/format.hpp"
 #include "run/attempt.hpp"
@@ -32,6 +33,13 @@ Delivery::Delivery(const FileWrite& write, const Plan& plan, const RunOptions& o
   expected_ = store_->version(write.file.path);
   existed_ = !expected_->empty();
   if (write.mode == WriteMode::fail && existed_ && !options.may_repeat) refuse_to_replace();
+}
+
+std::int64_t Delivery::count_old_rows() const {
+  const auto& path = write_.file.path;
+  if (!store_ || store_->version(path).empty()) return 0;
+  return count_records(
+      {plan_.local_engine, write_.file, plan_.limits, options_.stop, store_->fetch(path)});
 }
 
 void Delivery::prepare(Workspace& local) {
@@ -71,10 +79,7 @@ void Delivery::prepare_memory(Workspace& local) {
 }
 
 Outcome Delivery::publish() {
-  if (pending_) {
-    pending_->publish();
-    return Outcome::committed;
-  }
+  if (pending_) return pending_->publish() ? Outcome::committed : Outcome::unknown;
   const auto result = staged_->publish(expected_);
   if (result == StagedFile::Result::published) return Outcome::committed;
   if (result == StagedFile::Result::unknown) return Outcome::unknown;

@@ -15,6 +15,8 @@ class Delivery {
   /// Throws if the file cannot be written, or must not be.
   Delivery(const FileWrite& write, const Plan& plan, const RunOptions& options);
 
+  /// Those that the file has now. A table in memory holds nothing that could be lost.
+  [[nodiscard]] std::int64_t count_old_rows() const;
   /// Writes the staged rows aside.
   void prepare(Workspace& local);
   /// Throws if it is known not to have landed.

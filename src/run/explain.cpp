@@ -72,8 +72,9 @@ std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze) {
   auto report = blank_report(plan);
   auto world = real_world(plan, default_local_memory(plan));
   world.connect = [&, connect = world.connect](const Database& database) {
-    const auto keep = [&](std::string text) {
-      found.emplace_back(tracker.activity, &database - plan.databases.data(), std::move(text));
+    const auto keep = [&](const std::string& text) {
+      found.emplace_back(tracker.activity, &database - plan.databases.data(),
+                         plan.hidden.empty() ? text : hide_literals(plan.hidden.hide(text)));
     };
     return std::make_unique<Explainer>(connect(database), analyze, keep);
   };

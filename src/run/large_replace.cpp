@@ -8,7 +8,6 @@ namespace {
 constexpr std::int64_t many_rows = 100'000;
 // To update a row takes three times as long as to delete and insert it along with all the others.
 constexpr std::int64_t most_changed_percent = 30;
-constexpr int differences_offset = 1'000'000;  // Past the numbers of the plan's own stages.
 
 /// Whether a row that is deleted and inserted again loses nothing, and is missed by nothing.
 bool may_rewrite(const sql::Publication& change, const sql::StoredTable& live) {
@@ -47,7 +46,7 @@ Shortcut find_shortcut(const sql::Publication& change, std::int64_t rows, Worksp
     return {.rewrites_all = true};
 
   auto narrowed = change;
-  narrowed.stage.stage += differences_offset;
+  narrowed.stage = workspace.new_stage(change.stage);
   const auto differing = workspace.create_as({narrowed.stage, change.target.fields},
                                              workspace.changes(change).select_differing());
   workspace.gather_statistics(narrowed.stage, differing);

@@ -10,6 +10,8 @@ namespace {
 using ir::Fn;
 
 constexpr std::int64_t format_version = 1;
+/// The mark of a snapshot follows the source's digest, so that the table needs no other column.
+constexpr std::string_view before_mark = " @";
 
 /// Every column is NOT NULL. The format's version comes first, and then the three of the key.
 sql::TableDefinition own_table(ir::TableId id, const std::string& third_of_key, Fields more) {
@@ -202,10 +204,13 @@ std::optional<Ledger::StoredCursor> Ledger::read_cursor(const Cursor& cursor) co
     return to_text(view(cell(table, found[0], name)), Kind::string);
   };
   const auto& invalid = cell(table, found[0], "invalid_rows");
+  const auto source_and_mark = text("source_digest");
+  const auto source = split(source_and_mark, before_mark);
   return StoredCursor{text("cursor_value"),
-                      {text("source_digest"), text("where_digest"), text("parameters_digest"),
+                      {std::string(source.front()), text("where_digest"), text("parameters_digest"),
                        text("steps_digest")},
-                      is_null(invalid) ? 0 : std::get<std::int64_t>(invalid)};
+                      is_null(invalid) ? 0 : std::get<std::int64_t>(invalid),
+                      source.size() > 1 ? std::string(source.back()) : ""};
 }
 
 void Ledger::save_cursor(const Advance& advance, const std::string& run_id) const {
@@ -217,10 +222,16 @@ void Ledger::save_cursor(const Advance& advance, const std::string& run_id) cons
   if (!is_null(advance.value)) insert(table, state_row(advance, run_id));
 }
 
-void Ledger::forget_cursors() const {
-  const auto table = state_table(write_.state_place);
+void Ledger::forget_cursors() const { forget_sink_in(state_table(write_.state_place)); }
+
+void Ledger::forget_runs() const {
+  if (has_notices()) forget_sink_in(notices_table(write_.state_place));
+  forget_sink_in(runs_table(write_.state_place));
+}
+
+void Ledger::forget_sink_in(const sql::TableDefinition& table) const {
   const auto rows = rows_of(table, {{"sink", Kind::string, sink_}});
-  if (!rows || workspace_.fetch(rows).empty()) return;
+  if (!rows || workspace_.fetch(ir::limit(rows, ir::integer(1))).empty()) return;
   workspace_.execute(
       workspace_.statements().delete_where(table.id, {{"sink", Kind::string, sink_}}));
 }
@@ -237,14 +248,14 @@ Row Ledger::run_row(const std::string& run_id, std::int64_t rows, std::int64_t t
 }
 
 Row Ledger::state_row(const Advance& advance, const std::string& run_id) const {
-  const auto& [cursor, value, invalid] = advance;
+  const auto& [cursor, value, invalid, mark] = advance;
   const auto& [source, selection, parameters, steps] = write_.fingerprint;
   return {format_version,
           pipeline_,
           sink_,
           fold(cursor.node),
           to_text(view(value), cursor.column.type.kind),
-          source,
+          mark.empty() ? source : fmt("{}{}{}", source, before_mark, mark),
           selection,
           parameters,
           steps,

@@ -18,6 +18,7 @@ class Ledger {
     std::string value;
     Fingerprint fingerprint;
     std::int64_t invalid = 0;  // The invalid rows that will be read again from here.
+    std::string mark;          // Of the snapshot in which the source was last read, if it has one.
   };
 
   /// Where a load leaves a cursor. A null `value` forgets it.
@@ -25,6 +26,7 @@ class Ledger {
     const Cursor& cursor;
     Value value;
     std::int64_t invalid = 0;
+    std::string mark;
   };
 
   Ledger(Workspace& workspace, std::string pipeline, const Write& write);
@@ -58,6 +60,8 @@ class Ledger {
 
   /// Those of every pipeline, for a sink that has lost its rows.
   void forget_cursors() const;
+  /// The same for the runs, for a sink that has been dropped.
+  void forget_runs() const;
 
  private:
   using Key = std::vector<sql::BoundParameter>;
@@ -66,6 +70,7 @@ class Ledger {
   [[nodiscard]] Row run_row(const std::string& run_id, std::int64_t rows, std::int64_t time) const;
   [[nodiscard]] Row state_row(const Advance& advance, const std::string& run_id) const;
   void upsert(const sql::TableDefinition& table, const Row& values) const;
+  void forget_sink_in(const sql::TableDefinition& table) const;
   void require_columns(const sql::TableDefinition& table) const;
   /// Null if there is no such table yet.
   [[nodiscard]] ir::RelPtr rows_of(const sql::TableDefinition& table, const Key& key) const;

@@ -178,7 +178,7 @@ class Monitor final : public ForwardingConnection {
             .steps = steps,
             .resource = database_.name,
             .dialect = dialect().name(),
-            .sql = statement.text};
+            .sql = supervision_.plan.hidden.hide(statement.text)};
   }
 
   static constexpr auto idle = Clock::time_point::min();

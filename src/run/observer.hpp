@@ -27,8 +27,8 @@ class Observer {
   virtual void on_attempt() {}
   [[nodiscard]] virtual bool wants_invalid_rows() const { return false; }
   /// In the columns of a quarantine, but for the run's id.
-  virtual void on_invalid_rows(const std::string& /*node*/, const Fields& /*fields*/,
-                               BatchReader& /*rows*/) {}
+  virtual void on_invalid_rows(const std::string& /*node*/, const Names& /*rules*/,
+                               const Fields& /*fields*/, BatchReader& /*rows*/) {}
   /// Rows of a file that could not be read, and that fail the run.
   virtual void on_unreadable_rows(const std::string& /*node*/,
                                   const std::vector<Sample>& /*samples*/) {}

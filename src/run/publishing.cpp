@@ -90,7 +90,7 @@ class Publisher {
     const bool skips_unchanged =
         write.mode == WriteMode::append && write.cursor && !write.is_quarantine;
     const auto unchanged = skips_unchanged ? workspace_.execute(change.unstage_unchanged()) : 0;
-    host_.check_keys(write);
+    host_.before_writing(write);
     if (write.mode == WriteMode::replace) return replace_rows(write, report);
     if (write.mode == WriteMode::merge || write.mode == WriteMode::update ||
         write.mode == WriteMode::history)
@@ -181,7 +181,9 @@ class Publisher {
     auto change = publication_of(write);
     if (write.mode != WriteMode::replace) return change;
 
-    change.by_value = false;  // A row in another spelling is stale.
+    // A row in another spelling is stale, unless that is the table's own.
+    change.by_value = std::ranges::any_of(
+        stored(write).columns, [](const auto& column) { return !column.spelling.empty(); });
     // Rows can be matched by key only if the table holds each key once.
     if (write.changes.swaps || shortcut(write).rewrites_all ||
         !stored(write).enforces_unique(change.key))

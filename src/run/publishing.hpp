@@ -17,7 +17,7 @@ struct StagedLoad {
 /// What publishing needs of the run.
 struct PublishingHost {
   std::function<void(const Write&, const std::function<void()>&)> on_behalf_of;
-  std::function<void(const Write&)> check_keys;
+  std::function<void(const Write&)> before_writing;  // After a load's old rows are removed.
 };
 
 /// How a write's mode has staged rows meet live ones.

@@ -68,6 +68,9 @@ class Runner {
     while (true) {
       try {
         return attempt();
+      } catch (const SourceWentBack& finding) {
+        options_.rewound.push_back(finding.note.node);
+        blank_.diagnostics.push_back(finding.note);
       } catch (const Error& error) {
         if (std::ranges::contains(report_.loads, Outcome::unknown, &LoadReport::outcome)) throw;
         throw_if_stopped(options_.stop);
@@ -259,6 +262,7 @@ RunReport run_plan(const Plan& plan, Observer& observer, const RunOptions& optio
   } catch (const Error& error) {
     record_failure(error, report);
   }
+  for (auto& diagnostic : report.diagnostics) plan.hidden.hide_in_samples(diagnostic);
   report.time = std::chrono::steady_clock::now() - start;
   return report;
 }

@@ -55,6 +55,7 @@ class NoteTaker final : public Connection {
     return dialect_.as_stored(queries_.at(described_++)).columns;
   }
   std::string explain(const sql::Statement& /*statement*/, bool /*analyze*/) override { return ""; }
+  std::string mark_snapshot(const sql::StoredTable& /*table*/) override { return "run"; }
   bool has_schema(const ir::TableId& /*table*/) override { return true; }
 
   std::int64_t execute(const sql::Statement& statement) override {
@@ -93,8 +94,9 @@ class NoteTaker final : public Connection {
     if (read == nullptr || read->check.database != id_) return;
     auto& table = read->query ? queries_.emplace_back() : tables_[read->table];
     table.id = read->table;
-    for (const auto& field : ir::fields_of(read->check.rows->columns)) {
-      if (find_named(table.fields, field.name) == nullptr) table.fields.push_back(field);
+    for (const auto& field : std::get<ir::Scan>(read->check.rows->node).fields) {
+      if (find_named(table.fields, field.name) == nullptr)
+        table.fields.push_back({field.name, field.type});
     }
   }
 
@@ -123,6 +125,7 @@ std::vector<ScriptEntry> compile_script(const Plan& plan, bool sinks_exist) {
   Attempt attempt(plan, world, notes.tracker, report);
   attempt.prepare();
   attempt.commit();
+  for (auto& entry : notes.entries) entry.statement.text = plan.hidden.hide(entry.statement.text);
   return std::move(notes.entries);
 }
 

@@ -4,6 +4,7 @@
 
 #include "ir/build.hpp"
 #include "pactline/core/format.hpp"
+#include "plan/checks.hpp"
 
 namespace pactline::core {
 namespace {
@@ -50,7 +51,9 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
   if (stored.type && is_exact_number(column.type.kind) && !always_fits(column.type, *stored.type)) {
     conditions.push_back(fits(value, *stored.type));
   }
-  if (stored.range && is_number(column.type.kind)) {
+  const auto [least, most] = limits_of(column.type);
+  if (stored.range && is_number(column.type.kind) &&
+      !(column.type.is_narrow() && stored.range->least <= least && most <= stored.range->most)) {
     conditions.push_back(ir::call(Fn::greater_or_equal, {value, ir::integer(stored.range->least)}));
     conditions.push_back(ir::call(Fn::less_or_equal, {value, ir::integer(stored.range->most)}));
   }
@@ -61,6 +64,11 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
   for (const auto& text : column.type.kind == Kind::string ? stored.null_texts : Names())
     conditions.push_back(ir::call(Fn::not_equal, {value, ir::text(text)}));
   return conditions;
+}
+
+bool is_within(const std::optional<sql::StoredColumn::Range>& range, const Type& integer) {
+  const auto [least, most] = limits_of(integer);
+  return range && least <= range->least && range->most <= most;
 }
 
 void report_versions(const Write& write, const sql::StoredTable& stored, const Reporter& report) {
@@ -77,16 +85,25 @@ Check match_source(const ReadTable& source, const sql::StoredTable& stored,
                    const sql::Dialect& dialect, Diagnostics& mistakes) {
   auto check = source.check;
   const Reporter report{check.node, source.span, stored, mistakes};
+  const auto names = stored_names(check);
+  for (const auto& column : source.refuses_extra_columns ? names_of(stored.columns) : Names()) {
+    if (has_name(names, column)) continue;
+    report(fmt("has a column `{}`, and contract {} forbids extra columns", column,
+               check.contract.spec.name),
+           "add it to the contract, or leave it out with a `query`");
+  }
   for (auto& rule : check.contract.rules) {
-    if (rule.kind != Rule::Kind::type) continue;
+    if (rule.kind != Rule::Kind::type && !rule.is_range()) continue;
     const auto& wanted = check.contract.row[rule.columns.front()];
-    const auto* column = report.find(wanted.name, "add it to the table, or change the contract");
+    const auto* column =
+        report.find(names[rule.columns.front()], "add it to the table, or change the contract");
     if (column == nullptr) continue;
     if (!dialect.can_read(*column, wanted.type)) {
       report(fmt("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
                  check.contract.spec.name, describe(wanted.type)),
              "declare it as it is stored, and cast it in a step");
-    } else if (!dialect.read({column->name}, *column, wanted.type).conforms) {
+    } else if (rule.is_range() ? is_within(column->range, wanted.type)
+                               : !dialect.read({column->name}, *column, wanted.type).conforms) {
       rule.proof = "by the table's type";
     }
   }
@@ -97,8 +114,10 @@ Check match_sink(const Write& write, const sql::StoredTable& stored, const sql::
                  Diagnostics& mistakes) {
   auto check = write.check;
   const Reporter report{write.node, write.span, stored, mistakes};
-  if (stored.is_view) {
-    report("is a view", "load into a table");
+  if (stored.is_view || stored.is_foreign) {
+    report(stored.is_view ? "is a view"
+                          : "is a foreign table, which a load can neither lock nor commit",
+           stored.is_view ? "load into a table" : "load into the database that holds its rows");
     return check;
   }
   if (stored.is_filtered)

@@ -51,7 +51,7 @@ bool keeps(const Domain& domain, const ColumnValues& column) {
   }
   const bool has_more_than_bounds =
       domain.values || domain.pattern || domain.min_length || domain.max_length;
-  if (!has_more_than_bounds && domain.bounds.empty()) return true;
+  if (!has_more_than_bounds && domain.bounds.empty() && !domain.type.is_narrow()) return true;
   if (!has_more_than_bounds && domain.type.kind == Kind::integer) return ends_keep(domain, column);
   for (std::size_t row = 0; row < column.size(); ++row) {
     if (broken_requirement(domain, column[row])) return false;

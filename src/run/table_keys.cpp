@@ -2,67 +2,31 @@
 
 #include <algorithm>
 
-#include "ir/build.hpp"
 #include "pactline/core/format.hpp"
-#include "plan/draft.hpp"
+#include "run/sink_rows.hpp"
 
 namespace pactline::core {
 namespace {
 
-using ir::Fn;
-using ir::RelPtr;
-
-RelPtr select(const RelPtr& rows, const Names& names) {
-  return ir::project(rows, map_to_vector(names, [&](const auto& name) {
-                       return ir::NamedExpr{name, ir::column_named(rows, name)};
-                     }));
-}
-
-/// The rows that have a partner in `other`, or else those that have none.
-RelPtr with_partner(const RelPtr& rows, const RelPtr& other, const Names& key, bool wanted) {
-  const auto on = map_to_vector(key, [&](const auto& name) {
-    return ir::call(Fn::equal, {ir::column_named(rows, name), ir::column_named(other, name)});
-  });
-  return ir::filter(
-      ir::join(ir::JoinKind::left, rows, other, ir::all_of(on)),
-      ir::call(wanted ? Fn::is_not_null : Fn::is_null, {ir::column_named(other, key.front())}));
-}
-
-/// The live rows of the partitions that no staged row is in. Null is a partition too.
-RelPtr outside_partitions(const RelPtr& live, const RelPtr& staged, const Write& write) {
-  const auto partitions =
-      ir::extend(ir::distinct(select(staged, write.match)), {{"is_staged", ir::boolean(true)}});
-  const auto on = map_to_vector(write.match, [&](const auto& name) {
-    return ir::call(find_named(write.target.fields, name)->nullable ? Fn::not_distinct : Fn::equal,
-                    {ir::column_named(live, name), ir::column_named(partitions, name)});
-  });
-  const auto joined = ir::join(ir::JoinKind::left, live, partitions, ir::all_of(on));
-  return ir::filter(joined, ir::call(Fn::is_null, {ir::ref(joined->columns.back())}));
-}
-
 /// The values that the table will have in these columns. In a transaction, the rows that a write
 /// deletes are gone already.
-RelPtr values_after(const Write& write, const Names& unique, bool has_deleted) {
-  const auto scan = [&](const ir::TableId& table, const char* alias) {
-    return ir::scan(table, alias, ir::new_columns(all_nullable(write.target.fields)));
+ir::RelPtr values_after(const Write& write, const Names& unique, bool has_deleted) {
+  auto needed = unique;
+  needed.append_range(write.match);
+  const auto live = [&] { return live_rows(write, needed); };
+  const auto staged = [&] { return staged_rows(write, needed); };
+  const auto both = [&](const ir::RelPtr& kept, const ir::RelPtr& written) {
+    return ir::union_all({select_columns(kept, unique), select_columns(written, unique)});
   };
-  const auto live = [&] { return scan(write.target.id, "live"); };
-  const auto staged = [&] { return scan(write.fill.table.id, "staged"); };
-  if (write.mode == WriteMode::history) {
-    const auto versions = live();
-    return select(ir::filter(versions, ir::call(Fn::is_null, {ir::ref(versions->columns.back())})),
-                  unique);
-  }
+  if (write.mode == WriteMode::history) return replaced_rows(write, unique);
   if (write.mode == WriteMode::delete_insert && !has_deleted)
-    return ir::union_all(
-        {select(outside_partitions(live(), staged(), write), unique), select(staged(), unique)});
+    return both(untouched_rows(write, unique), staged());
   if (write.mode != WriteMode::merge && write.mode != WriteMode::update)
-    return ir::union_all({select(live(), unique), select(staged(), unique)});
-  if (unique == write.match) return select(live(), unique);
-  const auto written =
-      write.mode == WriteMode::merge ? staged() : with_partner(staged(), live(), write.match, true);
-  return ir::union_all({select(with_partner(live(), staged(), write.match, false), unique),
-                        select(written, unique)});
+    return both(live(), staged());
+  if (unique == write.match) return select_columns(live(), unique);
+  return both(
+      without_partner(live(), staged(), write.match),
+      write.mode == WriteMode::merge ? staged() : with_partner(staged(), live(), write.match));
 }
 
 Check check_unique(const Write& write, const Names& unique, const Workspace& workspace) {

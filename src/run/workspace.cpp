@@ -6,6 +6,27 @@
 #include "pactline/core/format.hpp"
 
 namespace pactline::core {
+namespace {
+
+bool has_spellings(const Type& type, const sql::Dialect& dialect) {
+  const Kind kind = type.kind;
+  return !dialect.has_one_spelling(type) && (is_point_in_time(kind) || kind == Kind::time ||
+                                             kind == Kind::uuid || kind == Kind::boolean);
+}
+
+/// The text of one value of a column that is not null.
+ir::RelPtr any_value(const ir::TableId& table, const Field& field) {
+  const auto rows =
+      ir::make_rel(ir::Scan{table,
+                            "live",
+                            {{field.name, field.type, ir::Access::text},
+                             {field.name, field.type, ir::Access::is_null}}},
+                   ir::new_columns({{"sample", Kind::string}, {"is_null", Kind::boolean}}));
+  return ir::limit(ir::filter(rows, ir::call(ir::Fn::negation, {ir::ref(rows->columns.back())})),
+                   ir::integer(1));
+}
+
+}  // namespace
 
 const sql::StoredTable* Workspace::inspect(const ir::TableId& table) {
   if (!catalog_.contains(table)) {
@@ -89,7 +110,7 @@ sql::TableDefinition Workspace::enter(const sql::TableDefinition& table) {
   if (table.id.stage != 0) {
     real.id.name = fmt("_pactline_stage_{}_{}", token_, table.id.stage);
     real.id = connection_->claim_stage(real.id);
-    stages_.push_back(table.id);
+    stages_.emplace_back(table.id, dialect().as_stored(real));
   }
   catalog_[table.id] = dialect().as_stored(real);
   return real;
@@ -131,13 +152,52 @@ void Workspace::complete(const sql::TableDefinition& table) {
   }
 }
 
+template <class Rows>
+std::int64_t Workspace::fill_in_place_of(sql::TableDefinition stage, const Rows& rows) {
+  const auto old = std::exchange(stage.id, new_stage(stage.id));
+  create(stage);
+  const auto count = fill(stage.id, statements().insert(stage, rows));
+  stand_in(old, stage.id);
+  return count;
+}
+
+std::int64_t Workspace::restage(const sql::TableDefinition& stage, const ir::RelPtr& rows) {
+  return fill_in_place_of(stage, rows);
+}
+
+std::int64_t Workspace::restage(const sql::TableDefinition& stage, const sql::Statement& rows) {
+  return fill_in_place_of(stage, rows);
+}
+
+Names Workspace::adopt_spellings(const sql::TableDefinition& sink) {
+  Names unknown;
+  for (auto& column : catalog_.at(sink.id).columns) {
+    const auto* field = find_named(sink.fields, column.name);
+    if (field == nullptr || !has_spellings(field->type, dialect())) continue;
+    const auto found = fetch(any_value(sink.id, *field));
+    const auto* sample = found.empty() ? nullptr : std::get_if<std::string>(found[0].data());
+    if (!dialect().adopt_spelling(column, field->type,
+                                  sample != nullptr ? std::optional(*sample) : std::nullopt))
+      unknown.push_back(field->name);
+  }
+  return unknown;
+}
+
 std::int64_t Workspace::count(const sql::Statement& query) const {
-  return std::get<std::int64_t>(read_all(*connection_->query(query)).at(0).at(0));
+  return std::get<std::int64_t>(read_all(*connection_->query(with_late_values(query))).at(0).at(0));
 }
 
 std::int64_t Workspace::count_rows(const ir::TableId& table) const {
-  return count(statements().select(
-      ir::aggregate(ir::scan(table, "live", {}), {}, {{"rows", ir::call(ir::Fn::count, {})}})));
+  return count_rows(ir::scan(table, "live", {}));
+}
+
+std::int64_t Workspace::count_rows(const ir::RelPtr& rows) const {
+  return count(
+      statements().select(ir::aggregate(rows, {}, {{"rows", ir::call(ir::Fn::count, {})}})));
+}
+
+bool Workspace::has_rows(const ir::TableId& table) const {
+  return count_rows(ir::limit(ir::scan(table, "live", {}), ir::integer(1))) > 0;
 }
 
 sql::Statement Workspace::with_late_values(sql::Statement statement) const {
@@ -148,7 +208,10 @@ sql::Statement Workspace::with_late_values(sql::Statement statement) const {
 }
 
 void Workspace::drop_stages() {
-  for (const auto& stage : stages_) execute(statements().drop_table(stage));
+  for (const auto& [id, stored] : stages_) {
+    catalog_[id] = stored;  // Another may have been standing in for it.
+    execute(statements().drop_table(id));
+  }
   stages_.clear();
 }
 

@@ -50,6 +50,18 @@ class Workspace {
   void stand_in(const ir::TableId& stage, const ir::TableId& table) {
     catalog_[stage] = catalog_.at(table);
   }
+  /// A name for a staging table that the plan does not have, in the schema of one that it has.
+  ir::TableId new_stage(ir::TableId beside) {
+    beside.stage = ++last_stage_;
+    return beside;
+  }
+  /// Fills a new table with `rows`, which may read `stage`, and has it stand in for that. Returns
+  /// their number.
+  std::int64_t restage(const sql::TableDefinition& stage, const ir::RelPtr& rows);
+  std::int64_t restage(const sql::TableDefinition& stage, const sql::Statement& rows);
+  /// Makes what is written to a sink follow the spellings of the values that it holds, or returns
+  /// the columns for which it cannot.
+  Names adopt_spellings(const sql::TableDefinition& sink);
   void drop_stages();
 
   [[nodiscard]] sql::CommitScope commit_scope() const {
@@ -71,10 +83,14 @@ class Workspace {
   /// The one number that a query gives.
   [[nodiscard]] std::int64_t count(const sql::Statement& query) const;
   [[nodiscard]] std::int64_t count_rows(const ir::TableId& table) const;
+  [[nodiscard]] std::int64_t count_rows(const ir::RelPtr& rows) const;
+  [[nodiscard]] bool has_rows(const ir::TableId& table) const;
 
  private:
   /// Makes a new table known, under its real name, and creates its schema.
   sql::TableDefinition enter(const sql::TableDefinition& table);
+  template <class Rows>
+  std::int64_t fill_in_place_of(sql::TableDefinition stage, const Rows& rows);
   std::int64_t execute_creation(const sql::TableDefinition& real,
                                 const sql::Statement& statement) const;
   [[nodiscard]] sql::Statement with_late_values(sql::Statement statement) const;
@@ -83,7 +99,8 @@ class Workspace {
   std::string token_;
   const LateValues& late_values_;
   sql::Catalog catalog_;
-  std::vector<ir::TableId> stages_;
+  std::vector<std::pair<ir::TableId, sql::StoredTable>> stages_;
+  int last_stage_ = 1'000'000;  // Past the numbers of the plan's own.
   std::set<ir::TableId> schemas_;
   std::vector<sql::Statement>* collected_ = nullptr;
 };

@@ -18,7 +18,8 @@ Changes::Changes(const Dialect& dialect, const Catalog& catalog, Publication pub
 std::vector<Statement> Changes::prepare() const {
   const Replacement replacement{
       stage_.id, live_.id, dialect_.quote(live_.find(change_.target.fields.front().name)->name),
-      map_to_vector(change_.key, [&](const auto& name) { return dialect_.quote(name); })};
+      map_to_vector(change_.key, [&](const auto& name) { return dialect_.quote(name); }),
+      live_.needs_row_identity};
   return map_to_vector(dialect_.before_replace(replacement),
                        [](const auto& text) { return Statement{text}; });
 }
@@ -214,7 +215,10 @@ Sql Changes::live_key(std::string_view alias, const std::string& name) const {
 }
 
 Sql Changes::staged_key(const std::string& name) const {
-  return dialect_.exactly(staged_value(name), *live_.find(name));
+  const auto& stored = *live_.find(name);
+  // A live value is then compared in Pactline's own spelling.
+  const bool keeps_spelling = change_.by_value && !stored.spelling.empty();
+  return dialect_.exactly(keeps_spelling ? Sql{staged_column(name)} : staged_value(name), stored);
 }
 
 Names Changes::compare(const Names& names, Match match, std::string_view alias) const {

@@ -45,6 +45,11 @@ Sql Dialect::sortable(const Sql& value, const Type& /*type*/) const { return val
 Sql Dialect::join_key(const Sql& value, const Type& /*type*/) const { return value; }
 
 TypeMapping Dialect::map_column(const TableDefinition& table, const Field& field) const {
+  // A staging table must also hold the values that are out of range.
+  if (const auto narrow = field.type.is_narrow() && table.id.stage == 0
+                              ? narrow_type(field.type.width)
+                              : std::nullopt)
+    return {*narrow};
   return table.is_indexed(field.name) ? map_key_type(field.type, table.decimals)
                                       : map_type(field.type, table.decimals);
 }

@@ -134,6 +134,7 @@ QueryPrinter::Block QueryPrinter::build_scan(const ir::Scan& scan, const ir::Col
         break;
       case ir::Access::is_null: text = postfix(column, "IS NULL"); break;
       case ir::Access::text: text = dialect_.read_as_text(column, stored); break;
+      case ir::Access::version: text = dialect_.row_version(alias); break;
     }
   }
   return block;

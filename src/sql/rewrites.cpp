@@ -4,6 +4,7 @@
 
 #include "ir/build.hpp"
 #include "ir/catalog.hpp"
+#include "sql/centering.hpp"
 #include "sql/guards.hpp"
 #include "sql/joined_subqueries.hpp"
 
@@ -137,6 +138,7 @@ class ChainBreaker {
 RelPtr lower(const RelPtr& query, const Capabilities& capabilities) {
   auto lowered = ir::rewrite(query, [&](RelPtr rel) {
     rel = simplify_filter(rel);
+    if (!capabilities.stable_variance) rel = center_statistics(rel);
     if (!capabilities.checks_subquery_rows) rel = ir::map_exprs(rel, refuse_second_rows);
     if (!capabilities.range_edges_saturate) rel = ir::map_exprs(rel, widen_range_key);
     const bool takes_full_join =

@@ -83,10 +83,14 @@ Statement Statements::create_table(const TableDefinition& table, bool with_const
                            dialect_.table_options(table))});
 }
 
-Statement Statements::select_as_columns(const ir::RelPtr& query) const {
+Statement Statements::select_as_columns(const TableDefinition& table,
+                                        const ir::RelPtr& query) const {
+  auto field = table.fields.begin();
   auto printed =
       QueryPrinter(dialect_, catalog_).print(query, [&](const Sql& value, const Type& type) {
-        return dialect_.as_column(value, type);
+        const auto& own = *field++;
+        return own.type.is_narrow() ? cast(value, dialect_.map_column(table, own).declared)
+                                    : dialect_.as_column(value, type);
       });
   printed.text = finish(printed.text);
   return printed;

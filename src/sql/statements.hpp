@@ -25,7 +25,8 @@ class Statements {
   /// Without `with_constraints`, `add_constraints` supplies them later.
   [[nodiscard]] Statement create_table(const TableDefinition& table, bool with_constraints) const;
   /// A query whose columns have exactly the engine's types, for `create_table_as`.
-  [[nodiscard]] Statement select_as_columns(const ir::RelPtr& query) const;
+  [[nodiscard]] Statement select_as_columns(const TableDefinition& table,
+                                            const ir::RelPtr& query) const;
   /// With no constraint at all.
   [[nodiscard]] Statement create_table_as(const TableDefinition& table, Statement query) const;
   /// Nothing if it has none.

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <random>
 
+#include "base/descriptor.hpp"
 #include "base/files.hpp"
 #include "pactline/core/format.hpp"
 
@@ -19,38 +20,11 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view aside_prefix = ".pactline-aside-";
 
-/// An open file or folder. Closing it ends its lock.
-class Descriptor {
- public:
-  Descriptor(const fs::path& path, int flags, mode_t mode = 0)
-      : number_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 Version version_of(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
   return fmt("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
              status.st_mtim.tv_nsec);
-}
-
-/// Removes what killed runs left. A live run holds the lock of its own.
-void sweep(const fs::path& folder) {
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (!entry.path().filename().string().starts_with(aside_prefix)) continue;
-    const Descriptor left(entry.path(), O_RDONLY | O_NONBLOCK);
-    if (flock(left.get(), LOCK_EX | LOCK_NB) == 0) fs::remove(entry.path(), ignored);
-  }
 }
 
 /// A hidden file in the target's folder, so that a rename publishes it.
@@ -64,7 +38,7 @@ class Aside final : public StagedFile {
     file_ = {name, folder_ / fmt("{}{:08x}{:08x}", aside_prefix, chance(), chance())};
     const Descriptor folder(folder_, O_RDONLY);
     flock(folder.get(), LOCK_EX);
-    sweep(folder_);
+    remove_abandoned(folder_, aside_prefix);
     create();
   }
   ~Aside() override { unlink(file_.path.c_str()); }

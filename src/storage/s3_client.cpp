@@ -213,16 +213,20 @@ S3Reply S3Client::send_once(const S3Request& request) {
   if (curl_header* etag = nullptr;
       curl_easy_header(curl, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK)
     reply.etag = etag->value;
-  read_error(reply);
+  read_error(reply, request.result);
   return std::move(reply);
 }
 
-// The end of an upload can fail after its status of 200 has been sent.
-void S3Client::read_error(S3Reply& reply) const {
+// A request can fail after its status of 200 has been sent, so only a whole result shows success.
+void S3Client::read_error(S3Reply& reply, const char* result) const {
   pugi::xml_document document;
-  document.load_string(reply.body.c_str());
+  const bool is_whole = document.load_string(reply.body.c_str());
   const auto error = document.child("Error");
-  if (reply.status / 100 == 2 && error.empty()) return;
+  if (reply.status / 100 == 2 && error.empty()) {
+    if (result != nullptr && !(is_whole && !document.child(result).empty()))
+      reply.problem = fmt("the server's answer has no whole {}, as S3's would", result);
+    return;
+  }
   reply.code = error.child_value("Code");
   reply.problem = error.empty() ? fmt("the server answered {}", reply.status)
                                 : fmt("{} ({})", error.child_value("Message"), reply.code);

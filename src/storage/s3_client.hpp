@@ -16,6 +16,7 @@ struct S3Request {
   std::string_view body;
   std::FILE* into = nullptr;  // Takes the body of a good reply.
   bool heeds_stop = true;
+  const char* result = nullptr;  // The XML element that a good reply must consist of, if any.
 };
 
 struct S3Reply {
@@ -46,7 +47,7 @@ class S3Client {
   [[nodiscard]] std::string url_of(const S3Request& request) const;
   void authenticate(Names& headers) const;
   S3Reply send_once(const S3Request& request);
-  void read_error(S3Reply& reply) const;
+  void read_error(S3Reply& reply, const char* result) const;
 
   std::string endpoint_;  // Empty for Amazon's.
   std::string region_;

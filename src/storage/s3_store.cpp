@@ -22,10 +22,9 @@ S3Reply require_good(S3Reply reply, const S3Client& client, std::string_view act
        fmt("cannot {} {}: {}", action, name, reply.problem), client.hint_for(reply));
 }
 
-pugi::xml_node root_of(const S3Reply& reply, const char* root, pugi::xml_document& document) {
+pugi::xml_node root_of(const S3Reply& reply, pugi::xml_document& document) {
   document.load_string(reply.body.c_str());
-  if (const auto found = document.child(root)) return found;
-  fail(code::cannot_connect, {}, "the server's answer is not that of S3", "check the endpoint");
+  return document.document_element();
 }
 
 LocalFile temporary_copy(const std::string& name) {
@@ -50,8 +49,15 @@ class Upload final : public StagedFile {
 
   void begin() {
     pugi::xml_document document;
-    const auto reply = send({"POST", file_.name, {{"uploads", ""}}, {binary_content}});
-    id_ = root_of(reply, "InitiateMultipartUploadResult", document).child_value("UploadId");
+    const auto reply = send({"POST",
+                             file_.name,
+                             {{"uploads", ""}},
+                             {binary_content},
+                             "",
+                             nullptr,
+                             true,
+                             "InitiateMultipartUploadResult"});
+    id_ = root_of(reply, document).child_value("UploadId");
   }
 
   void seal() override {
@@ -81,8 +87,14 @@ class Upload final : public StagedFile {
     if (expected)
       headers.push_back(expected->empty() ? "If-None-Match: *" : "If-Match: " + *expected);
     const auto parts = list_of_parts();
-    const auto reply =
-        client_.send({"POST", file_.name, {{"uploadId", id_}}, headers, parts, nullptr, false});
+    const auto reply = client_.send({"POST",
+                                     file_.name,
+                                     {{"uploadId", id_}},
+                                     headers,
+                                     parts,
+                                     nullptr,
+                                     false,
+                                     "CompleteMultipartUploadResult"});
     // A repeat is refused if the first request landed after all.
     if (!reply.is_good() && (reply.is_transient() || reply.was_repeated)) return Result::unknown;
     if (reply.status == 412 || reply.status == 409) return Result::overtaken;
@@ -146,10 +158,11 @@ class S3Store final : public Store {
     const auto key = pattern.substr(bucket.size() + 1);
     S3Request request{
         "GET", bucket, {{"list-type", "2"}, {"prefix", key.substr(0, key.find_first_of("*?["))}}};
+    request.result = "ListBucketResult";
     for (Names found;;) {
       pugi::xml_document document;
-      const auto page = root_of(require_good(client_.send(request), client_, "list", pattern),
-                                "ListBucketResult", document);
+      const auto page =
+          root_of(require_good(client_.send(request), client_, "list", pattern), document);
       for (const auto object : page.children("Contents")) {
         const auto name = bucket + "/" + object.child_value("Key");
         if (!name.ends_with('/')) found.push_back(name);  // Consoles make these to show a folder.

@@ -61,17 +61,23 @@ std::optional<std::string> as_element(const Cell& value, Kind kind) {
 }
 
 std::expected<std::string, std::string> parse_array(std::string_view text, const Type& element) {
+  return parse_array(text, element.kind,
+                     [&](std::string_view written) { return parse_value(written, element); });
+}
+
+std::expected<std::string, std::string> parse_array(std::string_view text, Kind element,
+                                                    const ElementReader& read) {
   auto elements = !is_text(text)          ? std::nullopt
                   : text.starts_with('{') ? split_braces(text)
                                           : split_brackets(text);
   if (!elements) return std::unexpected("is not an array like [1, 2]");
   for (auto& written : *elements) {
     if (!written) continue;
-    const auto value = parse_value(*written, element);
+    const auto value = read(*written);
     if (!value) return std::unexpected("has an element that " + value.error());
-    written = as_element(view(*value), element.kind);
+    written = as_element(view(*value), element);
   }
-  return array_of(*elements, element.kind);
+  return array_of(*elements, element);
 }
 
 }  // namespace pactline::core

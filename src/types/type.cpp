@@ -38,6 +38,7 @@ std::string to_string(Kind kind) {
 
 std::string to_string(const Type& type) {
   if (type.kind == Kind::array) return fmt("array<{}>", to_string(type.element()));
+  if (type.is_narrow()) return type.width == Width::int16 ? "int16" : "int32";
   if (type.kind != Kind::decimal) return to_string(type.kind);
   return fmt("decimal({},{})", type.precision, type.scale);
 }
@@ -52,8 +53,12 @@ std::optional<Type> parse_type(std::string_view text) {
   static const RE2 sized(R"(decimal\s*\(\s*(\d{1,2})\s*,\s*(\d{1,2})\s*\))");
   const auto name = fold(strip(text));
   if (name.starts_with("array<") && name.ends_with('>') && name.rfind('<') == 5) {
-    return parse_type(name.substr(6, name.size() - 7)).transform(Type::array_of);
+    const auto element = parse_type(name.substr(6, name.size() - 7));
+    return element && !element->is_narrow() ? std::optional(Type::array_of(*element))
+                                            : std::nullopt;
   }
+  if (name == "int16") return Type::integer(Width::int16);
+  if (name == "int32") return Type::integer(Width::int32);
   int precision = 0;
   int scale = 0;
   if (RE2::FullMatch(name, sized, &precision, &scale)) {
@@ -61,7 +66,7 @@ std::optional<Type> parse_type(std::string_view text) {
     return Type::decimal(precision, scale);
   }
   for (const Kind kind : scalar_kinds()) {
-    if (name == to_string(kind)) return kind == Kind::decimal ? default_decimal : kind;
+    if (name == to_string(kind)) return kind == Kind::decimal ? bare_decimal : kind;
   }
   return std::nullopt;
 }
@@ -69,6 +74,13 @@ std::optional<Type> parse_type(std::string_view text) {
 bool same_family(const Type& a, const Type& b) {
   return (a.kind == b.kind && a.element_kind == b.element_kind) ||
          (is_exact_number(a.kind) && is_exact_number(b.kind));
+}
+
+std::pair<std::int64_t, std::int64_t> limits_of(const Type& integer) {
+  const std::int64_t most = integer.width == Width::int16   ? INT16_MAX
+                            : integer.width == Width::int32 ? INT32_MAX
+                                                            : INT64_MAX;
+  return {-most - 1, most};
 }
 
 bool always_fits(const Type& from, const Type& to) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expected>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,5 +26,9 @@ std::optional<std::string> as_element(const Cell& value, Kind kind);
 
 /// Reads `[1, null]` or PostgreSQL's `{1,NULL}`. On failure, says what is wrong with the text.
 std::expected<std::string, std::string> parse_array(std::string_view text, const Type& element);
+/// The same, with another way to read each element.
+using ElementReader = std::function<std::expected<Value, std::string>(std::string_view)>;
+std::expected<std::string, std::string> parse_array(std::string_view text, Kind element,
+                                                    const ElementReader& read);
 
 }  // namespace pactline::core

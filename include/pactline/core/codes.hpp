@@ -62,6 +62,7 @@ constexpr Code sql_ambiguous_name{"PMSQL103", invalid_project};
 constexpr Code sql_unsupported{"PMSQL104", invalid_project};
 constexpr Code sql_grouping{"PMSQL105", invalid_project};
 constexpr Code raw_sql_used{"PMSQL201", no_plan};
+constexpr Code truncated_quotient{"PMSQL202", invalid_project};
 constexpr Code inexact_decimal{"PMSQL204", execution};
 
 constexpr Code needs_fallback{"PMPLAN101", no_plan};
@@ -82,6 +83,8 @@ constexpr Code dropped_rows{"PMDATA105", bad_data};
 constexpr Code ambiguous_column{"PMDATA106", bad_data};
 constexpr Code settled_column{"PMDATA107", bad_data};
 constexpr Code quality_warning{"PMDATA108", bad_data};
+constexpr Code rows_would_be_lost{"PMDATA109", bad_data};
+constexpr Code rows_held_back{"PMDATA110", bad_data};
 constexpr Code test_failed{"PMDATA201", bad_data};
 constexpr Code engines_disagree{"PMDATA202", bad_data};
 
@@ -97,11 +100,14 @@ constexpr Code already_published{"PMEXEC108", execution};
 constexpr Code run_cancelled{"PMEXEC109", cancelled};
 constexpr Code file_not_written{"PMEXEC110", execution};
 constexpr Code user_code_failed{"PMEXEC111", execution};
+constexpr Code cursor_rewound{"PMEXEC112", execution};
+constexpr Code sequence_unchecked{"PMEXEC113", execution};
 constexpr Code cannot_connect{"PMEXEC201", environment};
 constexpr Code missing_table{"PMEXEC202", environment};
 constexpr Code unreadable_state{"PMEXEC203", environment};
 constexpr Code lineage_not_sent{"PMEXEC204", environment};
 constexpr Code unusable_engine{"PMEXEC205", environment};
+constexpr Code output_failed{"PMEXEC206", environment};
 
 }  // namespace code
 }  // namespace pactline::core

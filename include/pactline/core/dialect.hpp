@@ -16,6 +16,13 @@ enum class CommitScope {
   statement,  // One statement, and so one table.
 };
 
+/// What a cursor can know of a row that commits after one with a greater value.
+enum class LateCommits {
+  unseen,      // Nothing, so it needs a `lookback`.
+  versioned,   // Each row has a version: see `Dialect::row_version`.
+  impossible,  // There is one writer at a time.
+};
+
 /// What shared code may ask about an engine. It never asks for the engine's name.
 struct Capabilities {
   /// Without this, the engine is only read.
@@ -96,6 +103,9 @@ struct Capabilities {
   bool update_from = true;
   /// `DELETE FROM t AS a` is enough. Otherwise it is `DELETE a FROM t AS a`.
   bool delete_aliases = true;
+  /// The variance of floats keeps its digits when they are large and close together.
+  bool stable_variance = true;
+  LateCommits late_commits = LateCommits::unseen;
 
   /// Null unless a column's name starts with one of the `reserved_prefixes`.
   [[nodiscard]] const std::string* reserved_prefix_of(std::string_view column) const;
@@ -140,8 +150,9 @@ struct ColumnReading {
 struct Replacement {
   ir::TableId stage;
   ir::TableId target;
-  std::string any_column;  // Of the target's that are written.
-  Names key;               // Empty unless rows will be matched by it.
+  std::string any_column;           // Of the target's that are written.
+  Names key;                        // Empty unless rows will be matched by it.
+  bool needs_row_identity = false;  // As the target's StoredTable says.
 };
 
 /// Everything about an engine's SQL. It calls no client library, so it works offline.
@@ -202,7 +213,11 @@ class Dialect {
   [[nodiscard]] virtual TypeMapping map_key_type(const Type& type, DecimalStorage decimals) const {
     return map_type(type, decimals);
   }
-  /// One of those two, for a column of a table.
+  /// The column type that has exactly the range of an `int16` or an `int32`, if the engine has one.
+  [[nodiscard]] virtual std::optional<std::string> narrow_type(Width /*width*/) const {
+    return std::nullopt;
+  }
+  /// One of those three, for a column of a table.
   [[nodiscard]] TypeMapping map_column(const TableDefinition& table, const Field& field) const;
   /// What follows the columns in CREATE TABLE, with a space before it.
   [[nodiscard]] virtual std::string table_options(const TableDefinition& /*table*/) const {
@@ -223,8 +238,19 @@ class Dialect {
   /// For a column that `can_read`. Strings must then compare and sort by code point.
   [[nodiscard]] virtual ColumnReading read(const Sql& column, const StoredColumn& stored,
                                            const Type& type) const = 0;
+  /// An integer for the transaction that wrote a row of the table with this quoted alias. Later
+  /// transactions have greater ones. Only a dialect with `LateCommits::versioned` is asked.
+  [[nodiscard]] virtual Sql row_version(const std::string& /*alias*/) const {
+    return literal({}, Kind::integer);
+  }
   /// Whether equal values of the type are stored alike, whichever client wrote them.
   [[nodiscard]] virtual bool has_one_spelling(const Type& /*type*/) const { return true; }
+  /// For a type with several spellings: sets the column's `spelling` to that of `sample`, which is
+  /// one of its values as text, if it has any. False if values cannot be written in that way.
+  [[nodiscard]] virtual bool adopt_spelling(StoredColumn& /*column*/, const Type& /*type*/,
+                                            const std::optional<std::string>& /*sample*/) const {
+    return true;
+  }
   /// Whether a query works on values of the type in the very form in which they are stored.
   [[nodiscard]] virtual bool computes_as_stored(const Type& /*type*/) const { return true; }
   /// Whatever a column holds, as text.

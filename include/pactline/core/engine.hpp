@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -33,6 +34,15 @@ class EngineError : public Error {
 /// Fills a table that a swap has made.
 using TableFiller = std::function<void(const ir::TableId& table)>;
 
+/// A source that a transaction is going to read.
+struct SourceRead {
+  std::string node;
+  Span span;
+  std::optional<ir::TableId> table;  // Nothing for a `query`.
+  sql::Statement query;
+  bool accepts_hidden_rows = false;  // `row_security: accept`
+};
+
 /// One session, with at most one transaction. Destroying it rolls that back.
 /// Methods throw EngineError. No other may be called while a reader from `query` is in use.
 class Connection {
@@ -52,6 +62,12 @@ class Connection {
   /// Asks the running statement to fail. Any thread may call it, and it does not throw.
   virtual void cancel() = 0;
 
+  /// Comes before `begin`, for an engine whose snapshot does not outlast a TRUNCATE or a rename, or
+  /// that can hide rows from a user.
+  virtual void expect_reads(std::span<const SourceRead> /*sources*/) {}
+  /// Comes after the last read of those sources. It fails with Cause::conflict if the snapshot has
+  /// not held for all that was read.
+  virtual void finish_reading() {}
   /// Locks `sinks` against other runs, even those that do not exist yet, and then takes one
   /// snapshot for all reads.
   virtual void begin(std::span<const ir::TableId> sinks) = 0;
@@ -61,6 +77,8 @@ class Connection {
   virtual std::vector<sql::StoredColumn> describe(const sql::Statement& query) = 0;
   /// For a table that `describe` gave. When in doubt, it promises nothing.
   virtual sql::Guarantees guarantees(const sql::StoredTable& /*table*/) { return {}; }
+  /// The name under which a table exists, or would be created.
+  virtual ir::TableId qualify(const ir::TableId& table) { return table; }
   /// Whether the schema of a table exists. Only an engine that claims `schemas` is asked.
   virtual bool has_schema(const ir::TableId& table) = 0;
   /// The real name for a staging table that is about to be made.
@@ -85,6 +103,28 @@ class Connection {
   /// Only an engine that claims `swaps` is asked.
   virtual void swap_table(const ir::TableId& /*table*/, const TableFiller& /*fill*/) {
     fail_internally(dialect().name() + " cannot swap tables");
+  }
+
+  /// Only an engine with `LateCommits::versioned` is asked these two. A mark stands for this
+  /// transaction's snapshot, and is stored with a cursor. It is empty if the rows of the table have
+  /// no versions that this user can read.
+  virtual std::string mark_snapshot(const sql::StoredTable& /*table*/) { return ""; }
+  /// No row with a lower version was missing from the marked snapshot. When in doubt, the least
+  /// integer.
+  virtual std::int64_t first_version_after(const sql::StoredTable& /*table*/,
+                                           const std::string& /*mark*/) {
+    return std::numeric_limits<std::int64_t>::min();
+  }
+  /// Moves the sequences that fill these columns past the values in the table. Returns the names of
+  /// those that this user may not look at.
+  virtual Names advance_sequences(const ir::TableId& /*table*/, const Names& /*columns*/) {
+    return {};
+  }
+  /// Outside a transaction, runs `work` while it holds a lock that all sessions of the database can
+  /// see. False if another has it: that is how two connections learn that they share a database.
+  virtual bool with_lock(std::int64_t /*key*/, const std::function<void()>& work) {
+    work();
+    return true;
   }
 
   /// The engine's own plan. With `analyze`, the statement runs.

@@ -13,6 +13,8 @@ class ForwardingConnection : public Connection {
   [[nodiscard]] std::string version() const override { return inner_->version(); }
   [[nodiscard]] std::string backend_id() const override { return inner_->backend_id(); }
   void cancel() override { inner_->cancel(); }
+  void expect_reads(std::span<const SourceRead> sources) override { next().expect_reads(sources); }
+  void finish_reading() override { next().finish_reading(); }
   void begin(std::span<const ir::TableId> sinks) override { next().begin(sinks); }
   std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
     return next().describe(table);
@@ -23,6 +25,7 @@ class ForwardingConnection : public Connection {
   sql::Guarantees guarantees(const sql::StoredTable& table) override {
     return next().guarantees(table);
   }
+  ir::TableId qualify(const ir::TableId& table) override { return next().qualify(table); }
   bool has_schema(const ir::TableId& table) override { return next().has_schema(table); }
   ir::TableId claim_stage(const ir::TableId& proposed) override {
     return next().claim_stage(proposed);
@@ -44,6 +47,19 @@ class ForwardingConnection : public Connection {
   }
   void swap_table(const ir::TableId& table, const TableFiller& fill) override {
     next().swap_table(table, fill);
+  }
+  std::string mark_snapshot(const sql::StoredTable& table) override {
+    return next().mark_snapshot(table);
+  }
+  std::int64_t first_version_after(const sql::StoredTable& table,
+                                   const std::string& mark) override {
+    return next().first_version_after(table, mark);
+  }
+  Names advance_sequences(const ir::TableId& table, const Names& columns) override {
+    return next().advance_sequences(table, columns);
+  }
+  bool with_lock(std::int64_t key, const std::function<void()>& work) override {
+    return next().with_lock(key, work);
   }
   std::string explain(const sql::Statement& statement, bool analyze) override {
     return next().explain(statement, analyze);

@@ -162,7 +162,6 @@ enum class Fn : std::uint8_t {
   covar_samp,
   corr,
   regr_slope,
-  regr_intercept,
   percentile_cont,
   percentile_disc,
   mode,

@@ -65,8 +65,8 @@ class PendingRows {
 
   /// Throws ValueError for a value that the table cannot hold.
   virtual void add(const Batch& batch) = 0;
-  /// Puts them in the place of the table's rows, at once.
-  virtual void publish() noexcept = 0;
+  /// Puts them in the place of the table's rows, at once. False if that may not have happened.
+  [[nodiscard]] virtual bool publish() noexcept = 0;
 };
 
 /// Rows in this process, which an asset can stand for. Any thread may call it.

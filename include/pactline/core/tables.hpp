@@ -32,6 +32,8 @@ struct StoredColumn {
   bool compares_exactly = true;  // False under a collation, or for an enum.
   bool not_null = false;         // For new rows. Old ones may have been let off.
   bool has_default = false;
+  /// If its values are spelt otherwise than Pactline would: SQL that respells the value `{0}`.
+  std::string spelling{};
 };
 
 /// One that points at the table that has it in `referenced_by`.
@@ -80,6 +82,10 @@ struct StoredTable {
   bool is_owned = true;
   /// Something of its own, or of a partition, may skip a row or react to one.
   bool has_triggers = false;
+  /// Its rows are in another database.
+  bool is_foreign = false;
+  /// The engine will not update or delete its rows until it is told how a replica can find them.
+  bool needs_row_identity = false;
   std::optional<NativeQuery> definition;
   std::vector<StoredColumn> columns;
   /// Sets of columns that the engine keeps unique over all rows, at each statement.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,6 +31,25 @@ enum class Kind : std::uint8_t {
 
 constexpr int max_precision = 38;
 
+/// Which of PostgreSQL's types an integer has. Engines compute all of them with 64 bits. It decides
+/// what `sum` gives, and for the first two a column's range. A later one holds the earlier ones.
+enum class Width : std::uint8_t {
+  int16,
+  int32,
+  computed32,  // PostgreSQL's `integer`, as a literal or arithmetic gives it. It has no range here.
+  int64,
+  summed,  // Comes from a sum of narrower ones, where a division is easily taken to keep a
+           // fraction.
+};
+
+/// How many places a decimal has as text. PostgreSQL keeps a number of places with each value, and
+/// Pactline one for the whole column.
+enum class Places : std::uint8_t {
+  fixed,    // Its scale.
+  unknown,  // They differ from value to value, as in a bare `numeric`.
+  trimmed,  // As few as the value needs.
+};
+
 /// A kind, with what a decimal or an array needs beside it.
 struct Type {
   constexpr Type() = default;
@@ -40,7 +60,13 @@ struct Type {
     type.scale = scale;
     return type;
   }
+  static constexpr Type integer(Width width) {
+    Type type(Kind::integer);
+    type.width = width;
+    return type;
+  }
   static constexpr Type array_of(Type element) {
+    element.width = std::max(element.width, Width::computed32);
     element.element_kind = std::exchange(element.kind, Kind::array);
     return element;
   }
@@ -50,16 +76,29 @@ struct Type {
     type.kind = std::exchange(type.element_kind, Kind::unknown);
     return type;
   }
-  bool operator==(const Type&) const = default;
+  /// Whether its values must fit in 16 or 32 bits.
+  [[nodiscard]] constexpr bool is_narrow() const { return width < Width::computed32; }
+  /// Whether engines hold the two alike, so it ignores `width` and `places`.
+  constexpr bool operator==(const Type& other) const {
+    return kind == other.kind && element_kind == other.element_kind &&
+           precision == other.precision && scale == other.scale;
+  }
 
   Kind kind = Kind::unknown;
   Kind element_kind = Kind::unknown;
+  Width width = Width::int64;
+  Places places = Places::fixed;
   int precision = 0;  // Of a decimal, or of an array's decimals.
   int scale = 0;
 };
 
-/// What `decimal` alone means.
 constexpr Type default_decimal = Type::decimal(max_precision, 9);
+/// What `decimal` alone means.
+constexpr Type bare_decimal = [] {
+  auto type = default_decimal;
+  type.places = Places::unknown;
+  return type;
+}();
 
 /// How decimals are stored where the engine has no exact type for them.
 enum class DecimalStorage {
@@ -101,7 +140,10 @@ constexpr bool can_be_key(Kind kind) { return is_comparable(kind) && kind != Kin
 constexpr Type as_decimal(const Type& type) {
   return type.kind == Kind::integer ? Type::decimal(19, 0) : type;
 }
-/// Whether every value of `from` is also a value of `to`.
+/// The least and the greatest value of an integer type.
+std::pair<std::int64_t, std::int64_t> limits_of(const Type& integer);
+/// Whether every value of `from` is also a value of `to`. A narrow integer's range is a rule of its
+/// own, and does not count here.
 bool always_fits(const Type& from, const Type& to);
 
 }  // namespace pactline::core

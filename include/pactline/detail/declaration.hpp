@@ -35,6 +35,8 @@ class Declaration {
   void limit(std::size_t member, std::int64_t least, std::int64_t most);
   void allow(std::size_t member, std::span<const std::string_view> values, Where where);
   void set(std::size_t member, std::string_view key, const Text& value, Where where);
+  void set_source(std::size_t member, std::string_view name, Where where);
+  void narrow(std::size_t member, core::Width width);
 
   void rename(std::string_view name);
   void set(std::string_view key, std::string_view value, Where where);

@@ -10,8 +10,8 @@ namespace {
 
 /// For the script. Without `<`, nothing in it can end its element.
 Html lineage_data(const Lineage& lineage) {
-  const auto as_list = [](const ColumnSources& sources) {
-    return Document(map_to_vector(sources, [](const ColumnSource& source) {
+  const auto as_list = [](const ColumnInputs& sources) {
+    return Document(map_to_vector(sources, [](const ColumnInput& source) {
       return Document::array({source.place.node, source.place.column, to_string(source.link)});
     }));
   };

@@ -32,6 +32,8 @@ class Dialect final : public sql::Dialect {
     capabilities_.subqueries_by_row = false;
     capabilities_.range_edges_saturate = false;
     capabilities_.deletes_parent_after_child = false;
+    capabilities_.stable_variance = false;
+    capabilities_.late_commits = sql::LateCommits::impossible;
     add_functions(spellings_);
   }
 
@@ -76,6 +78,10 @@ class Dialect final : public sql::Dialect {
   [[nodiscard]] sql::TypeMapping map_type(const Type& type,
                                           DecimalStorage /*decimals*/) const override {
     return {type_name(type)};
+  }
+
+  [[nodiscard]] std::optional<std::string> narrow_type(Width width) const override {
+    return width == Width::int16 ? "SMALLINT" : "INTEGER";
   }
 
   [[nodiscard]] sql::ColumnReading read(const Sql& column, const sql::StoredColumn& stored,

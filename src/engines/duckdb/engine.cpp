@@ -2,6 +2,7 @@
 
 #include "engines/duckdb/catalog.hpp"
 #include "engines/duckdb/dialect.hpp"
+#include "engines/duckdb/sequences.hpp"
 #include "engines/duckdb/streams.hpp"
 #include "pactline/core/format.hpp"
 
@@ -119,6 +120,11 @@ class DuckDbConnection final : public Connection {
     session_.execute({definition.front()});
     fill(table);
     for (const auto& index : std::span(definition).subspan(1)) session_.execute({index});
+  }
+
+  Names advance_sequences(const ir::TableId& table, const Names& columns) override {
+    duckdb::advance_sequences(session_, *dialect_, table, columns);
+    return {};
   }
 
   std::string explain(const sql::Statement& statement, bool analyze) override {

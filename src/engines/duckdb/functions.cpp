@@ -138,9 +138,8 @@ void add_aggregates(sql::Spellings& spellings) {
   spellings.add(Fn::percentile_cont, percentile_cont);
   spellings.add(Fn::sum, sum_exactly);
   spellings.add(Fn::sum, sum_floats, on(Kind::floating));
-  for (const Fn function :
-       {Fn::var_pop, Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop, Fn::covar_samp,
-        Fn::corr, Fn::regr_slope, Fn::regr_intercept})
+  for (const Fn function : {Fn::var_pop, Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp,
+                            Fn::covar_pop, Fn::covar_samp, Fn::corr, Fn::regr_slope})
     spellings.add(function, statistic);
 }
 

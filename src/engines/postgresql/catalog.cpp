@@ -13,9 +13,17 @@ constexpr auto table_query = R"(
          row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE'),
          c.relhasrules OR c.relkind = 'r' AND c.relhassubclass OR EXISTS (
       SELECT FROM pg_trigger WHERE NOT tgisinternal
-        AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
+        AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
+         c.relkind = 'f',
+         c.relreplident = 'd' AND EXISTS (SELECT FROM pg_publication WHERE pubupdate OR pubdelete)
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'f', 'v', 'm'))";
+
+// PostgreSQL refuses to change a row that it publishes, unless a subscriber could find that row.
+constexpr auto unidentified_query = R"(
+  SELECT FROM pg_publication_tables JOIN pg_publication USING (pubname)
+  WHERE schemaname = $2 AND tablename = $3 AND (pubupdate OR pubdelete)
+    AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = $1 AND indisprimary))";
 
 // A domain is followed down to its base type.
 constexpr auto columns_query = R"(
@@ -160,7 +168,11 @@ std::optional<sql::StoredTable> describe_table(Session& session, const std::stri
                          .may_vary = found[0][4] == "t",
                          .is_filtered = found[0][6] == "t",
                          .is_owned = found[0][7] == "t",
-                         .has_triggers = found[0][8] == "t"};
+                         .has_triggers = found[0][8] == "t",
+                         .is_foreign = found[0][9] == "t"};
+  table.needs_row_identity =
+      table.is_owned && found[0][10] == "t" &&
+      !session.rows(unidentified_query, {oid[0], table.id.schema, table.id.name}).empty();
   // Their rows are read with its own, but its keys do not cover them.
   const bool has_heirs = found[0][5] == "t";
   for (const auto& row : session.rows(columns_query, oid)) {

@@ -46,7 +46,8 @@ class Dialect final : public sql::Dialect {
                      .keys_after_load = true,
                      .parallel_create_as = true,
                      .narrows_replaces = true,
-                     .full_joins = false};
+                     .full_joins = false,
+                     .late_commits = sql::LateCommits::versioned};
     phrases_.create_stage = "CREATE UNLOGGED TABLE";
     phrases_.analyze = "ANALYZE";
     phrases_.assume_cached = "SET LOCAL random_page_cost = 1";
@@ -87,6 +88,10 @@ class Dialect final : public sql::Dialect {
     return {type_name(type)};
   }
 
+  [[nodiscard]] std::optional<std::string> narrow_type(Width width) const override {
+    return width == Width::int16 ? "smallint" : "integer";
+  }
+
   // COPY would write over an identity that INSERT may not.
   [[nodiscard]] bool loads_directly(const sql::StoredColumn& stored,
                                     const Type& type) const override {
@@ -121,6 +126,17 @@ class Dialect final : public sql::Dialect {
     }
   }
 
+  // `xmin` has only the low 32 bits of a transaction's id, so its distance from a known one is
+  // taken. A row from before a wraparound then counts as old, unless it happens to be within that
+  // distance.
+  [[nodiscard]] Sql row_version(const std::string& alias) const override {
+    return {
+        fmt("((SELECT CAST(CAST(known AS text) AS bigint) + age(CAST(known AS xid))"
+            " FROM pg_snapshot_xmin(pg_current_snapshot()) AS known)"
+            " - (CAST(age({}.xmin) AS bigint) & 4294967295))",
+            alias)};
+  }
+
   [[nodiscard]] Sql as_column(const Sql& value, const Type& type) const override {
     const auto typed = sql::cast(value, type_name(type));
     return type.kind == Kind::string || type.element_kind == Kind::string
@@ -141,10 +157,16 @@ class Dialect final : public sql::Dialect {
                : by_code_point(sql::cast(column, "text"));
   }
 
-  // Without statistics, the planner would join the two tables row by row.
   [[nodiscard]] Names before_replace(const sql::Replacement& replacement) const override {
-    if (replacement.key.empty() || replacement.stage.stage == 0) return {};
-    return {fmt("ANALYZE {} ({})", table_name(replacement.stage), join(replacement.key, ", "))};
+    Names statements;
+    if (replacement.needs_row_identity)
+      statements.push_back(
+          fmt("ALTER TABLE {} REPLICA IDENTITY FULL", table_name(replacement.target)));
+    // Without statistics, the planner would join the two tables row by row.
+    if (!replacement.key.empty() && replacement.stage.stage != 0)
+      statements.push_back(
+          fmt("ANALYZE {} ({})", table_name(replacement.stage), join(replacement.key, ", ")));
+    return statements;
   }
 };
 

@@ -6,6 +6,8 @@
 
 #include "engines/postgresql/catalog.hpp"
 #include "engines/postgresql/dialect.hpp"
+#include "engines/postgresql/sequences.hpp"
+#include "engines/postgresql/snapshot.hpp"
 #include "engines/postgresql/swap.hpp"
 #include "engines/postgresql/wire.hpp"
 #include "pactline/core/format.hpp"
@@ -61,24 +63,39 @@ class PostgresConnection final : public Connection {
   }
   void cancel() override { session_.cancel(); }
 
-  // LOCK takes no snapshot, so the first query sees whatever a run before it committed.
+  void expect_reads(std::span<const SourceRead> sources) override {
+    sources_.assign_range(sources);
+  }
+
+  // LOCK takes no snapshot, so the first query sees whatever was committed before the locks. But it
+  // cannot lock a materialized view, a table with grants only on its columns, or what a query
+  // reads.
   void begin(std::span<const ir::TableId> sinks) override {
-    while (true) {
-      start_transaction();
-      unlocked_.clear();
-      for (const auto& sink : sinks) {
-        if (!lock(sink)) unlocked_.insert(sink);
-      }
-      // Waiting for a name does take one. If the table has come in the meantime, that is stale.
-      for (const auto& sink : unlocked_) lock_name(sink);
-      if (std::ranges::none_of(unlocked_, [&](const auto& sink) { return lock(sink); })) return;
-      rollback();
+    const auto deadline = std::chrono::steady_clock::now() + terms_.limits.lock_timeout;
+    std::set<std::string> read_tables;
+    for (const auto& source : sources_) {
+      if (source.table) read_tables.insert(dialect_->table_name(*source.table));
     }
+    for (;; rollback()) {
+      if (!start_locked(sinks, read_tables)) continue;
+      const auto replaced = plan_sources();
+      if (replaced.empty()) return;
+      if (std::chrono::steady_clock::now() > deadline) report_replaced(replaced, Cause::lock);
+      read_tables.insert_range(replaced);
+    }
+  }
+
+  // A function may have read more tables, and a partition can be attached in spite of the locks.
+  void finish_reading() override {
+    if (sources_.empty()) return;
+    if (const auto replaced = find_replaced(session_); !replaced.empty())
+      report_replaced(replaced, Cause::conflict);
+    if (terms_.intent == Intent::write) session_.run("SET LOCAL row_security = on");
   }
 
   std::optional<sql::StoredTable> describe(const ir::TableId& table) override {
     auto stored = describe_table(session_, dialect_->table_name(table));
-    if (stored && !stored->is_view && unlocked_.contains(table)) {
+    if (stored && !stored->is_view && !stored->is_foreign && unlocked_.contains(table)) {
       throw EngineError(Cause::collision, dialect_->name(),
                         "another session has just created " + table.name, "");
     }
@@ -92,10 +109,20 @@ class PostgresConnection final : public Connection {
   // The lock keeps the table as it is. Without one, a rename could put another in its place.
   sql::Guarantees guarantees(const sql::StoredTable& table) override {
     const auto name = dialect_->table_name(table.id);
-    const bool is_held = !table.is_view && !table.may_vary &&
-                         attempt(fmt("LOCK TABLE ONLY {} IN ACCESS SHARE MODE NOWAIT", name),
-                                 {"55P03", "42501", "42P01", "42809"});
+    const bool is_held =
+        !table.is_view && !table.may_vary &&
+        session_.attempt(fmt("LOCK TABLE ONLY {} IN ACCESS SHARE MODE NOWAIT", name),
+                         {"55P03", "42501", "42P01", "42809"});
     return is_held ? find_guarantees(session_, name) : sql::Guarantees();
+  }
+
+  ir::TableId qualify(const ir::TableId& table) override {
+    if (!table.schema.empty()) return table;
+    constexpr auto query =
+        "SELECT coalesce((SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = "
+        "relnamespace"
+        " WHERE c.oid = to_regclass($1)), current_schema())";
+    return {session_.rows(query, {dialect_->table_name(table)}).at(0)[0], table.name};
   }
 
   bool has_schema(const ir::TableId& table) override {
@@ -141,6 +168,30 @@ class PostgresConnection final : public Connection {
     postgresql::swap_table(session_, *dialect_, table, fill);
   }
 
+  std::string mark_snapshot(const sql::StoredTable& table) override {
+    return postgresql::mark_snapshot(session_, dialect_->table_name(table.id));
+  }
+
+  std::int64_t first_version_after(const sql::StoredTable& table,
+                                   const std::string& mark) override {
+    return postgresql::first_version_after(session_, dialect_->table_name(table.id), mark);
+  }
+
+  Names advance_sequences(const ir::TableId& table, const Names& columns) override {
+    return postgresql::advance_sequences(session_, *dialect_, table, columns);
+  }
+
+  // The lock is a transaction's, so that a pooler cannot leave it with another client.
+  bool with_lock(std::int64_t key, const std::function<void()>& work) override {
+    start_transaction();
+    const bool is_held =
+        session_.rows("SELECT pg_try_advisory_xact_lock($1)", {std::to_string(key)}).at(0)[0] ==
+        "t";
+    if (is_held) work();
+    rollback();
+    return is_held;
+  }
+
   std::string explain(const sql::Statement& statement, bool analyze) override {
     const sql::Statement plan{(analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + statement.text,
                               statement.parameters,
@@ -167,25 +218,60 @@ class PostgresConnection final : public Connection {
   void rollback() override { session_.run("ROLLBACK"); }
 
  private:
-  // The settings are LOCAL, so that they do not outlive the transaction behind a pooler.
+  // The settings are LOCAL, so that they do not outlive the transaction behind a pooler. A run is
+  // idle here for as long as it works elsewhere, so keepalives find a dead client, and not a
+  // timeout.
   void start_transaction() {
-    session_.run(
-        fmt("BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {}; SET LOCAL "
-            "TimeZone = 'UTC';"
-            " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL extra_float_digits = 1; SET LOCAL "
-            "bytea_output = 'hex';"
-            " SET LOCAL IntervalStyle = 'postgres'",
-            terms_.intent == Intent::read ? " READ ONLY" : "",
-            std::min<std::int64_t>(terms_.limits.lock_timeout.count(),
-                                   std::numeric_limits<int>::max())));
+    session_.run(fmt(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ{}; SET LOCAL lock_timeout = {};"
+        " SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_keepalives_idle = 60;"
+        " SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';"
+        " SET LOCAL extra_float_digits = 1; SET LOCAL bytea_output = 'hex';"
+        " SET LOCAL IntervalStyle = 'postgres'",
+        terms_.intent == Intent::read ? " READ ONLY" : "",
+        std::min<std::int64_t>(terms_.limits.lock_timeout.count(),
+                               std::numeric_limits<int>::max())));
     // With this, a killed run's statement ends and frees its locks. Not every platform has it.
-    attempt("SET LOCAL client_connection_check_interval = 1000", {"22023"});
+    session_.attempt("SET LOCAL client_connection_check_interval = 1000", {"22023"});
+  }
+
+  /// False if the transaction must start again.
+  bool start_locked(std::span<const ir::TableId> sinks, const std::set<std::string>& read_tables) {
+    start_transaction();
+    unlocked_.clear();
+    for (const auto& sink : sinks) {
+      if (!lock(sink)) unlocked_.insert(sink);
+    }
+    for (const auto& table : read_tables) {
+      session_.attempt(fmt("LOCK TABLE {} IN ACCESS SHARE MODE", table),
+                       {"42P01", "3F000", "42809", "42501"});
+    }
+    // Waiting for a name takes the snapshot. If the table has come in the meantime, that is stale.
+    for (const auto& sink : unlocked_) lock_name(sink);
+    return std::ranges::none_of(unlocked_, [&](const auto& sink) { return lock(sink); });
+  }
+
+  /// Returns what has been replaced since the snapshot. Row security stays off, which makes it an
+  /// error, unless a source accepts it: a function in a query shows its tables only when it runs.
+  Names plan_sources() {
+    if (sources_.empty()) return {};
+    for (const auto& source : sources_) plan_source(session_, source);
+    const bool accepts = std::ranges::any_of(sources_, &SourceRead::accepts_hidden_rows);
+    session_.run(fmt("SET LOCAL row_security = {}", accepts ? "on" : "off"));
+    return find_replaced(session_);
+  }
+
+  [[noreturn]] void report_replaced(const Names& tables, Cause cause) const {
+    throw EngineError(
+        cause, dialect_->name(),
+        fmt("another session replaced {} while the run was reading it", join(tables, ", ")), "");
   }
 
   /// False if there is no such table to lock.
   bool lock(const ir::TableId& table) {
-    return attempt(fmt("LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE", dialect_->table_name(table)),
-                   {"42P01", "3F000", "42809"});
+    return session_.attempt(
+        fmt("LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE", dialect_->table_name(table)),
+        {"42P01", "3F000", "42809"});
   }
 
   void lock_name(const ir::TableId& table) {
@@ -193,18 +279,6 @@ class PostgresConnection final : public Connection {
         "SELECT pg_advisory_xact_lock(hashtextextended(concat('pactline ', coalesce(nullif($1, "
         "''), current_schema()), '.', $2::text), 0))",
         {table.schema, table.name});
-  }
-
-  /// False if the statement fails with one of these states, which leaves the transaction usable.
-  bool attempt(const std::string& statement, const Names& harmless) {
-    try {
-      session_.run(fmt("SAVEPOINT trying; {}; RELEASE trying", statement));
-      return true;
-    } catch (const EngineError& error) {
-      if (!std::ranges::contains(harmless, error.diagnostics.front().backend_code)) throw;
-      session_.run("ROLLBACK TO trying; RELEASE trying");
-      return false;
-    }
   }
 
   void put(std::string_view bytes) {
@@ -223,12 +297,13 @@ class PostgresConnection final : public Connection {
   std::unique_ptr<sql::Dialect> dialect_;
   Terms terms_;
   std::set<ir::TableId> unlocked_;
+  std::vector<SourceRead> sources_;
 };
 
 class PostgresEngine final : public Engine {
  public:
   [[nodiscard]] EngineInfo info() const override {
-    return {header_version, "tested with 18", fmt("libpq {}", PQlibVersion() / 10000)};
+    return {header_version, "tested with 15 and 18", fmt("libpq {}", PQlibVersion() / 10000)};
   }
   [[nodiscard]] const sql::Dialect& dialect() const override { return *dialect_; }
   [[nodiscard]] Names schemes() const override { return {"postgresql", "postgres"}; }

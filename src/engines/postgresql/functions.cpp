@@ -192,8 +192,8 @@ void add_text_functions(sql::Spellings& spellings, const std::string& case_colla
 void add_aggregates(sql::Spellings& spellings) {
   spellings.add_same_names({Fn::sum, Fn::bool_and, Fn::bool_or, Fn::string_agg, Fn::var_pop,
                             Fn::var_samp, Fn::stddev_pop, Fn::stddev_samp, Fn::covar_pop,
-                            Fn::covar_samp, Fn::corr, Fn::regr_slope, Fn::regr_intercept,
-                            Fn::percentile_cont, Fn::percentile_disc, Fn::mode});
+                            Fn::covar_samp, Fn::corr, Fn::regr_slope, Fn::percentile_cont,
+                            Fn::percentile_disc, Fn::mode});
   spellings.add(Fn::sum, within_precision(call_named("sum")), on(Kind::decimal));
   for (const Kind kind : {Kind::boolean, Kind::uuid, Kind::binary}) {
     spellings.add(Fn::min, extreme_through_text("min"), on(kind));

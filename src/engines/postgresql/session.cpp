@@ -57,6 +57,18 @@ std::string first_line(std::string_view text) {
   return std::string(text.substr(0, text.find('\n')));
 }
 
+/// `work` makes and releases the savepoint itself, so that it can do so in the same round trip.
+bool in_savepoint(Session& session, const Names& harmless, const std::function<void()>& work) try {
+  work();
+  return true;
+} catch (const EngineError& error) {
+  const auto& state = error.diagnostics.front().backend_code;
+  if (std::ranges::none_of(harmless, [&](const auto& start) { return state.starts_with(start); }))
+    throw;
+  session.run("ROLLBACK TO trying; RELEASE trying");
+  return false;
+}
+
 }  // namespace
 
 // libpq would end the password at its first `@` or `/`, and then echo the rest as a host name.
@@ -164,6 +176,19 @@ void Session::cancel() {
 
 Result Session::run(const std::string& script) { return checked(PQexec(get(), script.c_str())); }
 
+bool Session::attempt(const std::function<void()>& work, const Names& harmless) {
+  return in_savepoint(*this, harmless, [&] {
+    run("SAVEPOINT trying");
+    work();
+    run("RELEASE trying");
+  });
+}
+
+bool Session::attempt(const std::string& script, const Names& harmless) {
+  return in_savepoint(*this, harmless,
+                      [&] { run(fmt("SAVEPOINT trying; {}; RELEASE trying", script)); });
+}
+
 std::vector<Names> Session::rows(const std::string& query, const Names& parameters) {
   const auto values = map_to_vector(parameters, &std::string::c_str);
   const auto result = checked(PQexecParams(get(), query.c_str(), static_cast<int>(values.size()),
@@ -215,6 +240,18 @@ void Session::raise(const PGresult* result) const {
   const auto state = field(PG_DIAG_SQLSTATE);
   const auto message =
       state.empty() ? first_line(PQerrorMessage(get())) : field(PG_DIAG_MESSAGE_PRIMARY);
+  // The state is that of any missing privilege, and the message may be in any language.
+  if (field(PG_DIAG_SOURCE_FUNCTION) == "check_enable_rls") {
+    throw Error(Diagnostic{
+        .code = code::wrong_shape,
+        .message = "row security hides rows from this user, and a load would take them for "
+                   "deleted: " +
+                   message,
+        .hint =
+            "read as a role with BYPASSRLS, or set `row_security: accept` on the source's asset",
+        .dialect = "postgresql",
+        .backend_code = state});
+  }
   throw EngineError(cause_of(state, field(PG_DIAG_TABLE_NAME)), "postgresql", message, state);
 }
 

@@ -23,6 +23,10 @@ class Session {
 
   /// Several statements, with no parameters.
   Result run(const std::string& script);
+  /// Runs `work` in a savepoint. False if it fails with one of the `harmless` states, or the start
+  /// of one, which leaves the transaction usable.
+  bool attempt(const std::function<void()>& work, const Names& harmless);
+  bool attempt(const std::string& script, const Names& harmless);
   /// One query, with text parameters and text results. Null comes back as the empty string.
   std::vector<Names> rows(const std::string& query, const Names& parameters);
   /// The columns that a query would give.

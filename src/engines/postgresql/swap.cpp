@@ -16,17 +16,20 @@ constexpr auto obstacles_query = R"(
     AND d.classid NOT IN ('pg_attrdef'::regclass, 'pg_statistic_ext'::regclass)
     AND NOT (d.classid = 'pg_type'::regclass AND d.deptype = 'i')
   UNION SELECT 'partitioning, inheritance or row security' FROM pg_class
-  WHERE oid = $1::regclass AND (relkind <> 'r' OR relrowsecurity OR oid IN (SELECT inhrelid FROM pg_inherits))
+  WHERE oid = $1::regclass AND (relkind <> 'r' OR relrowsecurity OR relforcerowsecurity OR oid IN (SELECT inhrelid FROM pg_inherits))
+  UNION SELECT 'a security label' FROM pg_seclabel WHERE classoid = 'pg_class'::regclass AND objoid = $1::regclass
   UNION SELECT 'publication ' || pubname FROM pg_publication_tables WHERE to_regclass(format('%I.%I', schemaname, tablename)) = $1::regclass
   ORDER BY 1)";
 
 // Each gives statements. $1 is the table, and $2 its twin.
 constexpr auto create_query = R"(
-  SELECT format('CREATE %s TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS) %s %s',
+  SELECT format('CREATE %s TABLE %s (LIKE %s INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS) USING %I %s %s',
                 CASE relpersistence WHEN 'u' THEN 'UNLOGGED' END, $2::text, oid::regclass,
-                'WITH (' || array_to_string(reloptions, ', ') || ')',
+                (SELECT amname FROM pg_am WHERE oid = relam),
+                'WITH (' || array_to_string(nullif(reloptions || ARRAY(
+                  SELECT 'toast.' || unnest(reloptions) FROM pg_class WHERE oid = t.reltoastrelid), '{}'), ', ') || ')',
                 (SELECT format('TABLESPACE %I', spcname) FROM pg_tablespace WHERE oid = reltablespace))
-  FROM pg_class WHERE oid = $1::regclass)";
+  FROM pg_class t WHERE oid = $1::regclass)";
 
 // An index's name is taken until the old table goes, so each is built under a passing one.
 constexpr auto index_definitions_query = R"(
@@ -61,6 +64,15 @@ constexpr auto afterwards_query = R"(
   FROM pg_index WHERE indrelid = $1::regclass
   UNION ALL SELECT format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, conrelid::regclass, obj_description(oid, 'pg_constraint'))
   FROM pg_constraint WHERE conrelid = $1::regclass AND contype IN ('p', 'u', 'x', 'f')
+  UNION ALL SELECT format('ALTER TABLE %s ALTER %I SET %s', attrelid::regclass, attname, setting)
+  FROM pg_attribute, unnest(ARRAY['STATISTICS ' || nullif(attstattarget, -1), '(' || array_to_string(attoptions, ', ') || ')']) AS setting
+  WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped AND setting IS NOT NULL
+  UNION ALL SELECT format('ALTER INDEX %s ALTER %s SET STATISTICS %s', indexrelid::regclass, attnum, attstattarget)
+  FROM pg_index JOIN pg_attribute ON attrelid = indexrelid WHERE indrelid = $1::regclass AND attstattarget >= 0
+  UNION ALL SELECT format('ALTER INDEX %s SET (%s)', indexrelid::regclass, array_to_string(reloptions, ', '))
+  FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND reloptions IS NOT NULL
+  UNION ALL SELECT format('ALTER INDEX %s SET TABLESPACE %I', indexrelid::regclass, spcname)
+  FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_tablespace s ON s.oid = reltablespace WHERE indrelid = $1::regclass
   UNION ALL SELECT pg_get_statisticsobjdef(oid) FROM pg_statistic_ext WHERE stxrelid = $1::regclass)";
 
 // The twin starts with the default privileges, which may be wider than the table's.

@@ -33,6 +33,20 @@ int direction_of(const CallSite& site) {
   return by->months <= 0 && by->days <= 0 && by->micros <= 0 ? -1 : 0;
 }
 
+// Before version 17, the function wraps around where this arithmetic fails.
+Sql make_interval(const CallSite& site) {
+  const auto in_units = [&](std::size_t large, std::int64_t factor) {
+    return sql::infix(sql::infix(site.args[large], "*", sql::number(factor), Precedence::product),
+                      "+", site.args[large + 1], Precedence::sum);
+  };
+  const auto zero = sql::number(0);
+  const auto whole = sql::function(
+      "make_interval", {zero, in_units(0, 12), zero, in_units(2, 7), site.args[4], site.args[5]});
+  return sql::infix(whole, "+",
+                    sql::infix(site.args[6], "*", {"INTERVAL '1 second'"}, Precedence::product),
+                    Precedence::sum);
+}
+
 Spelling within_years(Spelling spelling) {
   return [spelling = std::move(spelling)](const CallSite& site) {
     const Kind kind = site.type.kind;
@@ -75,7 +89,7 @@ void add_time_functions(sql::Spellings& spellings) {
   spellings.add(Fn::date_bin, within_years(sql::call_named("date_bin")));
   spellings.add(Fn::from_epoch, within_years(sql::call_named("to_timestamp")));
   spellings.add(Fn::make_date, within_years(with_small_integers(sql::call_named("make_date"))));
-  spellings.add(Fn::make_interval, with_small_integers(sql::call_named("make_interval")));
+  spellings.add(Fn::make_interval, with_small_integers(make_interval));
   spellings.add_same_names({Fn::age, Fn::date_trunc, Fn::to_char});
 }
 

@@ -1,6 +1,7 @@
 #include "engines/sqlite/dialect.hpp"
 
 #include "driver/routines.hpp"
+#include "engines/sqlite/stored_spellings.hpp"
 #include "ir/build.hpp"
 #include "pactline/core/format.hpp"
 
@@ -73,7 +74,8 @@ class Dialect final : public sql::Dialect {
                      .checks_subquery_rows = false,
                      .nested_recursion = false,
                      .range_frames = false,
-                     .interval_keys = false};
+                     .interval_keys = false,
+                     .late_commits = sql::LateCommits::impossible};
     // A table can declare ON CONFLICT IGNORE or REPLACE, and either would lose rows silently.
     phrases_.insert_into = "INSERT OR ABORT INTO";
     phrases_.update = "UPDATE OR ABORT";
@@ -149,7 +151,13 @@ class Dialect final : public sql::Dialect {
       case Kind::decimal: return (affinity == Affinity::text) == (decimals == DecimalStorage::text);
       case Kind::string:
       case Kind::json: return affinity == Affinity::text;
-      default: return true;  // Dates, times and uuids never look like numbers.
+      case Kind::date:
+      case Kind::time:
+      case Kind::timestamp:
+      case Kind::timestamptz:
+        // Text would stay text there, among the application's counts of seconds or days.
+        return affinity == Affinity::text || affinity == Affinity::numeric;
+      default: return true;  // Intervals and uuids never look like numbers.
     }
   }
 
@@ -180,6 +188,17 @@ class Dialect final : public sql::Dialect {
 
   [[nodiscard]] bool has_one_spelling(const Type& type) const override {
     return type.kind == Kind::integer || type.kind == Kind::string || type.kind == Kind::binary;
+  }
+
+  [[nodiscard]] bool adopt_spelling(sql::StoredColumn& column, const Type& type,
+                                    const std::optional<std::string>& sample) const override {
+    const auto spelling = spelling_like(sample, column.declared, type.kind);
+    column.spelling = spelling.value_or("");
+    return spelling.has_value();
+  }
+
+  [[nodiscard]] Sql assign(const Sql& staged, const sql::StoredColumn& target) const override {
+    return target.spelling.empty() ? staged : Sql{replace_all(target.spelling, "{0}", staged.text)};
   }
 
   [[nodiscard]] bool computes_as_stored(const Type& type) const override {

@@ -99,6 +99,13 @@ class TableReader {
     if (find_named(contract_.columns, column.name) != nullptr)
       fail(code::repeated_name, name.span, fmt("`{}` is repeated", column.name),
            "names are matched without regard to case: keep one");
+    if (const auto* from = odcs_custom(property, odcs_mark::from))
+      column.from = as_column_source(*from);
+    if (const auto* unknown = unknown_physical_type(property)) {
+      rules_.refuse(column.name + ".physicalType", *unknown,
+                    fmt("`{}` is not a type that Pactline knows, and there is no `logicalType`",
+                        unknown->text));
+    }
     read_odcs_options(property, column, rules_);
     column.unique =
         yaml::flag_at(property, "unique") && is_comparable_for(column, property, "unique");
@@ -253,6 +260,7 @@ Contract read_odcs_table(const yaml::Node& document, const yaml::Node& table,
   if (contract.description.empty()) contract.description = description_of(document);
   contract.was_inferred = odcs_custom(table, odcs_mark::inferred) != nullptr;
   contract.has_open_types = odcs_custom(table, odcs_mark::open_types) != nullptr;
+  contract.refuses_extra_columns = odcs_custom(table, odcs_mark::no_extra_columns) != nullptr;
   TableReader(table, contract, warnings).read(document);
   return contract;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/odcs_marks.hpp"
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 #include "project/reading.hpp"
@@ -89,6 +90,10 @@ Type decimal_of(const PhysicalType& physical, const yaml::Node& property) {
 }
 
 Type integer_of(const yaml::Node& property) {
+  const auto* marked = odcs_custom(property, odcs_mark::type);
+  if (const auto type = marked != nullptr ? parse_type(marked->text) : std::nullopt;
+      type && type->is_narrow())
+    return *type;
   const auto format = format_of(property);
   if (format == "u64") return Type::decimal(20, 0);
   return format == "i128" || format == "u128" ? Type::decimal(max_precision, 0) : Kind::integer;
@@ -172,6 +177,20 @@ Type odcs_type(const yaml::Node& property) {
                Names{"string", "integer", "number", "boolean", "date", "timestamp", "time",
                      "object", "array"},
                "types"));
+}
+
+const yaml::Node* unknown_physical_type(const yaml::Node& property) {
+  const auto* written = property.get("physicalType");
+  const auto* items = property.get("items");
+  if (written != nullptr && property.get("logicalType") == nullptr &&
+      property.get("properties") == nullptr) {
+    const auto physical = parse_physical(yaml::as_text(*written));
+    const bool has_unknown_elements =
+        items == nullptr && !physical.element.empty() &&
+        kind_of(parse_physical(physical.element).name) == Kind::unknown;
+    if (kind_of(physical.name) == Kind::unknown || has_unknown_elements) return written;
+  }
+  return items != nullptr ? unknown_physical_type(*items) : nullptr;
 }
 
 std::optional<Value> odcs_value(const std::string& text, const ColumnSpec& column) {

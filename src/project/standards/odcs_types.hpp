@@ -28,4 +28,7 @@ const yaml::Node* odcs_option(const yaml::Node& property, std::string_view key);
 /// The value of one of an element's `customProperties`, or null.
 const yaml::Node* odcs_custom(const yaml::Node& element, std::string_view name);
 
+/// The `physicalType` of a property or of its items, if only that gives a type and it is not known.
+const yaml::Node* unknown_physical_type(const yaml::Node& property);
+
 }  // namespace pactline::core

@@ -1,0 +1,79 @@
+#include "engines/sqlite/stored_spellings.hpp"
+
+#include <re2/re2.h>
+
+#include <map>
+
+#include "pactline/core/format.hpp"
+#include "pactline/core/text.hpp"
+
+namespace pactline::core::sqlite {
+namespace {
+
+constexpr auto as_it_is = "{0}";
+
+std::optional<std::string> uuid_spelling(const std::string& sample) {
+  static const RE2 digits("[[:xdigit:]]{32}");
+  static const RE2 hyphenated("[[:xdigit:]-]{36}");
+  static const RE2 braced(R"(\{[[:xdigit:]-]{36}\})");
+  const auto* letters = fold(sample) == sample ? as_it_is : "upper({0})";
+  if (RE2::FullMatch(sample, hyphenated)) return letters;
+  if (RE2::FullMatch(sample, digits)) return fmt("replace({}, '-', '')", letters);
+  if (RE2::FullMatch(sample, braced)) return fmt("('{{' || {} || '}}')", letters);
+  return std::nullopt;
+}
+
+// Pactline writes `2024-02-29 13:00:00.5+00:00`, with no fraction if that is zero.
+std::string timestamp_spelling(const std::string& sample, Kind kind) {
+  static const RE2 iso(R"(\d{4}-\d\d-\d\d([T ])\d\d:\d\d(?::\d\d(\.\d{1,6})?)?(Z|[+-].*)?)");
+  std::string separator;
+  std::string fraction;
+  std::string zone;
+  if (!RE2::FullMatch(sample, iso, &separator, &fraction, &zone)) return as_it_is;
+  const bool is_padded = fraction.ends_with('0');
+  if (kind == Kind::timestamp) zone.clear();
+  if (!zone.empty() && zone != "Z") zone = "+00:00";
+  const bool has_own_zone = kind == Kind::timestamp || zone == "+00:00";
+  if (separator == " " && !is_padded && has_own_zone) return as_it_is;
+
+  std::string text = kind == Kind::timestamp ? as_it_is : "replace({0}, '+00:00', '')";
+  if (is_padded) {
+    text = fmt("substr({0} || iif(instr({0}, '.'), '000000', '.000000'), 1, max(length({0}), {1}))",
+               text, std::string_view("2024-02-29 13:00:00").size() + fraction.size());
+  }
+  return fmt("(replace({}, ' ', '{}') || '{}')", text, separator, zone);
+}
+
+std::string boolean_spelling(const std::string& sample) {
+  static const std::map<std::string, std::string> pairs{
+      {"t", "f"}, {"T", "F"}, {"true", "false"}, {"True", "False"}, {"TRUE", "FALSE"}};
+  for (const auto& [yes, no] : pairs) {
+    if (sample == yes || sample == no)
+      return fmt("CASE {{0}} WHEN 1 THEN '{}' WHEN 0 THEN '{}' END", yes, no);
+  }
+  return as_it_is;
+}
+
+std::optional<std::string> spelling_of(const std::string& sample, Kind kind) {
+  static const RE2 number(R"(-?\d+(\.\d+)?([eE][+-]?\d+)?)");
+  if (kind == Kind::boolean) return boolean_spelling(sample);
+  if (kind == Kind::uuid) return uuid_spelling(sample);
+  if (RE2::FullMatch(sample, number)) return std::nullopt;
+  const bool is_timestamp = kind == Kind::timestamp || kind == Kind::timestamptz;
+  return is_timestamp ? timestamp_spelling(sample, kind) : as_it_is;
+}
+
+}  // namespace
+
+std::optional<std::string> spelling_like(const std::optional<std::string>& sample,
+                                         const std::string& declared, Kind kind) {
+  std::optional<std::string> spelling = as_it_is;
+  if (sample && !sample->empty()) {
+    spelling = spelling_of(*sample, kind);
+  } else if (kind == Kind::uuid && fold(declared).ends_with("char(32)")) {
+    spelling = uuid_spelling(std::string(32, '0'));
+  }
+  return spelling == as_it_is ? "" : spelling;
+}
+
+}  // namespace pactline::core::sqlite

@@ -1,0 +1,102 @@
+#include "run/aliases.hpp"
+
+#include <random>
+
+#include "pactline/core/format.hpp"
+
+namespace pactline::core {
+namespace {
+
+// Equal URLs prove nothing, and a restored copy has the identifier of its original. But only one
+// database can show a lock that was taken through another connection.
+bool share_locks(Connection& first, Connection& second) {
+  std::random_device chance;
+  const auto key = std::uniform_int_distribution<std::int64_t>()(chance);
+  bool is_seen = false;
+  first.with_lock(key, [&] { is_seen = !second.with_lock(key, [] {}); });
+  return is_seen;
+}
+
+std::set<ir::TableId> schemas_written(const Plan& plan, DatabaseId database) {
+  std::set<ir::TableId> schemas;
+  for (const auto& write : plan.writes) {
+    for (const auto& table : {write.target.id, write.state_place}) {
+      if (write.fill.to == database && !table.schema.empty()) schemas.insert(table.beside(""));
+    }
+  }
+  return schemas;
+}
+
+void commit_statement(Connection& connection, const sql::Statement& statement) {
+  connection.begin({});
+  connection.execute(statement);
+  connection.commit();
+}
+
+}  // namespace
+
+Aliases::~Aliases() {
+  for (const auto& [connection, place] : created_) {
+    try {
+      commit_statement(*connection, {"DROP SCHEMA " + connection->dialect().schema_name(place)});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is in use, and stays.
+    }
+  }
+}
+
+void Aliases::find(Workspaces& workspaces, const Connector& connect) {
+  const auto& databases = plan_.databases;
+  for (DatabaseId b = 0; b < databases.size(); ++b) {
+    for (DatabaseId a = 0; a < b; ++a) {
+      if (databases[a].engine != databases[b].engine || databases[a].sinks.empty() ||
+          databases[b].sinks.empty() ||
+          !share_locks(workspaces[a]->connection(), workspaces[b]->connection()))
+        continue;
+      pairs_.emplace(a, b);
+      refuse_shared_sinks(a, b, workspaces);
+      create_shared_schemas(a, b, workspaces, connect);
+    }
+  }
+}
+
+void Aliases::refuse_aliased_readers(const Write& write, const Workspaces& workspaces) const {
+  const auto& sink = workspaces[write.fill.to]->table(write.target.id).id;
+  for (const auto& source : plan_.sources) {
+    const auto* read = std::get_if<ReadTable>(&source);
+    if (read == nullptr || read->query || !are_one(read->check.database, write.fill.to) ||
+        workspaces[read->check.database]->connection().qualify(read->table) != sink)
+      continue;
+    fail(code::conflicting_loads, write.span,
+         fmt("`{}` must swap or alter `{}`, and `{}` holds that table through another resource of "
+             "the same database",
+             write.node, to_string(sink), read->check.node),
+         "give both assets the same `resource`");
+  }
+}
+
+void Aliases::refuse_shared_sinks(DatabaseId a, DatabaseId b, const Workspaces& workspaces) const {
+  std::set<ir::TableId> sinks;
+  for (const auto& write : plan_.writes) {
+    if (write.fill.to != a && write.fill.to != b) continue;
+    const auto sink = workspaces[write.fill.to]->connection().qualify(write.target.id);
+    if (sinks.insert(sink).second) continue;
+    fail(code::conflicting_loads, write.span,
+         fmt("two loads write to the table `{}`, since {} and {} are one database", to_string(sink),
+             plan_.databases[a].label(), plan_.databases[b].label()),
+         "give each its own table, or combine their rows with UNION ALL in a step");
+  }
+}
+
+// Neither transaction could use a schema that the other has not yet committed.
+void Aliases::create_shared_schemas(DatabaseId a, DatabaseId b, const Workspaces& workspaces,
+                                    const Connector& connect) {
+  const auto others = schemas_written(plan_, b);
+  for (const auto& place : schemas_written(plan_, a)) {
+    if (!others.contains(place) || workspaces[a]->connection().has_schema(place)) continue;
+    auto connection = connect(plan_.databases[a]);
+    commit_statement(*connection, workspaces[a]->statements().create_schema(place));
+    created_.emplace_back(std::move(connection), place);
+  }
+}
+
+}  // namespace pactline::core

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "run/workspace.hpp"
+
+namespace pactline::core {
+
+/// A trigger can change a row after it has been checked, so a sink that has one is checked again as
+/// it is stored. The table's older rows are not this load's concern: they are left out by their
+/// key, or else counted beforehand.
+class TriggerCheck {
+ public:
+  /// Make it just before the rows are written.
+  TriggerCheck(const Write& write, const Workspace& workspace);
+
+  /// Throws if the load has put an invalid row in the table.
+  void verify() const;
+
+ private:
+  [[nodiscard]] bool finds_rows_by_key() const;
+
+  const Write& write_;
+  const Workspace& workspace_;
+  Check check_;
+  std::int64_t invalid_before_ = 0;
+};
+
+}  // namespace pactline::core
