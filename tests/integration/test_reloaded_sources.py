@@ -96,6 +96,17 @@ RELOADS = {
         "alter table items detach partition high;"
         "alter table items attach partition next for values from (2) to (9)",
     ),
+    "recreated partition": (
+        PARTITIONED,
+        QUERY,
+        "drop table high; create table high partition of items for values from (2) to (9);"
+        "insert into high values (3, 'c')",
+    ),
+    "query that waits for another table": (
+        f"{PLAIN} create table gate as select 1 as one;",
+        {"resource": "db", "query": "select id, name from gate, items"},
+        f"lock gate; {TRUNCATE}",
+    ),
     "query, truncate": (PLAIN, QUERY, TRUNCATE),
     "query, rename": (PLAIN, QUERY, RENAME),
     "query, recreate": (PLAIN, QUERY, RECREATE),
