@@ -1,5 +1,6 @@
 import itertools
 import zlib
+from contextlib import ExitStack
 
 import pytest
 from databases import DuckDb, Postgres, Sqlite
@@ -100,3 +101,16 @@ def project(tmp_path):
     folder = tmp_path / "my project [1]"
     folder.mkdir()
     return Project(folder)
+
+
+@pytest.fixture
+def start(project):
+    """Starts a run, which ends with the test at the latest."""
+    with ExitStack() as stack:
+
+        def start_run(*words):
+            process = stack.enter_context(project.start("run", "--format=json", *words))
+            stack.callback(process.kill)
+            return process
+
+        yield start_run

@@ -12,6 +12,8 @@ from .nodes import Load
 from .results import PactlineWarning, Validation, diagnostics_of
 from .tables import Table
 
+# What `validate` reports is not repeated by each `fetch`.
+ABOUT_ROWS = "PMDATA"
 ONLY_FOR_WRITING = {
     "write_mode",
     "key",
@@ -35,7 +37,7 @@ def show(request: Request, node: str, limit: int) -> Calls:
     session = Session(request)
     answer = checked_answer(session, "show", f"--limit={limit}", node)
     for finding in diagnostics_of(answer):
-        if finding.severity == "warning":
+        if finding.severity == "warning" and finding.code.startswith(ABOUT_ROWS):
             warnings.warn(str(finding), PactlineWarning, stacklevel=4)
     return session.calls
 

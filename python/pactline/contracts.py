@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypedDict
 
-from pydantic import BaseModel
-from pydantic_core import CoreSchema, core_schema
+from pydantic import BaseModel, GetCoreSchemaHandler
 
 from ._places import Place, here
 
@@ -16,11 +15,14 @@ class Narrow:
 
     bits: int
 
-    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+    def __get_pydantic_core_schema__(self, source: type, handler: GetCoreSchemaHandler) -> Any:
         limit = 2 ** (self.bits - 1)
-        return core_schema.int_schema(
-            ge=-limit, le=limit - 1, metadata={"pactline_bits": self.bits}
-        )
+        schema: dict[str, Any] = dict(handler(source))
+        return schema | {
+            "ge": max(schema.get("ge", -limit), -limit),
+            "le": min(schema.get("le", limit - 1), limit - 1),
+            "metadata": schema.get("metadata", {}) | {"pactline_bits": self.bits},
+        }
 
 
 Int16 = Annotated[int, Narrow(16)]

@@ -14,10 +14,16 @@ namespace {
 /// A shorter value, such as `1`, would be found all over a statement.
 constexpr std::size_t shortest_hidden = 4;
 
-/// SQL folds the case of a name, and of a UUID's digits.
-bool starts_in_any_case(std::string_view text, std::string_view start) {
+/// So much of a value's start is no accident. PostgreSQL cuts a name to 63 bytes, with no mark.
+constexpr std::size_t telling_start = 48;
+
+/// How much of `text` is the value, whole or cut short, in any case: SQL folds a name and a UUID.
+std::size_t size_of_match(std::string_view text, std::string_view value) {
   const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(text.substr(0, start.size()), start, {}, lower, lower);
+  const std::size_t size = std::ranges::mismatch(text, value, {}, lower, lower).in1 - text.begin();
+  const bool is_cut =
+      size >= telling_start || (size >= shortest_hidden && text.substr(size).starts_with("…"));
+  return size == value.size() || is_cut ? size : 0;
 }
 
 }  // namespace
@@ -61,9 +67,7 @@ std::string HiddenValues::hide(std::string_view text, const std::vector<Form>& f
   if (forms.empty()) return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const auto matched = [&](const Form& form) {
-      return starts_in_any_case(text, form.text) ? form.text.size() : 0;
-    };
+    const auto matched = [&](const Form& form) { return size_of_match(text, form.text); };
     const auto& longest = *std::ranges::max_element(forms, {}, matched);
     const auto size = matched(longest);
     result += size > 0 ? std::string_view(longest.shown) : text.substr(0, 1);

@@ -101,7 +101,9 @@ ExprPtr array_to_string(Use& use) {
   if (use.args.size() == 2) use.args.push_back(ir::null_of(Kind::string));
   for (const std::size_t at : {1, 2}) use.check().require(at, Kind::string);
   const Rebuild array(use);
-  const auto text = use.call(Fn::coalesce, {as_concatenated(array.element()), array.argument(2)});
+  const auto element = array.element();
+  const auto placed = ir::make_expr(element->node, element->type, element->nullable, use.span);
+  const auto text = use.call(Fn::coalesce, {as_concatenated(placed), array.argument(2)});
   return use.call(Fn::array_to_string, {array.collect(text, ir::boolean(true)), use.args[1]});
 }
 

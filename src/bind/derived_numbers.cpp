@@ -38,9 +38,10 @@ ExprPtr sum(Use& use) {
   return ir::cast(bounded, Type::integer(Width::summed), use.span);
 }
 
+/// Only an exact number has a scale.
 ExprPtr trim_scale(Use& use) {
   use.check().require_count(1, 1);
-  if (!is_exact_number(use.kind(0))) use.check().refuse(0, "an integer or a decimal");
+  if (!is_exact_number(use.kind(0))) return use.args[0];
   const auto number = ir::as_exact_decimal(use.args[0]);
   auto type = number->type;
   type.places = Places::trimmed;
@@ -111,10 +112,13 @@ ExprPtr width_bucket(Use& use) {
                                     use.call(Fn::equal, {past_end, ir::integer(0)})});
   const auto bucket = use.call(Fn::add, {ir::cast(before, Kind::integer), ir::integer(1)});
   const auto has_rounded_up = use.call(Fn::greater, {bucket, use.args[3]});
-  return ir::case_when({{is_below, ir::integer(0)},
-                        {is_above, ir::integer(count + 1)},
-                        {has_rounded_up, use.args[3]}},
-                       bucket, use.span);
+  std::vector<ir::Branch> branches{{is_below, ir::integer(0)},
+                                   {is_above, ir::integer(count + 1)},
+                                   {has_rounded_up, use.args[3]}};
+  if (use.args[1]->nullable)
+    branches.insert(branches.begin(),
+                    {use.call(Fn::is_null, {use.args[1]}), ir::null_of(Kind::integer)});
+  return ir::case_when(branches, bucket, use.span);
 }
 
 Derived times_constant(double factor, Fn function) {

@@ -29,6 +29,10 @@ Names shared_names(const PgQuery__JoinExpr& join, const Scope& left, const Scope
   return names;
 }
 
+bool has_same_hints(const Type& a, const Type& b) {
+  return a.width == b.width && a.places == b.places;
+}
+
 /// Puts the merged columns first in the scope, and hides the ones that they stand for.
 ir::RelPtr add_merged(const ir::RelPtr& rows, const std::vector<Merged>& merged,
                       PgQuery__JoinType type, Scope& scope, const Span& span) {
@@ -37,16 +41,17 @@ ir::RelPtr add_merged(const ir::RelPtr& rows, const std::vector<Merged>& merged,
   std::vector<Scope::Entry> entries;
   for (const auto& [name, left, right] : merged) {
     ir::Exprs sides{ir::ref(scope.find(left.id)->column), ir::ref(scope.find(right.id)->column)};
-    ir::unify(sides, "USING", span);
+    const auto common = ir::unify(sides, "USING", span);
     const auto value = type == PG_QUERY__JOIN_TYPE__JOIN_FULL
                            ? ir::call(ir::Fn::coalesce, sides, span)
                            : sides[type == PG_QUERY__JOIN_TYPE__JOIN_RIGHT ? 1 : 0];
-    if (const auto* id = ir::as_column(*value)) {
+    const auto* id = ir::as_column(*value);
+    if (id != nullptr && has_same_hints(scope.find(*id)->column.type, common)) {
       entries.push_back({"", name, scope.find(*id)->column, false, scope.find(*id)->table_key});
     } else {
       computed.exprs.push_back(value);
       entries.push_back(
-          {"", name, columns.emplace_back(ir::new_column(name, value->type, value->nullable))});
+          {"", name, columns.emplace_back(ir::new_column(name, common, value->nullable))});
     }
     for (auto& entry : scope.entries)
       entry.needs_table |= entry.column.id == left.id || entry.column.id == right.id;

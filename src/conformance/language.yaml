@@ -188,6 +188,7 @@ expressions:
   to_char(-rate, '99.99'): "  -.08"
   to_char(price, '9,999'): " #,###"
   width_bucket(seven, 0, 10, 5) * 10 + width_bucket(half, 10, 0, 4): "44"
+  width_bucket(seven, nullif(seven, 7), 7, 4) is null: "true"
   width_bucket(-1e-20 * half, -1, 0, 10): "10"
   (day, day + 3) overlaps ('2024-02-01', '2024-03-01'): "true"
   log(2, seven + 1): "3.000000000000"

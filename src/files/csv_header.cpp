@@ -119,8 +119,11 @@ CsvHeader find_header(const FileInput& input, const Contract& contract) {
   if (best.cells.size() == 1 && !input.asset.delimiter &&
       (first == Kind::decimal || first == Kind::floating))
     best.delimiter = '\t';
-  auto header = header_from(best, input);
-  const ColumnMatch match(header.names, finder);
+  return with_columns(header_from(best, input), input, contract);
+}
+
+CsvHeader with_columns(CsvHeader header, const FileInput& input, const Contract& contract) {
+  const ColumnMatch match(header.names, ColumnFinder(contract));
   header.positions = match.positions(contract, input.file.name, header.line);
   header.named_width = std::max(header.named_width, std::ranges::max(header.positions) + 1);
   header.extra = match.extra();

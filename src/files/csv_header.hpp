@@ -49,5 +49,7 @@ void each_candidate(const FileInput& input, char delimiter,
 /// Throws unless the row exists, and is text.
 void require_text(const HeaderCandidate& row, const FileInput& input);
 CsvHeader header_from(const HeaderCandidate& row, const FileInput& input);
+/// Adds where the contract's columns are. Throws if one is missing.
+CsvHeader with_columns(CsvHeader header, const FileInput& input, const Contract& contract);
 
 }  // namespace pactline::core

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/column_names.hpp"
 #include "files/csv_header.hpp"
 #include "files/header_guess.hpp"
 #include "model/violations.hpp"
@@ -16,8 +17,11 @@ bool is_empty(const RawCell& cell) { return strip(cell.text).empty(); }
 
 class CsvRecords final : public Records {
  public:
-  CsvRecords(const FileInput& input, CsvHeader header)
-      : name_(input.file.name), header_(std::move(header)), rows_(input, header_.dialect) {
+  CsvRecords(const FileInput& input, CsvHeader header, Contract contract)
+      : name_(input.file.name),
+        contract_(std::move(contract)),
+        header_(std::move(header)),
+        rows_(input, header_.dialect) {
     while (rows_.next(row_) && row_.line < header_.line) {
     }
     for (std::size_t at = 0; at < header_.named_width; ++at) {
@@ -138,11 +142,13 @@ class CsvRecords final : public Records {
     std::erase_if(unnamed_, [&](std::size_t at) {
       if (is_empty(row_.cells[at])) return false;
       header_.extra.push_back(fmt("unnamed column {}", at + 1));
+      refuse_extra_columns(header_.extra, contract_, name_, row_.line);
       return true;
     });
   }
 
   std::string name_;
+  Contract contract_;
   CsvHeader header_;
   CsvSplitter rows_;
   CsvRow row_;
@@ -156,7 +162,13 @@ class CsvRecords final : public Records {
 }  // namespace
 
 std::unique_ptr<Records> csv_records(const FileInput& input, const Contract& contract) {
-  return std::make_unique<CsvRecords>(input, find_header(input, contract));
+  // A position is there under any delimiter and on any line, so it cannot tell which is right.
+  const bool names_none = std::ranges::all_of(contract.columns, [](const auto& column) {
+    return column.from && column.from->position > 0;
+  });
+  auto header = names_none ? with_columns(guess_header(input), input, contract)
+                           : find_header(input, contract);
+  return std::make_unique<CsvRecords>(input, std::move(header), contract);
 }
 
 Names csv_columns(FileInput& input) {

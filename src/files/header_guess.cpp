@@ -14,17 +14,23 @@ namespace {
 using Candidates = std::span<const HeaderCandidate>;
 
 /// What a cell looks like. Only a word is a likely name for a column.
-enum class Look { blank, word, year, number, date, identifier };
+enum class Look { blank, word, year, number, date, time, boolean, identifier };
 
 Look look_of(const std::string& cell) {
   static const RE2 blank(R"((?i)|na|n/a|#n/a|null|none|-|\\n)");
   static const RE2 year(R"((1[89]|2[01])\d\d)");
   static const RE2 identifier(
       R"((?i)\S+@\S+\.\S+|https?://\S+|[[:xdigit:]]{8}(-[[:xdigit:]]+){4})");
+  static const RE2 amount(R"([-+(]?(\p{Sc} ?-?\d[\d.,]*|\d[\d.,]* ?[\p{Sc}%])\)?)");
+  static const RE2 time(R"((?i)\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?)");
+  static const RE2 boolean("(?i)true|false");
   if (RE2::FullMatch(cell, blank)) return Look::blank;
   if (RE2::FullMatch(cell, year)) return Look::year;
   if (standard_number(cell, '.') || standard_number(cell, ',')) return Look::number;
+  if (RE2::FullMatch(cell, amount)) return Look::number;
   if (scan_date(cell)) return Look::date;
+  if (RE2::FullMatch(cell, time)) return Look::time;
+  if (RE2::FullMatch(cell, boolean)) return Look::boolean;
   return RE2::FullMatch(cell, identifier) ? Look::identifier : Look::word;
 }
 
@@ -181,9 +187,11 @@ std::optional<std::size_t> find_earlier_header(const Shape& shape) {
 
 [[noreturn]] void ask_which(const HeaderCandidate& one, const HeaderCandidate& other,
                             const FileInput& input) {
-  refuse_file(input.file.name, one.line,
-              fmt("could have its column names on line {} or on line {}", one.line, other.line),
-              fmt("say which, as in `--header-line {}`", one.line), code::ambiguous_column);
+  refuse_file(
+      input.file.name, one.line,
+      fmt("could have its column names on line {} or on line {}", one.line, other.line),
+      fmt("say which, as in `--header-line {0}`, or `header_line: {0}` on the asset", one.line),
+      code::ambiguous_column);
 }
 
 void settle_doubts(Shape& shape, const FileInput& input) {
@@ -198,11 +206,16 @@ void settle_doubts(Shape& shape, const FileInput& input) {
     shape.header = *later;
   }
   if (const auto* cell = find_data_cell(shape.from(shape.header))) {
-    const auto line = shape.rows[shape.header].line;
+    const auto& row = shape.rows[shape.header];
+    if (shape.header > 0 && shape.rows[shape.header - 1].named_width() >= row.named_width())
+      ask_which(shape.rows[shape.header - 1], row, input);
+    const auto line = row.line;
     refuse_file(
         input.file.name, line,
         fmt("has no row of column names, unless {} is one", quote_value(*cell, Kind::string)),
-        fmt("add such a row at the top, or if this is it, give `--header-line {}`", line),
+        fmt("add such a row at the top, or if this is it, give `--header-line {0}`, or "
+            "`header_line: {0}` on the asset",
+            line),
         code::ambiguous_column);
   }
 }

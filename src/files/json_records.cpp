@@ -194,7 +194,7 @@ Names json_columns(const FileInput& input) {
     if (!object && !is_text(lines.text))
       refuse_file(input.file.name, lines.line, "is not UTF-8 text", "set `encoding`");
     for (const auto& member : object ? std::span(members) : std::span<JsonMember>()) {
-      if (!keys.insert(member.key).second || strip(member.key).empty()) continue;
+      if (!keys.insert(member.key).second) continue;
       if (simple_keys.insert(simplified(member.key)).second) names.push_back(member.key);
     }
     lines.require_few_keys(std::max(keys.size(), members.size()));

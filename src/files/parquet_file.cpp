@@ -32,6 +32,7 @@ struct Element {
 /// A struct, a list or a map, while its members are read.
 struct Group {
   std::int64_t members_left;
+  std::string path;  // With a dot at its end.
   std::set<std::string> names;
 
   /// False if DuckDB would take the member for an earlier one, and rename it.
@@ -133,6 +134,8 @@ std::optional<ParquetColumn> ParquetFile::member(const std::string& path) const 
   if (parent == nullptr || !parent->stored.declared.starts_with("STRUCT")) return std::nullopt;
   auto column = *parent;
   column.name = path;
+  column.is_int96 = std::ranges::any_of(
+      int96_paths_, [&](const std::string& leaf) { return leaf.starts_with(fold(path) + "."); });
   for (const auto part : std::span(parts).subspan(1))
     column.value = fmt("struct_extract({}, {})", column.value, enclose(part, '\''));
   try {
@@ -212,7 +215,9 @@ void ParquetFile::read_schema(const Metadata& metadata) {
     while (!open_groups.empty() && open_groups.back().members_left == 0) open_groups.pop_back();
     const bool is_nested = !open_groups.empty();
     const bool is_renamed = is_nested && !open_groups.back().add(element.name);
-    if (element.children > 0) open_groups.push_back({element.children});
+    const auto path = (is_nested ? open_groups.back().path : "") + fold(element.name) + ".";
+    if (element.children > 0) open_groups.push_back({element.children, path});
+    if (element.physical_type == "INT96") int96_paths_.push_back(path);
     if (!is_nested) {
       const auto& own = stored.at(columns_.size());
       columns_.push_back({element.name, own, enclose(own.name, '"')});

@@ -50,6 +50,7 @@ class ParquetFile {
   LocalFile file_;
   std::shared_ptr<Connection> connection_;
   std::vector<ParquetColumn> columns_;
+  Names int96_paths_;  // In lower case, with a dot after each part.
   std::int64_t row_count_ = 0;
   std::unique_ptr<BatchReader> rows_;
 };

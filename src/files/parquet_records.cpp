@@ -94,6 +94,7 @@ class ParquetRecords final : public Records {
   ParquetRecords(FileInput& input, const Contract& contract) : file_(input) {
     auto columns = file_.columns();
     auto names = names_of(columns);
+    require_positions(contract, columns.size(), input.file.name);
     add_members(contract, columns, names);
     const ColumnMatch match(names, ColumnFinder(contract));
     extra_ = match.extra();
@@ -137,6 +138,18 @@ class ParquetRecords final : public Records {
   }
 
  private:
+  /// Members come after the columns, where a position must not find them.
+  static void require_positions(const Contract& contract, std::size_t width,
+                                const std::string& file) {
+    for (const auto& column : contract.columns) {
+      if (!column.from || column.from->position <= width) continue;
+      refuse_file(file, 0,
+                  fmt("has no column `number {}`, which contract {} needs", column.from->position,
+                      contract.name),
+                  fmt("it has {}", counted(static_cast<std::int64_t>(width), "column")));
+    }
+  }
+
   /// Adds the members of structs that some `from` names. Such a struct is then no extra column.
   void add_members(const Contract& contract, std::vector<ParquetColumn>& columns,
                    Names& names) const {

@@ -17,8 +17,11 @@ std::unique_ptr<Records> open_records(FileInput& input, const Contract& contract
 
 std::vector<FileColumn> find_columns(FileInput& input) {
   if (input.format() == FileFormat::parquet) return parquet_columns(input);
-  const auto names = input.format() == FileFormat::jsonl ? json_columns(input) : csv_columns(input);
-  return map_to_vector(names, [](const std::string& name) { return FileColumn{{name}}; });
+  const bool is_json = input.format() == FileFormat::jsonl;
+  return map_to_vector(
+      is_json ? json_columns(input) : csv_columns(input), [&](const std::string& name) {
+        return FileColumn{{name}, is_json && strip(name).empty() ? "under a key with no name" : ""};
+      });
 }
 
 std::int64_t count_records(FileInput input) {

@@ -86,8 +86,11 @@ Type common_decimal(Exprs& exprs) {
   return common;
 }
 
+/// Whether a decimal, or each in an array, is not written with all the places of its type.
+bool has_loose_places(const Type& type) { return type.scale > 0 && type.places != Places::fixed; }
+
 ExprPtr decimal_as_text(const ExprPtr& number, const Span& span) {
-  if (number->type.places == Places::unknown) {
+  if (number->type.places == Places::unknown || number->type.kind == Kind::array) {
     fail(code::sql_unsupported, span,
          "this number has no fixed number of decimal places, so its text could differ from "
          "PostgreSQL's, as `19.9` does from `19.900`",
@@ -143,6 +146,9 @@ ExprPtr call(Fn function, Exprs args, Span span) {
 }
 
 ExprPtr call(Call call, Span span) {
+  // JSON keeps the places of a number.
+  if (call.function == Fn::to_json && call.args.size() == 1 && has_loose_places(call.args[0]->type))
+    call.args[0] = cast(decimal_as_text(call.args[0], span), Kind::json, span);
   const auto& function = catalog().at(call.function);
   Arguments arguments{call.args, function.name, span, &call.order};
   const Type type = function.type_rule(arguments);
@@ -171,8 +177,7 @@ ExprPtr any_of(Exprs terms) { return connect(Fn::any_of, std::move(terms)); }
 ExprPtr cast(const ExprPtr& expr, const Type& type, const Span& span) {
   if (expr->type == type) return expr;
   const auto& at = span.file ? span : expr->span;
-  if (type.kind == Kind::string && expr->type.kind == Kind::decimal && expr->type.scale > 0 &&
-      expr->type.places != Places::fixed)
+  if (type.kind == Kind::string && expr->type.kind == Kind::decimal && has_loose_places(expr->type))
     return decimal_as_text(expr, at);
   if (expr->type.kind == Kind::unknown && type.kind == Kind::binary) {
     const auto* written = std::get_if<std::string>(as_literal(*expr));

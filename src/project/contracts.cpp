@@ -23,8 +23,9 @@ std::string type_hint(const std::string& text) {
   if (name == "decimal") return "write `decimal(p,s)`, with p from 1 to 38 and s from 0 to p";
   if (name.starts_with("array<int")) return "an array of integers is `array<integer>`";
   if (synonyms.contains(name)) return fmt("did you mean `{}`?", synonyms.at(name));
-  return suggest(name, map_to_vector(scalar_kinds(), [](Kind kind) { return to_string(kind); }),
-                 "types");
+  auto known = map_to_vector(scalar_kinds(), [](Kind kind) { return to_string(kind); });
+  known.insert(known.end(), {"int16", "int32"});
+  return suggest(name, known, "types");
 }
 
 Type read_type(const yaml::Node& node) {

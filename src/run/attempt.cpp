@@ -72,6 +72,9 @@ void Attempt::prepare() {
   for (const auto* write : writes_) load(*write);
   for (const auto& [write, delivery] : deliveries_) load(*write);
   finish_streams();
+  // First, since a source that was replaced under the run can look empty.
+  for (DatabaseId id = 0; id < plan_.databases.size(); ++id)
+    on_behalf_of(id, [&] { workspace(id).connection().finish_reading(); });
   guard_sinks();
   publish_all();
   for (auto& node : report_.nodes) node.passed = true;

@@ -38,7 +38,6 @@ std::string hint_for_repeated_key(const Write& write) {
 void Attempt::publish_all() {
   announce("publish");
   for (DatabaseId id = 0; id < plan_.databases.size(); ++id) {
-    on_behalf_of(id, [&] { workspace(id).connection().finish_reading(); });
     if (writes_in(id).empty()) workspaces_[id].reset();  // A reader's lock could hold up a commit.
   }
   // Before the table is made again, so that no run id can be taken to have loaded the new one.

@@ -7,9 +7,29 @@
 #include "plan/checks.hpp"
 #include "plan/draft.hpp"
 #include "run/attempt.hpp"
+#include "run/checking.hpp"
 #include "run/restaging.hpp"
 
 namespace pactline::core {
+namespace {
+
+/// The versions that stay open were not in the batch when that was checked.
+void require_unique_versions(const Write& write, const Workspace& workspace) {
+  auto check = write.check;
+  check.contract = unproved(check.contract);
+  std::erase_if(check.contract.rules,
+                [](const Rule& rule) { return rule.kind != Rule::Kind::unique; });
+  if (check.contract.rules.empty()) return;
+  const auto violations = run_check(check, workspace).violations;
+  if (violations.rows == 0) return;
+  auto failure = describe_violations(check, violations);
+  failure.hint =
+      "a key whose new row is invalid keeps its old version, which has that value: fix the invalid "
+      "row";
+  throw Error(failure);
+}
+
+}  // namespace
 
 void Attempt::guard_sinks() {
   if (!world_.has_rows) return;
@@ -47,6 +67,7 @@ std::int64_t Attempt::spare_dropped_keys(const Write& write) {
                         : keys.size() == 1 ? keys.front()
                                            : ir::union_all(keys);
     rows = keep_versions_open(write, spared, workspace(write.fill.to));
+    if (rows > given) require_unique_versions(write, workspace(write.fill.to));
   });
   if (untraced.empty() || rows == given) return rows;
   report_.diagnostics.push_back(

@@ -81,7 +81,12 @@ std::vector<EnginePlan> explain_plan(const Plan& plan, bool analyze) {
   world.has_rows = analyze;
   world.only_explains = true;
   if (!analyze) world.open = [](const ReadFile&) { return std::make_unique<NoFile>(); };
-  Attempt(plan, world, tracker, report).prepare();
+  try {
+    Attempt(plan, world, tracker, report).prepare();
+  } catch (Error& error) {
+    for (auto& diagnostic : error.diagnostics) plan.hidden.hide_in_samples(diagnostic);
+    throw;
+  }
   return found;
 }
 

@@ -68,9 +68,10 @@ void check_mostly_invalid(const Overwrite& overwrite, const Tallies& tallies) {
     return !tally.has_limit && tally.invalid * 2 > tally.rows;
   });
   if (dataset == overwrite.screens.end()) return;
-  const auto lost = overwrite.count_lost_rows ? overwrite.count_lost_rows()
-                                              : overwrite.count_old_rows() - overwrite.new_rows;
-  if (lost <= 0) return;
+  // The rows of a file are not compared, so any of them may be lost.
+  const auto lost =
+      overwrite.count_lost_rows ? overwrite.count_lost_rows() : overwrite.count_old_rows();
+  if (lost == 0) return;
   const auto& tally = tallies.at(*dataset);
   refuse_loss(
       overwrite,

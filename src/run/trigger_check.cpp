@@ -63,31 +63,31 @@ Check check_as_stored(const Write& write, const Workspace& workspace) {
 
 TriggerCheck::TriggerCheck(const Write& write, const Workspace& workspace)
     : write_(write), workspace_(workspace), check_(check_as_stored(write, workspace)) {
-  if (write.mode != WriteMode::replace && !finds_rows_by_key())
+  if (write.mode != WriteMode::replace)
     invalid_before_ = run_check(check_, workspace).violations.rows;
 }
 
 void TriggerCheck::verify() const {
+  require_at_most(invalid_before_, check_);
+  const auto& key = check_.contract.spec.key;
+  if (invalid_before_ == 0 || key.empty()) return;
+  // The load may have replaced an invalid row with another. One whose key was changed could be any.
   auto check = check_;
-  if (finds_rows_by_key()) {
-    const auto& key = check.contract.spec.key;
-    const auto moved = without_partner(staged_rows(write_, key), live_rows(write_, key), key);
-    // A row whose key was changed could be any.
-    if (write_.mode == WriteMode::update || workspace_.count_rows(moved) == 0)
-      check.among = staged_rows(write_, key);
-  }
+  const auto moved = without_partner(staged_rows(write_, key), live_rows(write_, key), key);
+  if (write_.mode == WriteMode::update || workspace_.count_rows(moved) == 0)
+    check.among = staged_rows(write_, key);
+  require_at_most(0, check);
+}
+
+void TriggerCheck::require_at_most(std::int64_t invalid_rows, const Check& check) const {
   const auto violations = run_check(check, workspace_).violations;
-  if (violations.rows <= invalid_before_) return;
+  if (violations.rows <= invalid_rows) return;
   auto failure = describe_violations(check, violations);
   failure.message += fmt(", as stored in `{}`", to_string(write_.target.id));
   failure.hint =
       "the rows were valid until a trigger or a rule of the table changed them: fix "
       "that, or change the contract";
   throw Error(failure);
-}
-
-bool TriggerCheck::finds_rows_by_key() const {
-  return write_.mode != WriteMode::replace && !check_.contract.spec.key.empty();
 }
 
 }  // namespace pactline::core

@@ -6,8 +6,7 @@
 namespace pactline::core {
 
 /// A trigger can change a row after it has been checked, so a sink that has one is checked again as
-/// it is stored. The table's older rows are not this load's concern: they are left out by their
-/// key, or else counted beforehand.
+/// it is stored. It can change older rows too, so those that are invalid are counted beforehand.
 class TriggerCheck {
  public:
   /// Make it just before the rows are written.
@@ -17,7 +16,7 @@ class TriggerCheck {
   void verify() const;
 
  private:
-  [[nodiscard]] bool finds_rows_by_key() const;
+  void require_at_most(std::int64_t invalid_rows, const Check& check) const;
 
   const Write& write_;
   const Workspace& workspace_;

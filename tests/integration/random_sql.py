@@ -18,6 +18,10 @@ def split(text):
     return [part.strip() for line in text.strip().splitlines() for part in line.split(" ; ")]
 
 
+def literal(value):
+    return "null" if value is None else "'" + value.replace("'", "''") + "'"
+
+
 @dataclass(frozen=True)
 class Kind:
     declared: str
@@ -83,12 +87,20 @@ KINDS = {
 COMPARABLE = [name for name in KINDS if name != "json"]
 # Equal values of the other types can print differently, as 1 day and 24 hours do.
 EXACT = ["int", "dec", "text", "bool", "date", "stamp"]
-COLUMNS = {"id": "integer", "k": "integer"} | {
-    f"{name}{n}": kind.declared for name, kind in KINDS.items() for n in (1, 2)
+NUMBERS = (1, 2, 3)
+COLUMNS = {"id": "int32", "k": "int32", "small": "int32"} | {
+    f"{name}{n}": kind.declared for name, kind in KINDS.items() for n in NUMBERS
 }
+NOT_NULL = ["id", "small", *(f"{name}3" for name in KINDS)]
+SQL_TYPES = {"int32": "integer"} | {kind.declared: kind.sql for kind in KINDS.values()}
+# A decimal of these forms may have no last digit. Pactline keeps 12 places, and PostgreSQL 16 digits.
+ENDLESS = re.compile(r" / |^(sqrt|ln|log|power)\(")
 
 WORDS = {
     "n": split("0 ; 1 ; 2 ; 3 ; -1 ; -2 ; 5 ; (id - 4) ; k"),
+    "narrow": split(
+        "small ; 1 ; length(text3) ; case when bool1 then 1 else 0 end ; (int3 % 9)::int"
+    ),
     "places": split("0 ; 1 ; 2 ; -1 ; 5"),
     "compare": split("= ; <> ; < ; <= ; > ; >= ; is distinct from ; is not distinct from"),
     "unit": split("year ; quarter ; month ; week ; day ; hour ; minute ; second ; milliseconds"),
@@ -119,6 +131,7 @@ FORMS = {
         octet_length(<text>) ; strpos(<text>, <text>) ; ascii(<text>) ; <date> - <date>
         regexp_count(<text>, '<regex>') ; cardinality(<texts>) ; array_position(<texts>, <text>)
         <int>::text::bigint ; jsonb_array_length(<json>) ; (<json> -> <key>)::int
+        <narrow> * <narrow> ; <narrow> / 2 ; <narrow> - <int>
         width_bucket(<dec>, <dec>, <int>, 4) ; width_bucket(<float>, 0, 3, 5)""",
     "dec": """<dec> + <dec> ; <dec> - <int> ; <dec> * <dec> ; <dec> / <dec> ; <dec> % <dec>
         <int> / <dec> ; <dec> * <int> ; - <dec> ; abs(<dec>) ; sign(<dec>) ; floor(<dec>)
@@ -166,12 +179,14 @@ FORMS = {
         regexp_match(<text>, '<regex>') ; regexp_split_to_array(<text>, '<regex>')
         array_remove(<texts>, <text>) ; (<texts>)[<n> : <n>]""",
     "aggregate": """count(*) ; count(<U>) ; count(distinct <U>) ; sum(<int>) ; sum(<dec>)
+        100 * sum(<narrow>) / count(*) ; sum(<narrow>) % 3 ; count(<U>) filter (where <bool>)
         avg(<int>) ; avg(<dec>) ; sum(abs(<float>)) ; sum(distinct <dec>) ; min(<E>) ; max(<E>)
         bool_and(<bool>) ; bool_or(<bool>) ; sum(<int>) filter (where <bool>) ; sum(<span>)
         string_agg(<text>, ',' order by <U> <order>, id) ; array_agg(<U> order by id)
         stddev(<dec>) ; var_pop(<int>) ; corr(<n>, <n>) ; mode() within group (order by <E>)
         percentile_cont(0.3) within group (order by <dec>)
-        percentile_cont(0.4) within group (order by <span>) ; regr_r2(<n>, <n>) ; any_value(<E>)
+        extract(epoch from percentile_cont(0.4) within group (order by <span>))
+        regr_r2(<n>, <n>) ; any_value(<E>) is null
         regr_slope(<n>, <n>) ; var_samp(<n> * 0.5::float8) ; covar_pop(<n>, <n>)
         percentile_disc(0.5) within group (order by <E> <order>)""",
     "window": """rank() over (order by <U> <order>) ; dense_rank() over (order by <U> <order>)
@@ -222,46 +237,65 @@ class Query:
     sql: str
     # Each scalar expression in it, beside SQL that computes it as the query does.
     parts: tuple = ()
+    # Whether it goes on to compute with a decimal that was cut off.
+    is_approximate: bool = False
 
     @property
     def tables(self):
         return sorted(set(re.findall(r"\bfrom ((?:usual_)?[tu])\b", self.sql)))
+
+    @property
+    def probes(self):
+        """Each part, beside a query of it alone."""
+        return [
+            (part, f"select id, {computed} as x from {table}")
+            for part, computed in self.parts
+            for table in self.tables
+        ]
 
 
 class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.parts = []
+        self.is_approximate = False
 
-    def value(self, kind, limits):
+    def value(self, kind, limits, nullable=True):
         """Text, or None for null. `limits` is the chance of an extreme value."""
-        if self.random.random() < 0.12:
+        if nullable and self.random.random() < 0.12:
             return None
         extreme = self.random.random() < limits
         return self.random.choice(KINDS[kind].limits if extreme else KINDS[kind].usual)
 
     def table(self):
         """Rows in the order of `COLUMNS`. Only those after `USUAL_ROWS` hold extremes."""
+        return [self.row(number, 0.5 * (number > USUAL_ROWS)) for number in range(1, ROWS + 1)]
+
+    def row(self, number, limits):
+        small = [2**31 - 1, -(2**31)] if self.random.random() < limits else range(-3, 9)
         return [
-            [str(row), self.random.choice(["1", "2", "4", None])]
-            + [self.value(kind, 0.5 * (row > USUAL_ROWS)) for kind in KINDS for _ in (1, 2)]
-            for row in range(1, ROWS + 1)
+            str(number),
+            self.random.choice(["1", "2", "4", None]),
+            str(self.random.choice(small)),
+            *(self.value(k, limits, f"{k}{n}" not in NOT_NULL) for k in KINDS for n in NUMBERS),
         ]
 
     def leaf(self, kind):
         if self.random.random() < 0.75:
-            return f"{kind}{self.random.randint(1, 2)}"
-        value = self.value(kind, 0.2)
-        literal = "null" if value is None else "'" + value.replace("'", "''") + "'"
-        return f"({literal}::{KINDS[kind].sql})"
+            return f"{kind}{self.random.choice(NUMBERS)}"
+        return f"({literal(self.value(kind, 0.2))}::{KINDS[kind].sql})"
 
-    def expression(self, kind, depth):
+    def expression(self, kind, depth, is_shown=False):
         if kind in KINDS and (depth <= 0 or self.random.random() < 0.15):
-            return self.leaf(kind)
+            text = self.leaf(kind)
+            self.parts += [(text, text)] * (kind == "float")  # It may be a negative zero.
+            return text
         forms = [form for form in split(FORMS[kind]) if depth > 0 or f"<{kind}>" not in form]
         if kind in KINDS and self.random.random() < 0.2:
             forms = ANY_TYPE + (ORDERED if kind in COMPARABLE else [])
-        text = self.fill(self.random.choice(forms).replace("<T>", f"<{kind}>"), depth - 1)
+        form = self.random.choice(forms).replace("<T>", f"<{kind}>")
+        self.is_approximate |= kind == "dec" and not is_shown and bool(ENDLESS.search(form))
+        text = self.fill(form, depth - 1)
         if kind not in ("aggregate", "window"):
             self.parts.append((text, text))
         return f"({text})"
@@ -278,6 +312,7 @@ class Generator:
             text = self.expression("int" if name == "count" else name, depth)
             if name == "count":
                 self.parts.append((text, f"right('', {text})"))
+                text += self.random.choice(["", "::int", "::int"])  # PostgreSQL takes no bigint.
             if name == "dec":  # Where two meet, each takes the other's scale.
                 for other in decimals:
                     self.parts += [
@@ -289,14 +324,16 @@ class Generator:
         return re.sub(r"<(\w+)>", hole, form.replace("<side>", SIDE))
 
     def query(self):
-        self.parts = []
+        self.parts, self.is_approximate = [], False
         depth = self.random.randint(1, 2)
         if self.random.random() < 0.5:
             kinds = self.random.choices([*KINDS, "text", "texts", "bool", "dec"], k=3)
-            cells = [f"{self.expression(kind, depth)} as x{n}" for n, kind in enumerate(kinds)]
+            cells = [
+                f"{self.expression(kind, depth, True)} as x{n}" for n, kind in enumerate(kinds)
+            ]
             sql = f"select id, {', '.join(cells)} from t"
         else:
             sql = self.fill(self.random.choice(QUERIES), depth)
         if self.random.random() < 0.5:
             sql = re.sub(r"\bfrom (t|u)\b", r"from usual_\1 \1", sql)
-        return Query(sql, tuple(self.parts))
+        return Query(sql, tuple(self.parts), self.is_approximate)

@@ -29,6 +29,7 @@ def lines(*objects):
         ({"a": "n", "b": 2}, "n,n\nx,y\n", ["x", "y"]),
         ({"a": "2", "b": 2}, "2,1\nx,y\n", ["x", "y"]),
         ({"a": 2, "b": 1}, "p;q\nx;y\n", ["y", "x"]),
+        ({"a": 1}, "p;q\nx;y\n", ["x"]),
         ({"a": "o.n"}, "o.n,m\nx,y\n", ["x"]),
     ],
     ids=str,
@@ -200,3 +201,16 @@ def test_a_table_with_a_forbidden_extra_column(project, db):
     assert project.exit_code != 0
     assert "`more`" in answer.messages()
     assert db.dump("target") == "x"
+
+
+def test_an_extra_column_without_a_name_is_forbidden_too(project):
+    assert "unnamed column 1" in read(project, CLOSED, ",p\nlabel,x\n", exits=17).messages()
+
+
+def test_a_position_does_not_find_a_member_of_a_struct(project):
+    data = parquet({"o": [{"n": "x"}], "p": ["y"]})
+    assert "number 3" in read(project, taken(a="o.n", b=3), data, "in.parquet", exits=17).messages()
+
+
+def test_positions_do_not_take_a_first_row_of_values_for_the_header(project):
+    assert "header_line" in read(project, taken(a=1, b=2), "1,2\n3,4\n", exits=17).messages()

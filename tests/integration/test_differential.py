@@ -1,4 +1,4 @@
-"""Random queries must give the same answer on every engine.
+"""Random queries must give the same answer on every engine, and it must be plain PostgreSQL's.
 
 PACTLINE_SEED chooses the tables and the queries, and PACTLINE_QUERIES how many there are.
 """
@@ -14,13 +14,14 @@ from dataclasses import dataclass, field
 
 import pytest
 from conftest import ENGINES
-from projects import Project, nullable, sink
-from random_sql import COLUMNS, USUAL_ROWS, Generator
+from oracle import Oracle
+from projects import Project, sink
+from random_sql import COLUMNS, NOT_NULL, USUAL_ROWS, Generator
 
 SEED = int(os.environ.get("PACTLINE_SEED", "1"))
 QUERIES = int(os.environ.get("PACTLINE_QUERIES", "2000"))
 QUERIES_PER_TABLE = 500
-CONTRACT = nullable(**COLUMNS)
+CONTRACT = {"columns": {c: {"type": t, "nullable": c not in NOT_NULL} for c, t in COLUMNS.items()}}
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Outcome:
     status: str
     rows: list = field(default_factory=list)
     message: str = ""
+    types: list = field(default_factory=list)
 
     def agrees_with(self, other):
         return (
@@ -84,7 +86,7 @@ def read_outcome(line):
         [float(c) if c and t == "float" else c for c, t in zip(row, answer["types"], strict=True)]
         for row in answer["rows"]
     ]
-    return Outcome("answered", sorted(rows, key=repr))
+    return Outcome("answered", sorted(rows, key=repr), types=answer["types"])
 
 
 class Engines:
@@ -106,11 +108,7 @@ class Engines:
         An engine may skip a value that the answer does not need, and so miss its error. That
         excuses a failure only if the value fails on every engine, and no CASE guards it.
         """
-        probes = [
-            (part, sql, self.ask(sql))
-            for part, computed in query.parts
-            for sql in (f"select id, {computed} as x from {table}" for table in query.tables)
-        ]
+        probes = [(part, sql, self.ask(sql)) for part, sql in query.probes]
         failing = [
             part for part, _, outcomes in probes if all(o.status == "failed" for o in outcomes)
         ]
@@ -146,7 +144,7 @@ def is_excused(sql, outcomes, failing):
     return bool(causes) and agree(answered) and answered[0].status == "answered"
 
 
-def test_engines_agree_on_random_queries(tmp_path, make_database):
+def test_engines_agree_on_random_queries(tmp_path, make_database, server):
     generator = Generator(SEED)
     statuses, disagreements = Counter(), []
     for first in range(0, QUERIES, QUERIES_PER_TABLE):
@@ -157,11 +155,16 @@ def test_engines_agree_on_random_queries(tmp_path, make_database):
                 start_answerer(tmp_path / name, make_database(name), tables) for name in ENGINES
             ]
             engines = Engines([running.enter_context(answerer) for answerer in answerers])
+            oracle = running.enter_context(Oracle(server, f"oracle_{SEED}_{first}", tables))
             for _ in range(min(QUERIES_PER_TABLE, QUERIES - first)):
                 query = generator.query()
                 outcomes = engines.ask(query.sql)
                 if agree(outcomes):
                     statuses[outcomes[0].status] += 1
+                    verdict = oracle.judge(query, outcomes[0], lambda sql: engines.ask(sql)[0])
+                    statuses[verdict.name] += 1
+                    if verdict.fault:
+                        disagreements.append(verdict.fault)
                 elif sql := engines.find_disagreement(query):
                     disagreements.append(engines.describe(sql))
                 else:
@@ -170,4 +173,5 @@ def test_engines_agree_on_random_queries(tmp_path, make_database):
     if disagreements:
         pytest.fail(f"seed {SEED}\n" + "\n".join(disagreements), pytrace=False)
     assert statuses["answered"] > QUERIES * 0.7, statuses
+    assert statuses["confirmed"] > QUERIES * 0.6, statuses
     assert statuses["skipped an error"] < QUERIES * 0.02, statuses

@@ -141,17 +141,20 @@ def test_a_late_tie_and_a_changed_row_are_read(project, loaded):
     assert loaded.dump("target") == "1:11:A 2:10:b 3:10:c"
 
 
-def test_lookback_finds_a_late_row_and_never_moves_the_cursor_back(project, loaded):
+def test_lookback_finds_a_late_row(project, loaded):
     define(project, loaded, source={"lookback": 2})
-    loaded.run("delete from events; insert into events values (3, 8, 'c'), (4, 7, 'd')")
+    loaded.run("insert into events values (3, 8, 'c'), (4, 7, 'd')")
     project.run()
     project.run()
     assert (loaded.dump("target"), cursors(loaded)) == ("1:9:a 2:10:b 3:8:c", ["10"])
 
 
-def test_an_empty_source_keeps_the_cursor(project, loaded):
+def test_an_emptied_source_is_read_from_the_beginning(project, loaded):
     loaded.run("delete from events")
-    assert (rows_read(project), cursors(loaded)) == (0, ["10"])
+    assert rows_read(project) == 0
+    loaded.run("insert into events values (3, 1, 'c'), (4, 11, 'd')")
+    project.run()
+    assert (loaded.dump("target"), cursors(loaded)) == ("1:9:a 2:10:b 3:1:c 4:11:d", ["11"])
 
 
 def test_only_new_rows_are_transferred_and_the_cursor_is_with_the_sink(project, db, sqlite):
@@ -305,7 +308,7 @@ def test_what_needs_all_the_rows_is_refused_offline(project, sqlite, options, wo
         ("integer", {"lookback": "1 day"}, 10, "a number"),
         ("integer", {"lookback": -1}, 10, "not negative"),
         ("timestamp", {"lookback": 5}, 10, "30 minutes"),
-        ("string", {"lookback": 1}, 10, "remove `lookback`"),
+        ("string", {"lookback": 1}, 10, "write `0`"),
     ],
 )
 def test_a_mistaken_cursor(project, sqlite, kind, source, exits, words):

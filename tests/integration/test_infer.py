@@ -109,7 +109,7 @@ HEADERS = {
     "years": ("country,2024,2025\nNO,1,2\n", ["country", "2024", "2025"]),
     "no rows": ("a|b\n", ["a", "b"]),
     "one column": ("price\n1,5\n2,25\n", ["price"]),
-    "pandas": (",a\n0,x\n1,y\n", ["a"]),
+    "pandas": (",a\n0,x\n1,y\n", ["column1", "a"]),
     "wide title": ("Report,2026-03-01\nid,v\n1,2\n3,4\n", ["id", "v"]),
     "padded title": ("Sales,March,\nid,v,note\n1,2,\n3,4,\n5,6,\n", ["id", "v", "note"]),
     "commas in names": ("Name, Vorname;Ort\nMüller, Hans;Bonn\n", ["Name, Vorname", "ort"]),
@@ -204,7 +204,6 @@ def test_parquet_states_its_types_but_money_is_exact(project):
     [
         (b"", "is empty"),
         (b"1,2\n3,4\n", "no row of column names"),
-        (b"id,ID\n1,2\n", "two columns"),
         (b"id,city\n1,Z\xfcrich\n", "--encoding"),
         (b'id,city\n1,"Oslo\n2,Rome\n', "never closed"),
     ],
@@ -231,7 +230,7 @@ def test_a_table_by_its_asset_its_resource_or_a_url(project, db):
     )
     expected = {
         "id": "integer",
-        "line": "integer",
+        "line": "integer" if db.engine == "sqlite" else "int32",
         "code": "string?",
         "price": "decimal(9,3)",
         "ratio": "float?",
@@ -315,9 +314,9 @@ def test_init_from_parquet_of_every_type(project):
     assert [len(row) for row in db.query("from t")] == [len(EVERY_TYPE)] * 3
 
 
-def test_init_from_parquet_passes_over_a_column_without_a_name(project):
+def test_init_from_parquet_keeps_a_column_without_a_name(project):
     db, _ = start_from(project, "t.parquet", parquet({"": [0], "id": [1]}))
-    assert db.dump("t") == "1"
+    assert db.dump("t") == "0:1"
 
 
 def test_init_adds_a_quarantine_for_malformed_rows(project):

@@ -140,7 +140,7 @@ def test_max_invalid(project, sqlite, limit, exits):
 
 
 def test_an_empty_source_is_within_any_limit(project, sqlite):
-    define(project, sqlite, QUARANTINE | {"max_invalid": "0%"})
+    define(project, sqlite, QUARANTINE | {"max_invalid": "0%"}, source=FILE | {"allow_empty": True})
     project.run("id,name\n1,a\n")
     project.run("id,name\n")
     assert (sqlite.dump("target"), sqlite.dump("bad")) == ("", "")

@@ -175,7 +175,10 @@ def test_has_the_choices_of_the_program(project, place, key, things, synonyms):
 def test_has_the_types_of_the_program(project):
     types = listed(validate(project, changed("column", {"type": STRANGE}), exits=10), "types")
     assert set(SCHEMA["definitions"]["type"]["anyOf"][0]["enum"]) == types
-    assert faults(changed("columns", {name: f"array<{name}>" for name in types})) == []
+    assert (
+        faults(changed("columns", {name: f"array<{name}>" for name in types - {"int16", "int32"}}))
+        == []
+    )
 
 
 @pytest.mark.parametrize(

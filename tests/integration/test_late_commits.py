@@ -2,7 +2,7 @@
 
 import pytest
 from projects import sink, table
-from test_outages import session
+from sessions import session
 
 ROWS = "insert into events values (1, 10), (2, 20);"
 EVENTS = f"create table events (id bigint, n bigint); {ROWS}"
@@ -131,9 +131,10 @@ def test_a_late_invalid_row_is_quarantined_once(project, source, sqlite):
         ATTACH.format("old"),
         "create table high partition of events for values from (5) to (9);"
         "insert into events select * from old",
+        "alter table old rename to high;" + ATTACH.format("high"),
         "insert into old select * from events; drop table events; alter table old rename to events",
     ],
-    ids=["attached", "new partition", "swapped"],
+    ids=["attached", "new partition", "renamed and attached", "swapped"],
 )
 def test_old_rows_that_join_the_source_are_loaded(project, source, sqlite, change):
     source.run(f"{PARTITIONED} create table old (like events); insert into old values (5, 1)")

@@ -158,3 +158,29 @@ def test_control_characters_in_a_database_are_escaped(project, sqlite):
     define(project, sqlite, table("given"))
     for verb in ["infer in", "run", "show raw", "doctor"]:
         assert not CONTROLS.search(printed(project, verb, exits=None)), verb
+
+
+def test_explain_hides_a_value_in_its_samples(project, sqlite):
+    fill(sqlite)
+    project.environment["TOKEN"] = SECRET
+    define(project, sqlite, {"query": "select '${TOKEN}' as id, 'a' as name"})
+    assert_hidden(printed(project, "explain --analyze", exits=17))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"table": "given", "where": "id = '${TOKEN}'"},
+        {"query": "select '${TOKEN}' as id, 'a' as name"},
+    ],
+)
+def test_a_long_value_is_hidden_where_it_is_cut_short(project, sqlite, source):
+    fill(sqlite)
+    project.environment["TOKEN"] = SECRET * 8
+    define(project, sqlite, source)
+    assert_hidden(printed(project, "run", exits=None))
+
+
+def test_a_name_cannot_turn_the_line_around(project):
+    project.write("in.csv", "a\u202eb,c\nx,1\n")
+    assert "\u202e" not in printed(project, "infer in.csv")

@@ -159,7 +159,7 @@ def test_mostly_invalid_rows_need_max_invalid(project, sqlite, kind):
     assert published(project, sqlite, kind) == "1"
 
 
-@pytest.mark.parametrize("kind", ["replace", "swap"])
+@pytest.mark.parametrize("kind", ["replace", "swap", "csv"])
 def test_new_keys_do_not_make_up_for_mostly_invalid_old_ones(project, sqlite, kind):
     define(project, sqlite, SINKS[kind], **REJECT)
     project.run("id,name\n1,a\n2,b\n")
@@ -212,4 +212,14 @@ def test_history_keeps_a_repeated_key_open(project, sqlite):
     define(project, sqlite, SINKS["history"], **REJECT)
     project.run(FULL)
     project.run(FULL + "2,b\n", exits=None)
+    assert versions(sqlite) == "1:a 2:b 3:c 4:d"
+
+
+def test_a_version_that_stays_open_does_not_break_unique(project, sqlite):
+    columns = {"id": "integer", "name": {"type": "string", "max_length": 1, "unique": True}}
+    define(
+        project, sqlite, SINKS["history"], contract={"columns": columns, "key": ["id"]}, **REJECT
+    )
+    project.run(FULL)
+    assert "name.unique" in project.run("id,name\n1,b\n2,long\n3,c\n4,d\n", exits=17).broken_rules()
     assert versions(sqlite) == "1:a 2:b 3:c 4:d"

@@ -29,6 +29,10 @@ def rows_by_draft(project, content, *words, path="in.csv", **options):
         "2026-01-01,rain\n2026-01-02,sun\n",
         "ann@example.com,Ann\nbob@example.com,Bob\n",
         "10\n20\n30\n",
+        "true,Ann\nfalse,Bob\ntrue,Cy\n",
+        "$5.00,Ann\n$6.50,Bob\n",
+        "08:30,Ann\n09:15,Bob\n",
+        ",,c\nx,1,5\ny,2,6\n",
         "2026-01-01 08:30:00,Ann\n2026-01-02 09:15:00,Bob\n",
         "Report,Sales\nAuthor,Ann\nid,name\n1,a\n2,b\n3,c\n",
     ],
@@ -248,3 +252,16 @@ def test_parquet_numbers_beyond_a_narrow_integer_are_invalid(project):
     data = parquet({"a": [32767, 32768], "b": [Decimal(-(2**31)), Decimal(-(2**31) - 1)]})
     answer = read_parquet(project, nullable(a="int16", b="int32"), data, exits=17)
     assert answer.broken_rules() == {"a.range": 1, "b.range": 1}
+
+
+def test_a_draft_names_a_json_key_that_it_cannot_read(project):
+    draft = infer(project, '{"": 1, "b": 2}\n', path="in.jsonl")
+    assert "a key with no name" in draft["yaml"]
+
+
+def test_a_local_time_beside_an_int96_takes_the_timezone(project):
+    columns = {"s": [{"at": datetime(2026, 7, 1, 12), "text": "2026-07-01 12:00:00"}]}
+    data = written(project, columns, SPARK, use_deprecated_int96_timestamps=True)
+    contract = {"columns": {"v": {"type": "timestamptz", "from": "s.text"}}}
+    [[cell]] = read_parquet(project, contract, data, timezone="Europe/Oslo")["rows"]
+    assert "10:00:00" in cell

@@ -110,3 +110,11 @@ def test_a_logical_type_stands_in_for_an_unknown_physical_type(project, sqlite):
     project.write("row.odcs.yaml", document(schema("row", columns)))
     project.write("in.csv", "id,v\n1,1\n2,x\n")
     assert refusals(project, sqlite, "row.odcs.yaml") == {2: {"v.type"}}
+
+
+def test_a_narrow_type_gains_no_rule_in_odcs(project, sqlite):
+    project.write("in.csv", "id,a\n1,1\n2,70000\n")
+    define_flow(project, sqlite, nullable(id="integer", a="int16"))
+    first = write(project)
+    assert refusals(project, sqlite, WRITTEN) == {2: {"a.range"}}
+    assert write(project, "again") == first

@@ -18,7 +18,12 @@ ID = {"id": typed("integer", primaryKey=True)}
 UUID = "123e4567-e89b-12d3-a456-426614174000"
 PLACES = [{"property": "precision", "value": 7}, {"property": "scale", "value": 3}]
 TYPES = {
-    "string": [typed(), typed("string"), typed("string", "VARCHAR(9)"), typed(None, "geography")],
+    "string": [
+        typed(),
+        typed("string"),
+        typed("string", "VARCHAR(9)"),
+        typed("string", "geography"),
+    ],
     "uuid": [typed("string", "UUID"), typed(None, "uuid")],
     "binary": [typed("string", name) for name in ["binary", "bytea", "blob"]],
     "interval": [typed("string", "interval")],

@@ -8,37 +8,24 @@ import socket
 import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from databases import Postgres
 from projects import ITEM, UNKEYED, Answer, sink, table
 from relay import Relay
+from sessions import finish, session, wait_for_lock_waits, wait_until
 
 from scripts.postgres import restartable_server
 
 OLD = "id,name\n1,a\n"
 NEW = "id,name\n2,b\n"
 SESSIONS = "select 1 from pg_stat_activity where datname = current_database() and application_name = 'pactline'"
-LOCK_WAITS = (
-    "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
-)
 
 
 def numbered(count):
     return "id,name\n" + "".join(f"{n},name {n}\n" for n in range(1, count + 1))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def wait_for_lock_waits(postgres, count=1):
-    wait_until(lambda: len(postgres.query(LOCK_WAITS)) >= count)
 
 
 def define_appends(project, db, names=("one", "two"), **settings):
@@ -68,39 +55,6 @@ def contents(db):
 
 def outcomes(report):
     return {load["outcome"] for load in report["loads"].values()}
-
-
-@pytest.fixture
-def start(project):
-    """Starts a run, which ends with the test at the latest."""
-    with ExitStack() as stack:
-
-        def start_run(*words):
-            process = stack.enter_context(project.start("run", "--format=json", *words))
-            stack.callback(process.kill)
-            return process
-
-        yield start_run
-
-
-def finish(process, exits=0):
-    out, errors = process.communicate(timeout=60)
-    assert process.returncode == exits, out + errors
-    return Answer(json.loads(out))
-
-
-@contextmanager
-def session(command, sql):
-    """A client that has run `sql`. Gives a function that sends more, and commits nothing."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as client:
-
-        def send(more):
-            print(f"{more};", file=client.stdin, flush=True)
-
-        send(f"begin; {sql}; select 1")
-        assert client.stdout.readline().strip() == "1"
-        yield send
 
 
 @contextmanager

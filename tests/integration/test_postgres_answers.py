@@ -68,6 +68,8 @@ QUERIES = {
     "narrow_sums": "select g, sum(a) / count(*) as p, sum(b) / 2 as q, sum(id) / 4 as r,"
     " avg(b) as s, sum(a + b::bigint) / 2 as u, sum(id::int) / 4 as v, sum(distinct a) / 2 as w,"
     " sum(b)::numeric / 2 as y from t group by g",
+    "using_two_widths": "select sum(a) / 11 as v from t join (select id as a from t) u using (a)",
+    "trimmed_json": "select '#' || to_jsonb(trim_scale(n))::text as v from t",
     "sums_of_literals": "select 100 * sum(case when id = 1 then 1 else 0 end) / count(*) as p,"
     " sum(length(id::text)) / 4 as q, sum(3000000000) / 7 as r, sum((id > 1)::int) / 2 as s,"
     " sum(coalesce(a, 0)) / 4 as u, sum(a * 2) / 4 as v, sum(coalesce(a, id)) / 4 as w,"
@@ -153,3 +155,10 @@ def test_a_decimal_without_fixed_places_does_not_become_text(project, sqlite):
     ]
     found = findings(project, sqlite, refused, 10)
     assert found == {each: {"PMSQL104"} for each in refused}
+
+
+def test_a_bare_decimal_gets_no_text_by_way_of_json_or_an_array(project, sqlite):
+    expressions = ["to_jsonb(n)", "jsonb_build_array(n)", "array_to_string(array[n], ',')"]
+    assert findings(project, sqlite, expressions, 10) == {
+        each: {"PMSQL104"} for each in expressions
+    }

@@ -2,7 +2,7 @@
 
 import pytest
 from projects import ITEM, sink, table
-from test_outages import finish, session, start, wait_for_lock_waits  # noqa: F401
+from sessions import finish, session, wait_for_lock_waits
 
 PLAIN = "create table items (id bigint, name text); insert into items values (1, 'a'), (2, 'b');"
 PARTITIONED = (
@@ -131,7 +131,7 @@ def copy_during(start_run, source, reload):
 
 # With `allow_empty`, the guard against empty sources cannot hide a wrong read.
 @pytest.mark.parametrize(("setup", "asset", "reload"), RELOADS.values(), ids=list(RELOADS))
-def test_a_reload_is_read_whole(project, source, sqlite, start, setup, asset, reload):  # noqa: F811
+def test_a_reload_is_read_whole(project, source, sqlite, start, setup, asset, reload):
     grant = f"grant select on all tables in schema public to {reader(source)}"
     source.run(setup + grant)
     define(project, source, sqlite, asset | {"allow_empty": True})
@@ -142,7 +142,7 @@ def test_a_reload_is_read_whole(project, source, sqlite, start, setup, asset, re
 @pytest.mark.parametrize(
     "reload", [TRUNCATE, RENAME, REWRITE], ids=["truncate", "rename", "rewrite"]
 )
-def test_a_reload_under_grants_on_columns(project, source, sqlite, start, reload):  # noqa: F811
+def test_a_reload_under_grants_on_columns(project, source, sqlite, start, reload):
     grant = f"grant select (id, name) on items to {reader(source)}"
     source.run(PLAIN + grant)
     define(project, source, sqlite, table("items", allow_empty=True))
@@ -150,7 +150,7 @@ def test_a_reload_under_grants_on_columns(project, source, sqlite, start, reload
     assert sqlite.dump("target") == "1:a 3:c"
 
 
-def test_a_reloaded_source_does_not_empty_a_file(project, source, start):  # noqa: F811
+def test_a_reloaded_source_does_not_empty_a_file(project, source, start):
     source.run(PLAIN + FUNCTION)
     project.define(
         contracts={"Row": ITEM},
@@ -168,7 +168,7 @@ def test_a_reloaded_source_does_not_empty_a_file(project, source, start):  # noq
     assert sorted((project.folder / "out.csv").read_text().split()) == ["1,a", "3,c", "id,name"]
 
 
-def test_a_reload_beside_the_sink(project, source, start):  # noqa: F811
+def test_a_reload_beside_the_sink(project, source, start):
     source.run(PLAIN)
     project.steps_over(source, {"items": ITEM}, {}, load="items")
     copy_during(start, source, RENAME)
@@ -220,7 +220,7 @@ def test_one_source_does_not_accept_row_security_for_another(project, source, sq
     assert sqlite.tables() == []
 
 
-def test_row_security_that_is_enabled_while_the_run_waits(project, source, sqlite, start):  # noqa: F811
+def test_row_security_that_is_enabled_while_the_run_waits(project, source, sqlite, start):
     source.run(f"{PLAIN} grant select on items to {reader(source)}")
     define(project, source, sqlite, QUERY)
     with session(source.psql, POLICY) as send:
@@ -228,3 +228,17 @@ def test_row_security_that_is_enabled_while_the_run_waits(project, source, sqlit
         wait_for_lock_waits(source)
         send("commit")
         assert "row_security: accept" in finish(run, exits=17).messages()
+
+
+def test_one_source_does_not_accept_row_security_for_a_function(project, source, sqlite):
+    source.run(f"{PLAIN} {POLICY} {FUNCTION} grant select on items to {reader(source)}")
+    define(project, source, sqlite, CALL, lenient=table("items", row_security="accept"))
+    assert "row_security: accept" in project.run(exits=17).messages()
+
+
+def test_a_function_s_table_that_is_reloaded_is_not_taken_for_empty(project, source, sqlite, start):
+    source.run(f"{PLAIN} {FUNCTION} grant select on items to {reader(source)}")
+    define(project, source, sqlite, CALL)
+    project.run()
+    copy_during(start, source, TRUNCATE)
+    assert sqlite.dump("target") == "1:a 3:c"

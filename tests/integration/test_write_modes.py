@@ -147,7 +147,8 @@ def test_each_snapshot_has_its_own_time(project, db):
 
 
 def test_history_keeps_every_version(project, db):
-    project.csv_to_table(db, nullable(id="integer", name="string"), mode="history", key=["id"])
+    contract = nullable(id="integer", name="string")
+    project.csv_to_table(db, contract, {"allow_empty": True}, mode="history", key=["id"])
     for batch in [FIRST, FIRST, SECOND, "id,name\n1,a\n2,\n3,c\n", "id,name\n2,\n3,C\n", EMPTY]:
         project.run(batch)
     assert versions(db) == "1:a:0-2 1:a:3-4 2:b:0-2 2:B:2-3 2:None:3-5 3:c:2-4 3:C:4-5"

@@ -252,13 +252,23 @@ class PostgresConnection final : public Connection {
   }
 
   /// Returns what has been replaced since the snapshot. Row security stays off, which makes it an
-  /// error, unless a source accepts it: a function in a query shows its tables only when it runs.
+  /// error, unless a source accepts it. Then the others' queries and views are run once with it
+  /// off, since a function shows its tables only when it runs.
   Names plan_sources() {
     if (sources_.empty()) return {};
-    for (const auto& source : sources_) plan_source(session_, source);
     const bool accepts = std::ranges::any_of(sources_, &SourceRead::accepts_hidden_rows);
+    for (const auto& source : sources_) {
+      const bool must_run = accepts && !source.accepts_hidden_rows && may_call_functions(source);
+      plan_source(session_, source, must_run ? Probe::run : Probe::plan);
+    }
     session_.run(fmt("SET LOCAL row_security = {}", accepts ? "on" : "off"));
     return find_replaced(session_);
+  }
+
+  bool may_call_functions(const SourceRead& source) {
+    if (!source.table) return true;
+    const auto stored = describe(*source.table);
+    return stored && stored->is_view;
   }
 
   [[noreturn]] void report_replaced(const Names& tables, Cause cause) const {

@@ -17,9 +17,11 @@ constexpr auto sequences_query = R"(
     SELECT objid FROM pg_depend
     WHERE refclassid = 'pg_class'::regclass AND refobjid = attrelid AND refobjsubid = attnum
       AND classid = 'pg_class'::regclass AND deptype = 'i'
-    UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
-    WHERE adrelid = attrelid AND adnum = attnum AND refclassid = 'pg_class'::regclass
-      AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$') AS used (oid)
+    UNION SELECT refobjid FROM (
+      SELECT tableoid, oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum
+      UNION ALL SELECT t.tableoid, t.oid, pg_get_expr(t.typdefaultbin, 0) WHERE NOT atthasdef) AS d (class, id, text)
+    JOIN pg_depend ON classid = d.class AND objid = d.id AND refclassid = 'pg_class'::regclass
+    WHERE d.text ~ '^\(?nextval\([^()]*\)(\)::\w+)?$') AS used (oid)
   JOIN pg_sequence ON seqrelid = used.oid AND NOT seqcycle
   WHERE attrelid = $1::regclass)";
 

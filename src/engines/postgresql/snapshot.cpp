@@ -33,15 +33,18 @@ constexpr std::string_view with_heirs = R"(
     SELECT inhrelid, xmin AS attached FROM pg_inherits WHERE inhparent = $1::regclass
     UNION ALL SELECT i.inhrelid, i.xmin FROM pg_inherits i JOIN heirs ON i.inhparent = heirs.inhrelid))";
 
-// Every transaction before the snapshot's `xmin` had ended, so it saw all of their rows.
+// Every transaction before the snapshot's `xmin` had ended, so it saw all of their rows. A role
+// with no right to the table gets a mark too, so that the read can tell it what it lacks.
 constexpr std::string_view mark_query = R"(
   SELECT oid, pg_snapshot_xmin(pg_current_snapshot()) FROM pg_class
-  WHERE oid = $1::regclass AND CASE WHEN relkind IN ('r', 'p', 'm') THEN has_column_privilege(oid, 'xmin', 'SELECT') END
+  WHERE oid = $1::regclass AND CASE WHEN relkind IN ('r', 'p', 'm') THEN
+      has_column_privilege(oid, 'xmin', 'SELECT') OR NOT has_any_column_privilege(oid, 'SELECT') END
     AND NOT EXISTS (SELECT FROM heirs JOIN pg_foreign_table ON ftrelid = inhrelid))";
 
-// An old table that has been attached as a partition brings rows with old versions.
+// An old table that has been attached as a partition brings rows with old versions. The catalog's
+// row for a system column tells the table's age, since no ALTER TABLE writes it again.
 constexpr std::string_view attached_query = R"(
-  SELECT FROM heirs JOIN pg_type t ON t.typrelid = inhrelid
+  SELECT FROM heirs JOIN pg_attribute t ON t.attrelid = inhrelid AND t.attnum = -1
   WHERE age(attached) BETWEEN 0 AND age($2::xid8::xid) AND age(t.xmin) NOT BETWEEN 0 AND age($2::xid8::xid))";
 
 /// Transaction ids are used again in another cluster, and after a recovery to an earlier time. Some
@@ -73,10 +76,11 @@ std::int64_t version_in(std::string_view mark) {
 
 }  // namespace
 
-void plan_source(Session& session, const SourceRead& source) try {
+void plan_source(Session& session, const SourceRead& source, Probe probe) try {
   const auto plan = [&] {
     session.run(fmt("SET LOCAL row_security = {}", source.accepts_hidden_rows ? "on" : "off"));
-    session.send({"EXPLAIN (COSTS OFF) " + source.query.text, source.query.parameters});
+    const auto* options = probe == Probe::run ? "ANALYZE, TIMING OFF" : "COSTS OFF";
+    session.send({fmt("EXPLAIN ({}) {}", options, source.query.text), source.query.parameters});
     try {
       while (session.next_result()) {
       }

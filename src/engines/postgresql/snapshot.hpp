@@ -11,9 +11,11 @@
 /// happened.
 namespace pactline::core::postgresql {
 
+enum class Probe { plan, run };
+
 /// Locks all that a source reads, by planning its query. This takes the snapshot. It throws if row
 /// security would hide rows. Any other mistake in the query is left for its first real use.
-void plan_source(Session& session, const SourceRead& source);
+void plan_source(Session& session, const SourceRead& source, Probe probe);
 
 /// The quoted names of the relations that this transaction has used, and that have been replaced
 /// since its snapshot.

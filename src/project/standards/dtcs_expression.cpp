@@ -54,7 +54,8 @@ const std::map<std::pair<std::string, std::size_t>, std::string>& fixed_function
       {{"sqrt", 1}, "sqrt($1)"},
       {{"to_string", 1}, "cast($1 as text)"},
       // By way of text, since a fraction must fail and not be rounded.
-      {{"to_integer", 1}, R"(cast(regexp_replace(cast($1 as text), '\.0*$', '') as bigint))"},
+      {{"to_integer", 1},
+       R"(cast(regexp_replace(cast(trim_scale($1) as text), '\.0*$', '') as bigint))"},
       {{"to_decimal", 1}, "cast($1 as decimal)"},
       {{"current_date", 0}, "current_date"},
       {{"current_timestamp", 0}, "now()"},

@@ -163,6 +163,8 @@ class OptionReader {
   }
 
   void read_width(bool is_signed, int bits) {
+    if (is_signed && domain_.type.width == (bits == 16 ? Width::int16 : Width::int32) && bits > 8)
+      return;
     const auto add = [&](Comparison comparison, Int128 limit) {
       if (const auto fitted = fit_number(Decimal{limit}, domain_.type, Rounding::exact))
         tighten({comparison, own(*fitted)});

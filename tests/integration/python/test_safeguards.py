@@ -164,3 +164,13 @@ def test_a_bare_decimal_becomes_text_only_through_trim_scale():
 
     assert as_text("trim_scale(n)") == [{"t": "19.99"}]
     assert "trim_scale" in str(failure(as_text, "n"))
+
+
+def test_a_narrow_integer_keeps_its_other_rules():
+    class Limited(DataContractModel):
+        a: Int16 = Field(gt=0)
+        b: Annotated[Int32 | None, Field(lt=5)]
+
+    assert fetched(Limited, [{"a": 1, "b": None}]) == [{"a": 1, "b": None}]
+    for row in [{"a": 0, "b": 1}, {"a": 1, "b": 5}, {"a": 40000, "b": 1}]:
+        assert "PMDATA101" in str(failure(fetched, Limited, [row]))
