@@ -112,8 +112,8 @@ std::string printable(std::string_view text) {
       result += "\\t";
     } else if (point < 0 || utf8proc_category(point) == UTF8PROC_CATEGORY_CC) {
       result += fmt("\\x{:02x}", point < 0 ? static_cast<unsigned char>(before[0]) : point);
-    } else if ((point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069)) {
-      result += fmt("\\u{:04x}", point);  // These break a line, or turn the rest of it around.
+    } else if (disturbs_line(point)) {
+      result += fmt("\\u{:04x}", point);
     } else {
       result += before.substr(0, before.size() - text.size());
     }

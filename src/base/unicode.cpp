@@ -41,25 +41,51 @@ void append_upper(std::string_view text, std::string& out) {
   }
 }
 
+namespace {
+
+/// Unicode's Alphabetic also has Roman numerals, circled letters and most marks that take a space.
+bool is_alphabetic(std::int32_t point) {
+  const auto category = utf8proc_category(point);
+  return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+         category == UTF8PROC_CATEGORY_NL || category == UTF8PROC_CATEGORY_MC ||
+         (point >= 0x24B6 && point <= 0x24E9);
+}
+
+}  // namespace
+
 void append_capitalized(std::string_view text, std::string& out) {
   for (bool in_word = false; !text.empty();) {
     const auto before = text;
     const auto point = pop_code_point(text);
     (in_word ? append_lower : append_upper)(before.substr(0, before.size() - text.size()), out);
-    const auto category = utf8proc_category(point);
-    in_word = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
-              (point >= '0' && point <= '9');
+    in_word = is_alphabetic(point) || (point >= '0' && point <= '9');
   }
 }
 
+std::string other_digits() {
+  constexpr std::int32_t past_last_digit = 0x20000;
+  std::string digits;
+  for (std::int32_t point = 0x80; point < past_last_digit; ++point) {
+    if (utf8proc_category(point) != UTF8PROC_CATEGORY_ND) continue;
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    digits.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
+  }
+  return digits;
+}
+
+bool disturbs_line(std::int32_t point) {
+  return (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
 std::string with_controls_escaped(std::string_view json) {
-  if (json.find_first_of("\x7F\xC2") == std::string_view::npos) return std::string(json);
+  if (json.find_first_of("\x7F\xC2\xE2") == std::string_view::npos) return std::string(json);
   std::string escaped;
   while (!json.empty()) {
     const auto before = json;
     const auto point = pop_code_point(json);
-    escaped += point >= 0x7F && point <= 0x9F ? fmt("\\u{:04x}", point)
-                                              : before.substr(0, before.size() - json.size());
+    escaped += (point >= 0x7F && point <= 0x9F) || disturbs_line(point)
+                   ? fmt("\\u{:04x}", point)
+                   : before.substr(0, before.size() - json.size());
   }
   return escaped;
 }

@@ -35,6 +35,10 @@ void append_upper(std::string_view text, std::string& out);
 
 /// Each run of letters and digits starts in upper case, and goes on in lower.
 void append_capitalized(std::string_view text, std::string& out);
+/// Every decimal digit that is not ASCII.
+std::string other_digits();
+/// Whether a code point breaks the line that it is printed in, or turns the rest of it around.
+bool disturbs_line(std::int32_t point);
 
 /// JSON with `\u` escapes for the control characters that it need not escape, and that a terminal
 /// would still obey.

@@ -86,6 +86,7 @@ expressions:
   # Text
   upper(word) || lower('İΣ'): STRAßEiσ
   "'[' || trim(padded) || ']'": "[\t a \u00a0]"
+  initcap(word || '٣a ٣ b1c ⅳx'): Straße٣A ٣ B1c Ⅳx
   trim(both 'Se' from word): traß
   length(word) || '/' || octet_length(word): 6/7
   substr(word, -1, 4) || substring(word from 5): Stße
@@ -140,6 +141,8 @@ expressions:
   case when zero <> 0 then seven / zero else -1 end: "-1"
   # Dates, intervals and zones
   (day + interval '1 year')::date: "2025-02-28"
+  make_interval(seven * 100000000): FAILS
+  make_interval(0, 0, seven * 100000000): FAILS
   (day - 29 + interval '1 month')::date: "2024-02-29"
   day - date '2023-12-31': "60"
   extract(isodow from day)::int: "4"

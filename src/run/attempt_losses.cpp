@@ -45,7 +45,8 @@ void Attempt::guard_sinks() {
     if (write->mode != WriteMode::replace) continue;
     on_behalf_of(write->node, write->span, [&] {
       check_losses({write->node, write->span, write->screens, write->safeguards, write->file.path,
-                    load_report(*write).rows, [&] { return delivery->count_old_rows(); }},
+                    load_report(*write).rows, [&] { return delivery->count_old_rows(); },
+                    [&] { return delivery->count_rows_at_risk(); }},
                    tallies_, is_empty);
     });
   }

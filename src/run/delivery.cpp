@@ -42,6 +42,11 @@ std::int64_t Delivery::count_old_rows() const {
       {plan_.local_engine, write_.file, plan_.limits, options_.stop, store_->fetch(path)});
 }
 
+std::int64_t Delivery::count_rows_at_risk() const {
+  const auto rows = count_old_rows();
+  return rows > 0 && have_same_bytes(staged_->file(), store_->fetch(write_.file.path)) ? 0 : rows;
+}
+
 void Delivery::prepare(Workspace& local) {
   if (!store_) return prepare_memory(local);
   const auto& path = write_.file.path;

@@ -19,6 +19,8 @@ class Delivery {
   [[nodiscard]] std::int64_t count_old_rows() const;
   /// Writes the staged rows aside.
   void prepare(Workspace& local);
+  /// After that: the old rows, unless the file is to stay the same. Single rows are not compared.
+  [[nodiscard]] std::int64_t count_rows_at_risk() const;
   /// Throws if it is known not to have landed.
   Outcome publish();
 

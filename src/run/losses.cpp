@@ -68,10 +68,7 @@ void check_mostly_invalid(const Overwrite& overwrite, const Tallies& tallies) {
     return !tally.has_limit && tally.invalid * 2 > tally.rows;
   });
   if (dataset == overwrite.screens.end()) return;
-  // The rows of a file are not compared, so any of them may be lost.
-  const auto lost =
-      overwrite.count_lost_rows ? overwrite.count_lost_rows() : overwrite.count_old_rows();
-  if (lost == 0) return;
+  if (overwrite.count_lost_rows() == 0) return;
   const auto& tally = tallies.at(*dataset);
   refuse_loss(
       overwrite,

@@ -47,6 +47,39 @@ TEST_P(Runs, PublishNothingIfACallbackThrows) {
   EXPECT_EQ(stored("out"), old);
 }
 
+TEST_P(Runs, EmptyASinkOnlyIfTheSourceMayBeEmpty) {
+  give({});
+  EXPECT_THAT(failure_of([&] { pipeline.run(profile); }), HasSubstr("allow_empty"));
+  EXPECT_EQ(stored("out"), old);
+  profile.assets["in"] = Asset(Memory(Items{}), MemoryOptions{.allow_empty = true});
+  pipeline.run(profile);
+  EXPECT_EQ(stored("out"), Items{});
+}
+
+struct Line {
+  std::int16_t number;
+
+  static void rules(Rules<Line>& r) {
+    r.forbid_extra_columns();
+    r[&Line::number].narrow().from("No.");
+  }
+};
+
+using FileRuns = Database;
+
+TEST_F(FileRuns, ReadAColumnFromAnotherNameAndForbidOthers) {
+  Pipeline pipeline("lines");
+  const auto lines = pipeline.extract<Line>("in", "in");
+  profile.assets["in"] = File{.path = "in.csv"};
+  const auto read = [&](const char* text) {
+    std::ofstream(folder.path() / "in.csv") << text;
+    return pipeline.fetch(profile, lines).at(0).number;
+  };
+  EXPECT_EQ(read("No.\n7\n"), 7);
+  EXPECT_THAT(failure_of([&] { read("No.\n70000\n"); }), HasSubstr("number.range"));
+  EXPECT_THAT(failure_of([&] { read("No.,more\n7,x\n"); }), HasSubstr("forbids extra columns"));
+}
+
 TEST_P(Runs, StaySucceededIfACallbackThrowsAfterTheCommit) {
   const auto report = pipeline.run(profile, {.on_event = [](const Event& event) {
                                      if (std::holds_alternative<RunEnded>(event))

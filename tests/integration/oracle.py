@@ -137,18 +137,18 @@ class Oracle:
                 return Verdict("confirmed")
             if ONLY_IN_PACTLINE.search(answer):
                 return Verdict("past PostgreSQL's limits")
-            return Verdict("answered alone", f"{sql}\n  PGFAIL {answer}")
+            return Verdict("answered alone", f"{sql}\n  PostgreSQL failed: {answer}")
         if outcome.status != "answered":
             if PAST_PACTLINES_LIMITS.search(outcome.message):
                 return Verdict("past Pactline's limits")
-            return Verdict("failed alone", f"{sql}\n  FAILED {outcome.message}")
+            return Verdict("failed alone", f"{sql}\n  only Pactline failed: {outcome.message}")
         ours, theirs = (
             [[value_of(*cell) for cell in zip(row, outcome.types, strict=True)] for row in rows]
             for rows in (outcome.rows, answer)
         )
         is_cut_off = bool(re.search(r" / |\b(sqrt|ln|log|power|avg|stddev|var_pop)\(", sql))
         wrong = unmatched_row(ours, theirs, is_cut_off)
-        return Verdict("wrong", f"{sql}\n  WRONG {wrong}") if wrong else Verdict("confirmed")
+        return Verdict("wrong", f"{sql}\n  Pactline has {wrong}") if wrong else Verdict("confirmed")
 
     def has_negative_zero(self, sql):
         return any("-0" in row for row in self.ask(sql))

@@ -1,5 +1,6 @@
-"""A loopback TCP relay to PostgreSQL that breaks the connection at the first COMMIT."""
+"""A loopback TCP relay to PostgreSQL that breaks a connection at the first COMMIT."""
 
+import itertools
 import select
 import socket
 import socketserver
@@ -16,20 +17,27 @@ class Relay(socketserver.ThreadingTCPServer):
     - `never_arrives`: the server sees only that the client has gone.
     - `late`: the client is cut off, and the server gets the commit once `deliver` is set.
 
+    With `cut_at`, that happens to the client's message of that number, and not to a commit.
     With `goes_down`, later clients are turned away until `is_down` is cleared.
     """
 
     daemon_threads = True
 
-    def __init__(self, postgres, fate, goes_down=False):
+    def __init__(self, postgres, fate, goes_down=False, cut_at=None):
         super().__init__(("127.0.0.1", 0), Link)
         self.target = ("127.0.0.1", postgres.port)
         self.url = f"postgresql://postgres@127.0.0.1:{self.server_address[1]}/{postgres.name}"
         self.fate = fate
         self.goes_down = goes_down
+        self.cut_at = cut_at
+        self.numbers = itertools.count(1)
         self.is_down = False
         self.has_cut = False
         self.deliver = threading.Event()
+
+    def is_fated(self, message):
+        is_chosen = next(self.numbers) == self.cut_at if self.cut_at else message == COMMIT
+        return is_chosen and not self.has_cut
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -54,16 +62,16 @@ class Link(socketserver.BaseRequestHandler):
                 data = sender.recv(1 << 16)
                 if not data:
                     return None
-                if data == COMMIT and not relay.has_cut:
-                    return self.cut(server)
+                if sender is client and relay.is_fated(data):
+                    return self.cut(server, data)
                 (server if sender is client else client).sendall(data)
 
-    def cut(self, server):
+    def cut(self, server, message):
         relay = self.server
         relay.has_cut, relay.is_down = True, relay.goes_down
         if relay.fate == "late":
             self.request.shutdown(socket.SHUT_RDWR)
             relay.deliver.wait()
         if relay.fate != "never_arrives":
-            server.sendall(COMMIT)
+            server.sendall(message)
             server.recv(1 << 16)

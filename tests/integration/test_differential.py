@@ -102,6 +102,9 @@ class Engines:
         assert all(lines), f"a crash in {sql}"
         return [read_outcome(line) for line in lines]
 
+    def ask_one(self, sql):
+        return self.ask(sql)[0]
+
     def find_disagreement(self, query):
         """The shortest part of a query on which the engines wrongly differ, if there is one.
 
@@ -161,7 +164,7 @@ def test_engines_agree_on_random_queries(tmp_path, make_database, server):
                 outcomes = engines.ask(query.sql)
                 if agree(outcomes):
                     statuses[outcomes[0].status] += 1
-                    verdict = oracle.judge(query, outcomes[0], lambda sql: engines.ask(sql)[0])
+                    verdict = oracle.judge(query, outcomes[0], engines.ask_one)
                     statuses[verdict.name] += 1
                     if verdict.fault:
                         disagreements.append(verdict.fault)

@@ -21,6 +21,7 @@ from scripts.postgres import restartable_server
 
 OLD = "id,name\n1,a\n"
 NEW = "id,name\n2,b\n"
+CUT_STRIDE = 6  # So many tests share the messages of a run, since each retry waits.
 SESSIONS = "select 1 from pg_stat_activity where datname = current_database() and application_name = 'pactline'"
 
 
@@ -103,6 +104,38 @@ def test_a_commit_with_no_answer_lands_once(project, postgres, fate, retries):
     assert relay.has_cut
     assert (report["retries"], outcomes(report)) == (retries, {"committed"})
     assert contents(postgres) == {"1:a 2:b"}
+
+
+@pytest.mark.parametrize("first", range(1, CUT_STRIDE + 1))
+def test_a_connection_that_is_lost_at_any_message_is_retried(project, postgres, first):
+    postgres.run("create table source (id bigint, name text)")
+
+    def load_one_more(db, key):
+        postgres.run(f"insert into source values ({key}, 'a'), (-{key}, 'invalid')")
+        quarantine = {"on_invalid": "quarantine", "quarantine": "bad", "max_invalid": "100%"}
+        project.define(
+            contracts={"Row": {"columns": ITEM["columns"], "key": ["id"]}},
+            pipeline={
+                "raw": {"extract": "in", "contract": "Row", **quarantine},
+                "out": {"load": "out", "from": "raw"},
+            },
+            assets={
+                "in": table("source", cursor="id"),
+                "out": sink("target", mode="append"),
+                "bad": table("bad"),
+            },
+            resources={"db": db},
+        )
+        project.run()
+        assert postgres.dump("target") == postgres.dump("(select * from source where id > 0) t")
+
+    load_one_more(postgres, 1)
+    for message in itertools.count(first, CUT_STRIDE):
+        with Relay(postgres, "never_arrives", cut_at=message) as relay:
+            load_one_more(relay, message + 1)
+        if not relay.has_cut:
+            break
+    assert message > 30
 
 
 def test_a_commit_that_never_arrives_is_known_to_be_rolled_back(project, postgres):

@@ -178,10 +178,10 @@ def test_an_empty_table_keeps_no_cursor_of_another_pipeline(project, db):
         )
         project.run()
 
-    load("incremental", cursor="id")
+    load("incremental", cursor="id", lookback=0)
     db.run("delete from target")
     load("other", where="id = 2")
-    load("incremental", cursor="id")
+    load("incremental", cursor="id", lookback=0)
     assert db.run("select id from target order by 1") == [["1"], ["2"]]
 
 

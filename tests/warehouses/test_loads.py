@@ -158,7 +158,7 @@ def test_a_merge_that_builds_on_its_sink_lands_once_with_its_cursor(project, the
             "out": {"load": "out", "from": "new"},
         },
         assets={
-            "new": {"resource": "db", "query": query, "cursor": "step"},
+            "new": {"resource": "db", "query": query, "cursor": "step", "lookback": 0},
             "out": sink("totals", mode="merge", schema=there.schema),
         },
         resources={"db": there},

@@ -146,7 +146,7 @@ def test_another_parser_reads_each_write_mode(project, engine, mode):
         ]
     }
     cursor = (
-        {"cursor": "timestamptz"}
+        {"cursor": "timestamptz", "lookback": 0}
         if mode in ("append", "merge")
         else {"as_of": "2026-01-31 00:00:00Z"}
     )

@@ -36,6 +36,7 @@ constexpr auto columns_query = R"(
   SELECT a.attname, format_type(a.atttypid, a.atttypmod),
          CASE WHEN t.typtype = 'e' THEN 'enum' ELSE t.typname END, base.size,
          a.attcollation NOT IN (0, 100), a.attnotnull, a.atthasdef OR a.attidentity <> ''
+           OR (SELECT typdefaultbin IS NOT NULL FROM pg_type WHERE oid = a.atttypid)
   FROM base
   JOIN pg_type t ON t.oid = base.type AND t.typtype <> 'd'
   JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = base.attnum

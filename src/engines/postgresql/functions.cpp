@@ -1,6 +1,7 @@
 
 #include "engines/postgresql/functions.hpp"
 
+#include "base/unicode.hpp"
 #include "ir/catalog.hpp"
 #include "pactline/core/format.hpp"
 #include "types/portable_form.hpp"
@@ -153,6 +154,21 @@ void add_number_functions(sql::Spellings& spellings) {
     spellings.add(function, with_many_places(name_of(function)), decimals);
 }
 
+/// To the C library, which PostgreSQL 15 and 16 ask, a word goes on after a digit of any script. A
+/// space after each such digit ends the word, and is taken out again.
+Sql capitalized(const Sql& text, const std::string& collation) {
+  const auto initcap = [&](const Sql& words) {
+    return by_code_point(sql::function("initcap", {sql::collate(words, collation)}));
+  };
+  if (collation == "pg_c_utf8") return initcap(text);
+  static const auto digits = other_digits();
+  const auto replace_after_digit = [](const Sql& words, const char* from, const char* to) {
+    return sql::function("regexp_replace",
+                         {words, {fmt("'(?<=[{}]){}'", digits, from)}, {fmt("'{}'", to)}, {"'g'"}});
+  };
+  return replace_after_digit(initcap(replace_after_digit(by_code_point(text), "", " ")), " ", "");
+}
+
 void add_text_functions(sql::Spellings& spellings, const std::string& case_collation) {
   spellings.add_same_names({Fn::concat_ws, Fn::btrim, Fn::ltrim, Fn::rtrim, Fn::replace,
                             Fn::reverse, Fn::starts_with, Fn::translate, Fn::md5});
@@ -180,7 +196,10 @@ void add_text_functions(sql::Spellings& spellings, const std::string& case_colla
   spellings.add(Fn::regex_count,
                 with_small_integers(in_code_point_order(call_named("regexp_count"))));
   if (case_collation.empty()) return;
-  for (const Fn function : {Fn::lower, Fn::upper, Fn::initcap}) {
+  spellings.add(Fn::initcap, [case_collation](const CallSite& site) {
+    return capitalized(site.args[0], case_collation);
+  });
+  for (const Fn function : {Fn::lower, Fn::upper}) {
     // Two explicit collations cannot meet, so the result goes back to the one used elsewhere.
     spellings.add(function, [function, case_collation](const CallSite& site) {
       return by_code_point(
