@@ -103,10 +103,11 @@ void check_use(const Reference& wanted, Role role, const Profile& profile) {
   }
 }
 
-bool is_extracted(const Asset& asset, const Project& project) {
+template <class Body>
+bool is_used_by(const Asset& asset, const Project& project) {
   return std::ranges::any_of(project.nodes, [&](const Node& node) {
-    const auto* extract = std::get_if<ExtractNode>(&node.body);
-    return extract != nullptr && same_name(extract->asset.name, asset.name);
+    const auto* body = std::get_if<Body>(&node.body);
+    return body != nullptr && same_name(body->asset.name, asset.name);
   });
 }
 
@@ -115,7 +116,7 @@ void refuse_misplaced_keys(const Asset& asset, const Project& project) {
   if (!project.broken.nodes.empty()) return;
   const bool is_sink =
       std::visit([](const auto& place) { return place.write_mode.has_value(); }, asset.place);
-  const bool is_source = is_extracted(asset, project);
+  const bool is_source = is_used_by<ExtractNode>(asset, project);
   if (is_source && !is_sink && asset.max_shrink) {
     fail(code::bad_value, asset.span, "`max_shrink` does not apply to a source",
          "move it to the asset that the load writes");
@@ -128,7 +129,8 @@ void refuse_misplaced_keys(const Asset& asset, const Project& project) {
   const auto* table = std::get_if<TableAsset>(&asset.place);
   if (table != nullptr && table->cursor) refuse("cursor", table->cursor->column.span);
   if (table != nullptr && table->accepts_hidden_rows) refuse("row_security", asset.span);
-  if (asset.allows_empty) refuse("allow_empty", asset.span);
+  // Rows in memory have a write mode whether or not anything loads them.
+  if (asset.allows_empty && is_used_by<LoadNode>(asset, project)) refuse("allow_empty", asset.span);
 }
 
 /// A file's resource is an S3 server, and a table's a database.

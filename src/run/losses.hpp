@@ -27,7 +27,7 @@ struct Overwrite {
   std::string sink;
   std::int64_t new_rows;
   std::function<std::int64_t()> count_old_rows;
-  /// Those of the old rows that have no successor. By default, only the numbers are compared.
+  /// Those of the old rows that have no successor.
   std::function<std::int64_t()> count_lost_rows;
 };
 

@@ -27,7 +27,7 @@ ASCII_CLASSES = {"d": "[0-9]", "s": r"[ \t\n\r\f\v]", "w": "[0-9A-Z_a-z]", "W": 
 ONLY_IN_PACTLINE = re.compile(
     r"^integer out of range|(bigint|m(in|ax)\(boolean).* does not exist|does not exist: .*bigint"
 )
-PAST_PACTLINES_LIMITS = re.compile(r"outside the years 1 to 9999|more than 38 digits")
+PAST_PACTLINES_LIMITS = re.compile(r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT")
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,9 @@ class Oracle:
         wrong = unmatched_row(ours, theirs, is_cut_off)
         return Verdict("wrong", f"{sql}\n  Pactline has {wrong}") if wrong else Verdict("confirmed")
 
+    def fails_too(self, sql, outcome):
+        return outcome.status == "failed" and isinstance(self.ask(sql), str)
+
     def has_negative_zero(self, sql):
         return any("-0" in row for row in self.ask(sql))
 
@@ -163,6 +166,9 @@ class Oracle:
         probes = sorted((sql for _, sql in query.probes), key=len)
         if any(map(self.has_negative_zero, probes)):
             return Verdict("past Pactline's limits")
+        # Either may skip a value that the answer does not need, and so miss its error.
+        if verdict.name != "wrong" and any(self.fails_too(sql, ask(sql)) for sql in probes):
+            return Verdict("skipped an error")
         for sql in probes:
             if (smaller := self.compare(sql, ask(sql))).fault:
                 return smaller

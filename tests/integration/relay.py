@@ -17,26 +17,28 @@ class Relay(socketserver.ThreadingTCPServer):
     - `never_arrives`: the server sees only that the client has gone.
     - `late`: the client is cut off, and the server gets the commit once `deliver` is set.
 
-    With `cut_at`, that happens to the client's message of that number, and not to a commit.
     With `goes_down`, later clients are turned away until `is_down` is cleared.
     """
 
     daemon_threads = True
 
-    def __init__(self, postgres, fate, goes_down=False, cut_at=None):
+    def __init__(self, postgres, fate, goes_down=False):
         super().__init__(("127.0.0.1", 0), Link)
         self.target = ("127.0.0.1", postgres.port)
         self.url = f"postgresql://postgres@127.0.0.1:{self.server_address[1]}/{postgres.name}"
         self.fate = fate
         self.goes_down = goes_down
-        self.cut_at = cut_at
-        self.numbers = itertools.count(1)
+        self.countdown = None
         self.is_down = False
         self.has_cut = False
         self.deliver = threading.Event()
 
+    def cut_at(self, number):
+        """Makes it happen to that one of the client's next messages, and not to a commit."""
+        self.countdown, self.has_cut = itertools.count(number - 1, -1), False
+
     def is_fated(self, message):
-        is_chosen = next(self.numbers) == self.cut_at if self.cut_at else message == COMMIT
+        is_chosen = next(self.countdown) == 0 if self.countdown else message == COMMIT
         return is_chosen and not self.has_cut
 
     def __enter__(self):

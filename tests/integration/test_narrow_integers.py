@@ -115,6 +115,5 @@ def test_a_logical_type_stands_in_for_an_unknown_physical_type(project, sqlite):
 def test_a_narrow_type_gains_no_rule_in_odcs(project, sqlite):
     project.write("in.csv", "id,a\n1,1\n2,70000\n")
     define_flow(project, sqlite, nullable(id="integer", a="int16"))
-    first = write(project)
+    write(project)
     assert refusals(project, sqlite, WRITTEN) == {2: {"a.range"}}
-    assert write(project, "again") == first

@@ -129,12 +129,13 @@ def test_a_connection_that_is_lost_at_any_message_is_retried(project, postgres, 
         project.run()
         assert postgres.dump("target") == postgres.dump("(select * from source where id > 0) t")
 
-    load_one_more(postgres, 1)
-    for message in itertools.count(first, CUT_STRIDE):
-        with Relay(postgres, "never_arrives", cut_at=message) as relay:
+    with Relay(postgres, "never_arrives") as relay:
+        load_one_more(relay, 1)
+        for message in itertools.count(first, CUT_STRIDE):
+            relay.cut_at(message)
             load_one_more(relay, message + 1)
-        if not relay.has_cut:
-            break
+            if not relay.has_cut:
+                break
     assert message > 30
 
 

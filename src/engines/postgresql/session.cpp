@@ -155,6 +155,8 @@ Session::Session(const Address& address) {
     // A failure to connect has no SQLSTATE. This tells a server that is starting or stopping.
     if (!reason.contains("timeout") && PQpingParams(keys.data(), values.data(), 1) == PQPING_REJECT)
       throw EngineError(Cause::connection, "postgresql", reason, "57P03");
+    if (reason.contains("closed the connection unexpectedly"))
+      throw EngineError(Cause::connection, "postgresql", reason, "08006");
     fail_to_connect(address, reason,
                     "check that the server is running, and the resource's URL and credentials");
   }
