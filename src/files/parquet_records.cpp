@@ -40,10 +40,10 @@ ParquetColumn as_wanted(ParquetColumn column, const Type& wanted) {
 
 /// SQL for the text of a column's value, or of one element.
 std::string cell_text_of(const std::string& value, const ParquetColumn& column) {
-  const auto text = fmt("CAST({} AS VARCHAR)", value);
+  auto text = fmt("CAST({} AS VARCHAR)", value);
   if (column.is_int96) return text + " || 'Z'";
   if (column.duration_unit.empty()) return text;
-  const auto counted = fmt("{} || ' {}'", text, column.duration_unit);
+  auto counted = fmt("{} || ' {}'", text, column.duration_unit);
   if (column.duration_unit != "nanoseconds") return counted;
   return fmt("if({0} % 1000 = 0, {0} // 1000 || ' microseconds', {1})", value, counted);
 }

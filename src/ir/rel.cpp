@@ -92,10 +92,10 @@ ExprPtr map_subqueries(const ExprPtr& expr, const std::function<RelPtr(const Rel
   return make_expr(std::move(changed), expr->type, expr->nullable, expr->span);
 }
 
-RelPtr rewrite(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change,
-               std::map<RelPtr, RelPtr>& done) {
+RelPtr rewrite_once(const RelPtr& rel, const std::function<RelPtr(const RelPtr&)>& change,
+                    std::map<RelPtr, RelPtr>& done) {
   if (const auto found = done.find(rel); found != done.end()) return found->second;
-  const auto deeper = [&](const RelPtr& part) { return rewrite(part, change, done); };
+  const auto deeper = [&](const RelPtr& part) { return rewrite_once(part, change, done); };
   return done[rel] = change(ir::map_subqueries(map_inputs(rel, deeper), deeper));
 }
 
@@ -288,7 +288,7 @@ void walk(const RelPtr& root, const std::function<void(const Rel&)>& visit) {
 
 RelPtr rewrite(const RelPtr& root, const std::function<RelPtr(const RelPtr&)>& change) {
   std::map<RelPtr, RelPtr> done;
-  return rewrite(root, change, done);
+  return rewrite_once(root, change, done);
 }
 
 bool reads_only(const ExprPtr& expr, const Rel& rel) {

@@ -66,7 +66,7 @@ ir::Exprs storage_conditions(const ir::Column& column, const sql::StoredColumn& 
   return conditions;
 }
 
-bool is_within(const std::optional<sql::StoredColumn::Range>& range, const Type& integer) {
+bool fits_width(const std::optional<sql::StoredColumn::Range>& range, const Type& integer) {
   const auto [least, most] = limits_of(integer);
   return range && least <= range->least && range->most <= most;
 }
@@ -102,7 +102,7 @@ Check match_source(const ReadTable& source, const sql::StoredTable& stored,
       report(fmt("has `{}` as {}, and contract {} needs {}", column->name, column->declared,
                  check.contract.spec.name, describe(wanted.type)),
              "declare it as it is stored, and cast it in a step");
-    } else if (rule.is_range() ? is_within(column->range, wanted.type)
+    } else if (rule.is_range() ? fits_width(column->range, wanted.type)
                                : !dialect.read({column->name}, *column, wanted.type).conforms) {
       rule.proof = "by the table's type";
     }

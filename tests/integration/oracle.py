@@ -27,7 +27,9 @@ ASCII_CLASSES = {"d": "[0-9]", "s": r"[ \t\n\r\f\v]", "w": "[0-9A-Z_a-z]", "W": 
 ONLY_IN_PACTLINE = re.compile(
     r"^integer out of range|(bigint|m(in|ax)\(boolean).* does not exist|does not exist: .*bigint"
 )
-PAST_PACTLINES_LIMITS = re.compile(r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT")
+PAST_PACTLINES_LIMITS = re.compile(
+    r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT"
+)
 
 
 @dataclass(frozen=True)
