@@ -28,7 +28,7 @@ ONLY_IN_PACTLINE = re.compile(
     r"^integer out of range|(bigint|m(in|ax)\(boolean).* does not exist|does not exist: .*bigint"
 )
 PAST_PACTLINES_LIMITS = re.compile(
-    r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT"
+    r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT|to DECIMAL\(38,"
 )
 
 
@@ -141,7 +141,9 @@ class Oracle:
                 return Verdict("past PostgreSQL's limits")
             return Verdict("answered alone", f"{sql}\n  PostgreSQL failed: {answer}")
         if outcome.status != "answered":
-            if PAST_PACTLINES_LIMITS.search(outcome.message):
+            # Given the least integer, PostgreSQL's `right` overflows and returns the whole text.
+            is_overflow = "right(" in sql and outcome.message.endswith("integer out of range")
+            if is_overflow or PAST_PACTLINES_LIMITS.search(outcome.message):
                 return Verdict("past Pactline's limits")
             return Verdict("failed alone", f"{sql}\n  only Pactline failed: {outcome.message}")
         ours, theirs = (
