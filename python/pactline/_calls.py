@@ -11,11 +11,14 @@ from typing import Any
 
 from . import _native, events
 from ._channel import Channel
+from ._contract import Contract
 from ._graph import Graph
+from ._originals import Originals
 from ._places import Mistake
 from ._profile import LoweredProfile
 from ._project import Function, Project, Text
 from ._queries import by_output
+from ._values import to_cell
 from .nodes import Extract, Load
 from .profiles import Credentials, Memory, Profile
 from .tables import Table, packed
@@ -119,15 +122,17 @@ class Calls:
     def answer_function(self, step: str) -> None:
         function, values = self.project.calls[step]
         ports, contracts = function.transformation._ports, self.project.contracts
+        originals = Originals()
         arguments: dict[str, Callable[[], object]] = {
-            port: partial(as_argument, Table(rows, contracts[model]), port, function)
+            port: partial(as_argument, Table(rows), contracts[model], port, function, originals)
             for (port, model), rows in zip(ports.inputs.items(), self.tables, strict=True)
         }
         arguments |= {key: partial(copy.deepcopy, value) for key, value in values.items()}
         results = by_output(function.implementation.call(arguments), list(ports.outputs))
         for rows, model in zip(results, ports.outputs.values(), strict=True):
             contract = contracts[model]
-            self.channel.send_table(packed(rows, contract.columns, contract.forbids_extra))
+            write = originals.to_cell if originals.objects else to_cell
+            self.channel.send_table(packed(rows, contract.columns, contract.forbids_extra, write))
 
     def answer_validate(self, name: str) -> Answer:
         contract = next(c for c in self.project.contracts.values() if c.name == name)
@@ -193,9 +198,11 @@ def same_name(a: str, b: str) -> bool:
     return a.lower() == b.lower()
 
 
-def as_argument(table: Table, port: str, function: Function) -> object:
+def as_argument(
+    table: Table, contract: Contract, port: str, function: Function, originals: Originals
+) -> object:
     if function.engine == "local":
-        return table.to_models()
+        return [originals.instance(contract, row) for row in table.to_dicts()]
     if function.engine == "pandas":
         return table.to_pandas()
     wanted = inspect.signature(function.implementation.body).parameters.get(port)

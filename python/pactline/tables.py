@@ -4,7 +4,7 @@ import html
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 2048
 SHOWN_ROWS = 20
+
+CellWriter = Callable[[object, str], bytes | None]
 
 
 class Table:
@@ -110,7 +112,9 @@ def is_rows(rows: object) -> bool:
     return is_lazy(rows) or hasattr(rows, "__arrow_c_stream__") or isinstance(rows, list | tuple)
 
 
-def packed(rows: Any, columns: Sequence[Column], forbids_extra: bool) -> Iterator[bytes]:
+def packed(
+    rows: Any, columns: Sequence[Column], forbids_extra: bool, write: CellWriter = to_cell
+) -> Iterator[bytes]:
     """A data frame, an Arrow stream, or models or dicts with these columns. There is one piece at least."""
     if is_lazy(rows):
         rows = rows.collect()
@@ -132,7 +136,7 @@ def packed(rows: Any, columns: Sequence[Column], forbids_extra: bool) -> Iterato
     while batch := list(itertools.islice(rest, BATCH_ROWS)):
         if forbids_extra:
             refuse_extra_keys(batch, names)
-        yield _native.pack_texts(names, [cells_of(batch, column) for column in columns])
+        yield _native.pack_texts(names, [cells_of(batch, column, write) for column in columns])
 
 
 def refuse_extra_keys(rows: list[Any], names: list[str]) -> None:
@@ -142,7 +146,7 @@ def refuse_extra_keys(rows: list[Any], names: list[str]) -> None:
             raise TypeError(f"a row has `{min(map(str, extra))}`, and its model forbids extra keys")
 
 
-def cells_of(rows: list[Any], column: Column) -> list[bytes | None]:
+def cells_of(rows: list[Any], column: Column, write: CellWriter) -> list[bytes | None]:
     try:
         values = [
             row[column.name] if isinstance(row, Mapping) else getattr(row, column.attribute)
@@ -151,6 +155,6 @@ def cells_of(rows: list[Any], column: Column) -> list[bytes | None]:
     except (KeyError, AttributeError):
         raise TypeError(f"a row has no `{column.name}`") from None
     try:
-        return [to_cell(value, column.domain.type) for value in values]
+        return [write(value, column.domain.type) for value in values]
     except TypeError as error:
         raise TypeError(f"in `{column.name}`, {error}") from None

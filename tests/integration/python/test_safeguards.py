@@ -1,5 +1,6 @@
 """Empty sources, narrow integers, renamed and extra columns, and rows that `fetch` leaves out."""
 
+import json
 import warnings
 from decimal import Decimal
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import pyarrow as pa
 import pytest
 from items import Item, copying, failure, in_memory, on, renaming
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AnyUrl, BaseModel, ConfigDict, Field, ValidationError
 
 from pactline import (
     DataContractModel,
@@ -174,3 +175,36 @@ def test_a_narrow_integer_keeps_its_other_rules():
     assert fetched(Limited, [{"a": 1, "b": None}]) == [{"a": 1, "b": None}]
     for row in [{"a": 0, "b": 1}, {"a": 1, "b": 5}, {"a": 40000, "b": 1}]:
         assert "PMDATA101" in str(failure(fetched, Limited, [row]))
+
+
+class Tag(BaseModel):
+    name: str
+
+
+class Page(DataContractModel):
+    url: AnyUrl
+    tag: Tag
+    tags: list[Tag]
+
+
+def passed_through(change):
+    def rebuild(items, suffix):
+        return [Page(url=page.url, tag=change(page.tag), tags=page.tags) for page in items]
+
+    tags = [{"name": "a", "more": number} for number in (1, 2)]
+    rows = [{"url": "HTTP://Example.com", "tag": tag, "tags": [tag]} for tag in tags]
+    fetched = renaming(Page, local=rebuild).fetch("renamed", in_memory(rows)).to_tuples()
+    return [(url, json.loads(tag), json.loads(tags)) for url, tag, tags in fetched]
+
+
+def test_a_local_function_passes_on_urls_and_nested_keys_as_they_were():
+    tags = [{"name": "a", "more": 1}, {"name": "a", "more": 2}]
+    assert passed_through(lambda tag: tag) == [("HTTP://Example.com", tag, [tag]) for tag in tags]
+
+
+def test_a_nested_model_that_is_changed_in_place_is_written_anew():
+    def rename(tag):
+        tag.name = "b"
+        return tag
+
+    assert [row[1] for row in passed_through(rename)] == [{"name": "b"}] * 2
