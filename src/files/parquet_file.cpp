@@ -7,6 +7,7 @@
 #include "base/temp_folder.hpp"
 #include "base/unicode.hpp"
 #include "files/arrow_schema.hpp"
+#include "files/parquet_pages.hpp"
 #include "pactline/core/convert.hpp"
 #include "pactline/core/format.hpp"
 
@@ -115,6 +116,27 @@ ParquetFile::ParquetFile(FileInput& input) : file_(input.file), connection_(conn
   }
 }
 
+void ParquetFile::verify_checksums(const std::vector<std::int64_t>& leaves) const try {
+  ParquetPages pages(file_.path);
+  if (!pages.have_checksums()) return;
+  // Some writers give the offset of a dictionary that is not there as 0.
+  const auto query =
+      fmt("SELECT column_id, path_in_schema, least(nullif(dictionary_page_offset, 0), "
+          "data_page_offset),"
+          " total_compressed_size FROM {} WHERE num_values > 0",
+          call("parquet_metadata"));
+  for (const auto& chunk : text_rows(*connection_, query, 4)) {
+    if (!std::ranges::contains(leaves, std::stoll(chunk[0])) ||
+        pages.are_intact(std::stoll(chunk[2]), std::stoll(chunk[3])))
+      continue;
+    refuse_file(file_.name, 0,
+                fmt("is damaged: a page of `{}` does not match its checksum", chunk[1]),
+                "get the file again");
+  }
+} catch (const EngineError& error) {
+  refuse(error);
+}
+
 void ParquetFile::select(const Names& values, const Fields& fields) try {
   rows_ = connection_->query(
       {fmt("SELECT {} FROM {}", join(values, ", "), call("read_parquet", as_it_is)), {}, fields});
@@ -210,6 +232,7 @@ void ParquetFile::read_schema(const Metadata& metadata) {
       connection_->describe(sql::Statement{"FROM " + call("read_parquet", as_it_is)});
   std::vector<Group> open_groups;
   std::size_t cut_columns = 0;
+  std::int64_t leaves = 0;
   for (const auto& row : std::span(rows).subspan(1)) {
     const Element element{row[0], std::stoll(row[1]), row[2], row[3], std::stoll(row[4])};
     while (!open_groups.empty() && open_groups.back().members_left == 0) open_groups.pop_back();
@@ -223,6 +246,7 @@ void ParquetFile::read_schema(const Metadata& metadata) {
       columns_.push_back({element.name, own, enclose(own.name, '"')});
     }
     auto& column = columns_.back();
+    if (element.children == 0) column.leaves.push_back(leaves++);
     if (column.obstacle.empty())
       column.obstacle = obstacle_in(element, is_nested, is_from_spark(metadata));
     if (is_renamed) column.obstacle = "a struct with keys that differ only by case";

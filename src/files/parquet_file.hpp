@@ -14,8 +14,9 @@ struct ParquetColumn {
   std::optional<Kind> nanos;  // A time or a timestamptz, which `value` gives as a timestamp.
   std::string obstacle;       // Why its values cannot be had exactly, if they cannot.
   bool holds_only_nulls = false;
-  std::string duration_unit;  // If its integers, or its list's, count a time.
-  bool is_int96 = false;      // So its timestamps are in UTC, though DuckDB does not say so.
+  std::string duration_unit;         // If its integers, or its list's, count a time.
+  bool is_int96 = false;             // So its timestamps are in UTC, though DuckDB does not say so.
+  std::vector<std::int64_t> leaves;  // The numbers of the file's flat columns that hold it.
 
   [[nodiscard]] bool is_geometry() const { return stored.declared.starts_with("GEOMETRY"); }
 };
@@ -31,6 +32,8 @@ class ParquetFile {
   [[nodiscard]] std::optional<ParquetColumn> member(const std::string& path) const;
   [[nodiscard]] std::int64_t row_count() const { return row_count_; }
   [[nodiscard]] const sql::Dialect& dialect() const { return connection_->dialect(); }
+  /// Throws if a page of one of these flat columns does not match its checksum.
+  void verify_checksums(const std::vector<std::int64_t>& leaves) const;
   /// Starts to read `values`, which are SQL.
   void select(const Names& values, const Fields& fields);
   std::optional<Batch> next();

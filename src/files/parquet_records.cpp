@@ -100,16 +100,19 @@ class ParquetRecords final : public Records {
     extra_ = match.extra();
     Names values;
     Fields fields;
+    std::vector<std::int64_t> leaves;
     for (const auto position : match.positions(contract, input.file.name, 0)) {
       const auto& wanted = contract.columns[fields.size()].domain.type;
       const auto column = as_wanted(columns[position], wanted);
       require_readable(column, wanted, contract, input.file.name);
       const auto [sql, form] = selection_of(column, wanted, file_.dialect());
       values.push_back(sql);
+      leaves.append_range(column.leaves);
       forms_.push_back(form);
       fields.push_back({"", form == Form::typed ? wanted : Kind::string});
     }
     values_.resize(fields.size());
+    file_.verify_checksums(leaves);
     file_.select(values, fields);
   }
 

@@ -265,3 +265,28 @@ def test_a_local_time_beside_an_int96_takes_the_timezone(project):
     contract = {"columns": {"v": {"type": "timestamptz", "from": "s.text"}}}
     [[cell]] = read_parquet(project, contract, data, timezone="Europe/Oslo")["rows"]
     assert "10:00:00" in cell
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"use_dictionary": False}, {"data_page_version": "2.0", "write_statistics": False}],
+    ids=str,
+)
+def test_a_damaged_page_fails_its_checksum(project, options):
+    numbers = range(5000)
+    columns = {
+        "s": [{"a": n, "b": [n]} for n in numbers],
+        "read": [f"read {n}" for n in numbers],
+        "unread": [f"other {n}" for n in numbers],
+    }
+    small_pages = {"compression": "none", "data_page_size": 1000, "write_batch_size": 100}
+    data = written(project, columns, SPARK, write_page_checksum=True, **small_pages, **options)
+    contract = nullable(s="json", read="string")
+    expected = read_parquet(project, contract, data)["rows"]
+    assert expected[0][1] == "read 0"
+    assert (
+        read_parquet(project, contract, data.replace(b"other 4321", b"other 4320"))["rows"]
+        == expected
+    )
+    damaged = read_parquet(project, contract, data.replace(b"read 4321", b"read 4320"), exits=17)
+    assert "`read` does not match its checksum" in damaged.messages()
