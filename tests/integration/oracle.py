@@ -28,7 +28,7 @@ ONLY_IN_PACTLINE = re.compile(
     r"^integer out of range|(bigint|m(in|ax)\(boolean).* does not exist|does not exist: .*bigint"
 )
 PAST_PACTLINES_LIMITS = re.compile(
-    r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT|to DECIMAL\(38,"
+    r"outside the years 1 to 9999|more than 38 digits|Overflow in HUGEINT|DECIMAL\(38"
 )
 
 
