@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import AnyUrl, BaseModel
 
 from ._contract import Contract
-from ._values import to_cell
+from ._values import TYPES, to_cell
 
 Key = tuple[bytes | None, tuple[int, ...]]
 
@@ -33,7 +33,7 @@ class Originals:
         instance = contract.instance(row)
         for column in contract.columns:
             value, kind = getattr(instance, column.attribute), column.domain.type
-            if objects := list(parsed_objects(value)):
+            if type(value) not in TYPES and (objects := list(parsed_objects(value))):
                 self.objects += objects
                 read = to_cell(row[column.name], "string" if kind == "json" else kind)
                 self.cells[to_cell(value, kind), tuple(map(id, objects))] = read
@@ -41,4 +41,6 @@ class Originals:
 
     def to_cell(self, value: object, type_name: str) -> bytes | None:
         cell = to_cell(value, type_name)
+        if type(value) in TYPES:
+            return cell
         return self.cells.get((cell, tuple(map(id, parsed_objects(value)))), cell)
